@@ -1,0 +1,1 @@
+"""Ask satellite images questions in plain words."""

@@ -1,0 +1,39 @@
+"""The one error that users see."""
+
+from collections.abc import Collection
+from typing import Literal, TypeVar, cast
+
+ErrorCode = Literal[
+    "empty_question",
+    "question_too_long",
+    "too_many_images",
+    "unreadable_image",
+    "image_too_large",
+    "invalid_option",
+    "unreadable_table",
+    "model_unavailable",
+    "output_exists",
+    "unwritable_output",
+    "download_failed",
+    "analysis_stopped",
+]
+Name = TypeVar("Name", bound=str)
+
+
+class SatQueryError(ValueError):
+    """Bad input or a missing resource. The message is one line that names the input, the cause and the fix."""
+
+    def __init__(self, code: ErrorCode, message: str) -> None:
+        self.code = code
+        self.message = " ".join(message.split())
+        super().__init__(code, self.message)
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def one_of(value: object, allowed: Collection[Name], what: str) -> Name:
+    """Return `value` if it is allowed, else refuse it and list the choices."""
+    if not isinstance(value, str) or value not in allowed:
+        raise SatQueryError("invalid_option", f"{value!r} is not a known {what}; use one of {', '.join(allowed)}.")
+    return cast(Name, value)

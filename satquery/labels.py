@@ -1,0 +1,17 @@
+"""The closed vocabularies. Their order is the order of the model's outputs."""
+
+from typing import Literal, get_args
+
+Task = Literal["vqa", "caption", "grounding", "change", "optical_sar", "unsupported"]
+Modality = Literal["optical", "sar", "optical_sar", "unknown"]
+Capability = Literal["vqa", "caption", "grounding", "change", "change_vqa", "optical_sar"]
+Wanted = Capability | Literal["unsupported"]
+ImageKind = Literal["optical", "sar", "other", "unknown"]
+Relation = Literal["temporal", "cross_modal", "identical", "disjoint", "unknown"]
+
+TASKS: tuple[Task, ...] = get_args(Task)
+MODALITIES: tuple[Modality, ...] = get_args(Modality)
+CAPABILITIES: tuple[Capability, ...] = get_args(Capability)
+IMAGE_KINDS: tuple[ImageKind, ...] = get_args(ImageKind)
+FLAGS = ("temporal", "spatial_output", "language_output")
+PAIR_CAPABILITIES: tuple[Capability, ...] = ("change", "change_vqa", "optical_sar")

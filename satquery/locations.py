@@ -1,0 +1,22 @@
+"""Where the bundled data and the user's cache are."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries the data inside the package; a checkout has it beside.
+_DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
+
+CONFIGS = _DATA / "configs"
+CORPUS = CONFIGS / "corpus"
+ARTIFACTS = _DATA / "artifacts"
+ASSETS = _DATA / "assets"
+
+
+def cache_folder(name: str) -> Path:
+    """A folder in the user's cache, which SATQUERY_CACHE moves."""
+    folder = Path(os.environ.get("SATQUERY_CACHE") or platformdirs.user_cache_dir("satquery")) / name
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

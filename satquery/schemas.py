@@ -1,0 +1,145 @@
+"""The public results: frozen models, the same in Python, JSON and the app."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from satquery.labels import Capability, ImageKind, Modality, Relation, Task, Wanted
+
+LexicalRule = Literal[
+    "capability",
+    "dual_modality",
+    "temporal_spatial",
+    "temporal",
+    "spatial",
+    "sar_single",
+    "optical_single",
+    "caption",
+    "vqa",
+    "no_match",
+]
+DispatchRule = Literal[
+    "capability_question",
+    "task_unsupported",
+    "zero_assets",
+    "forced_mismatch",
+    "needs_pair",
+    "no_overlap",
+    "pair_is_cross_modal",
+    "needs_both_sensors",
+    "pair_breaks_tie",
+    "no_available_specialist",
+    "as_asked",
+]
+StepReason = Literal[
+    "task:vqa",
+    "task:caption",
+    "task:grounding",
+    "task:change",
+    "task:change_vqa",
+    "task:optical_sar",
+    "task:change+language_output:answer",
+    "task:change+language_output",
+    "aspect:spatial_output",
+    "aspect:also",
+    "uncertain_route:explain",
+]
+Figure = float | int | str | None
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Reading(Frozen):
+    """What the text alone asks for."""
+
+    task: Task
+    modality: Modality
+    temporal: bool
+    spatial_output: bool
+    language_output: bool
+    confidence: float
+    source: Literal["learned", "lexical_fallback"]
+    above_threshold: bool
+    threshold: float
+    task_probs: dict[Task, float] = {}
+    fallback_rule: LexicalRule | None = None
+    matched_terms: list[str] = []
+    repairs: list[str] = []
+    capability_question: bool = False
+    candidates: list[Task]
+    also: list[Task] = []
+    target: str | None = None
+    warnings: list[str] = []
+
+
+class Asset(Frozen):
+    """What an image is, with the evidence for each belief."""
+
+    name: str
+    width: int
+    height: int
+    modality: ImageKind
+    sensor: str | None = None
+    bands: list[str]
+    units: str = "unknown"
+    date: str | None = None
+    crs: str | None = None
+    pixel_size_m: float | None = None
+    footprint: tuple[float, float, float, float] | None = None  # west, south, east, north in WGS 84
+    valid_share: float
+    evidence: dict[str, str] = {}
+    warnings: list[str] = []
+
+
+class Pair(Frozen):
+    """How two images relate."""
+
+    relation: Relation
+    overlap: float | None = None
+    before: int = 0
+    days_apart: int | None = None
+    warnings: list[str] = []
+
+
+class Dispatch(Frozen):
+    """What can really run, and why if that differs from what was asked."""
+
+    wanted: Wanted
+    task: Capability | None
+    substituted: bool = False
+    rule: DispatchRule
+    reason: str
+    remedy: str | None = None
+    warnings: list[str] = []
+
+
+class Step(Frozen):
+    step_id: str
+    capability: Capability
+    asset_indices: list[int]
+    reason: StepReason
+    required: bool
+
+
+class Plan(Frozen):
+    steps: list[Step]
+    mode: Literal["sequential", "parallel_safe"]
+    router_source: Literal["learned", "lexical_fallback", "forced"]
+    effective_confidence: float
+    uncertain: bool
+    settled: bool
+    notes: list[str] = []
+
+
+class Decision(Frozen):
+    """A reading, its dispatch and the plan. Nothing has run."""
+
+    schema_version: Literal[1] = 1
+    question: str
+    reading: Reading
+    assets: list[Asset]
+    pair: Pair | None
+    dispatch: Dispatch
+    plan: Plan
