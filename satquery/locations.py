@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+from satquery.errors import SatQueryError
+
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the data inside the package; a checkout has it beside.
 _DATA = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
@@ -20,3 +22,10 @@ def cache_folder(name: str) -> Path:
     folder = Path(os.environ.get("SATQUERY_CACHE") or platformdirs.user_cache_dir("satquery")) / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def rebuildable(name: str) -> Path:
+    """Where a checkout keeps an artifact. An installed package is never written to."""
+    if _PACKAGE.parent != _DATA:
+        raise SatQueryError("invalid_option", "An installed SatQuery keeps its own artifacts as they are; give --out.")
+    return ARTIFACTS / name

@@ -1,0 +1,14 @@
+"""How long jobs report back."""
+
+from collections.abc import Callable
+
+Progress = Callable[[float, str], None]  # the share that is done, and what is being done
+
+
+def quiet(share: float, message: str) -> None:
+    """Report to nobody."""
+
+
+def part_of(progress: Progress, index: int, count: int) -> Progress:
+    """The progress of one of `count` equal parts."""
+    return lambda share, message: progress((index + share) / count, message)

@@ -1,0 +1,42 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from satquery.config import load_config
+from satquery.pipeline import Pipeline
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """Every run starts cold, and leaves the developer's cache alone."""
+    os.environ["SATQUERY_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def config():
+    return load_config()
+
+
+@pytest.fixture(scope="session")
+def reader(config):
+    loaded = Pipeline(config).reader
+    loaded.require_network()
+    return loaded
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    from satquery.training.corpus import load_corpus
+
+    return load_corpus()
+
+
+@pytest.fixture(scope="session")
+def splits(corpus, config):
+    from satquery.training.splits import make_splits
+
+    return make_splits(corpus, config.corpus)
