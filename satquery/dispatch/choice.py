@@ -1,0 +1,113 @@
+"""The dispatch table. The first row that applies decides."""
+
+from collections.abc import Sequence
+
+from satquery.dispatch.capabilities import ABILITIES, NEEDS, answer_capability_question, images_needed
+from satquery.dispatch.wording import expects_short_answer
+from satquery.labels import Capability, Relation, Task, Wanted
+from satquery.schemas import Asset, Dispatch, DispatchRule, Pair, Reading
+
+_TASK_FOR_RELATION: dict[Relation, Task] = {"temporal": "change", "cross_modal": "optical_sar"}
+_KIND = {"optical": "optical", "sar": "radar"}
+
+
+def wanted_for(task: Task, question: str) -> Wanted:
+    return "change_vqa" if task == "change" and expects_short_answer(question) else task
+
+
+def obstacle(task: Capability, assets: Sequence[Asset], pair: Pair | None) -> tuple[DispatchRule, str] | None:
+    """Why `task` cannot run as asked on these images. An image of unknown kind is never an obstacle."""
+    if images_needed(task) == 1:
+        return None
+    if pair is None:
+        return "needs_pair", f"It takes two images to {ABILITIES[task]}, and only one is attached"
+    if pair.relation == "disjoint":
+        return "no_overlap", "The two images show different places"
+    kinds = {asset.modality for asset in assets}
+    if task != "optical_sar" and kinds == {"optical", "sar"}:
+        return "pair_is_cross_modal", "One image is optical and the other radar, so their pixels cannot be compared"
+    if task == "optical_sar" and kinds in ({"optical"}, {"sar"}):
+        return "needs_both_sensors", f"Both images are {_KIND[kinds.pop()]}, so there is no second sensor to combine"
+    return None
+
+
+def dispatch(
+    reading: Reading,
+    question: str,
+    assets: Sequence[Asset],
+    pair: Pair | None,
+    declared: Sequence[Capability],
+    force_task: Capability | None = None,
+) -> Dispatch:
+    wanted = force_task or wanted_for(reading.task, question)
+
+    def refuse(rule: DispatchRule, reason: str, remedy: str | None = None) -> Dispatch:
+        return Dispatch(wanted=wanted, task=None, rule=rule, reason=reason, remedy=remedy)
+
+    def run(task: Capability, rule: DispatchRule, reason: str, remedy: str | None = None) -> Dispatch:
+        if task not in declared:
+            missing = f"This installation is not set up to {ABILITIES[task]}."
+            return refuse("no_available_specialist", missing, remedy or f"Add {task} to dispatch.capabilities.")
+        warnings = _warnings(task, assets, pair)
+        return Dispatch(
+            wanted=wanted,
+            task=task,
+            substituted=task != wanted,
+            rule=rule,
+            reason=reason,
+            remedy=remedy,
+            warnings=warnings,
+        )
+
+    if wanted == "unsupported":
+        if reading.capability_question:
+            return refuse("capability_question", answer_capability_question(question, declared))
+        remedy = "Ask what is in an image, where something is, or what changed."
+        return refuse("task_unsupported", "This does not read as a request about imagery.", remedy)
+    supply = f"Attach {NEEDS[wanted]}."
+    if not assets:
+        return refuse("zero_assets", "No image is attached yet.", supply)
+
+    if found := obstacle(wanted, assets, pair):
+        rule, cause = found
+        if force_task:
+            return refuse("forced_mismatch", f"{cause}; a forced task is never substituted.", supply)
+        if rule == "no_overlap":
+            return refuse(rule, f"{cause}, so there is no shared ground to compare.", supply)
+        if rule == "pair_is_cross_modal":
+            remedy = "Attach two dates from the same kind of sensor."
+            return run("optical_sar", rule, f"{cause}; what each sensor sees is mapped instead.", remedy)
+        return run("vqa", rule, f"{cause}; the question is answered from one image instead.", _remedy(wanted, assets))
+
+    settles = _TASK_FOR_RELATION.get(pair.relation) if pair else None
+    if not force_task and images_needed(wanted) == 1 and settles in reading.candidates and settles:
+        task = wanted_for(settles, question)
+        if task != "unsupported":
+            reason = f"The question can be read two ways, and this pair suits the one that is to {ABILITIES[task]}."
+            return run(task, "pair_breaks_tie", reason, "Attach one image only, or choose the task yourself.")
+    return run(wanted, "as_asked", "The images suit the task, so it runs as asked.")
+
+
+def _remedy(wanted: Capability, assets: Sequence[Asset]) -> str:
+    if wanted != "optical_sar":
+        return "Add a second image of the same place from another date."
+    missing = {"optical": "a radar (SAR) image", "sar": "an optical image"}.get(assets[0].modality)
+    if missing is None:
+        return f"Attach {NEEDS[wanted]}."
+    return f"{'Add' if len(assets) == 1 else 'Replace one image with'} {missing} of the same place."
+
+
+def _warnings(task: Capability, assets: Sequence[Asset], pair: Pair | None) -> list[str]:
+    if pair is None or images_needed(task) == 1:
+        return []
+    warnings = list(pair.warnings)
+    for number, asset in enumerate(assets, 1):
+        if asset.modality == "unknown":
+            warnings.append(
+                f"The sensor of image {number} is unknown, so the task runs as asked; set it if you know it."
+            )
+        elif asset.modality == "other":
+            warnings.append(f"Image {number} looks like a class map or an index, not imagery; the task runs as asked.")
+    if task == "optical_sar" and all(asset.units == "picture" for asset in assets):
+        warnings.append("Both images are plain pictures, with no calibrated radar values; the result is a rough one.")
+    return warnings

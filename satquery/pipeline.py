@@ -1,0 +1,61 @@
+"""The one path from a question and images to a result, behind the API, the CLI and the app."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from satquery.config import Config
+from satquery.dispatch.decide import decide
+from satquery.errors import SatQueryError, one_of
+from satquery.imagery.source import ImageInput, Source
+from satquery.labels import CAPABILITIES
+from satquery.schemas import Decision
+
+if TYPE_CHECKING:
+    from satquery.imagery.scene import Scene
+    from satquery.reading.reader import Reader
+
+Images = Iterable[ImageInput] | ImageInput | None
+
+
+class Pipeline:
+    """Heavy libraries are imported where they are first needed, so that a text-only call starts fast."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self._reader: Reader | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def reader(self) -> "Reader":
+        with self._lock:
+            if self._reader is None:
+                from satquery.reading.reader import Reader
+
+                self._reader = Reader(self.config)
+            return self._reader
+
+    def open(self, images: Images) -> list["Scene"]:
+        listed = [images] if isinstance(images, str | Path | Source) else list(images or ())
+        if len(listed) > 2:
+            raise SatQueryError(
+                "too_many_images",
+                f"{len(listed)} images were given; give at most two, with the band files of one image in one folder.",
+            )
+        if not listed:
+            return []
+        from satquery.imagery.opener import open_scene
+
+        return [open_scene(image, self.config.limits) for image in listed]
+
+    def decide(
+        self, question: str, scenes: Sequence["Scene"], force_task: str | None = None, threshold: float | None = None
+    ) -> Decision:
+        forced = None if force_task is None else one_of(force_task, CAPABILITIES, "task")
+        reading, pair = self.reader.read([question], threshold)[0], None
+        if len(scenes) == 2:
+            from satquery.imagery.pairs import relate
+
+            pair = relate(*scenes)
+        return decide(question, reading, [scene.asset for scene in scenes], pair, self.config.dispatch, forced)
