@@ -1,0 +1,1 @@
+"""Rebuilding the artifacts. Only the modules that fit a model import torch."""

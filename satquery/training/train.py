@@ -1,0 +1,99 @@
+"""`satquery train`: fit each seed, keep the best on validation, calibrate it and report."""
+
+import hashlib
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from satquery.atomic import write_json
+from satquery.config import Config
+from satquery.errors import SatQueryError
+from satquery.progress import Progress, part_of, quiet
+from satquery.reading.artifact import SWEEP, Artifact, Calibration, Spec, save_artifact
+from satquery.reading.reader import Reader
+from satquery.training.calibration import calibrate
+from satquery.training.corpus import Row, corpus_hash
+from satquery.training.metrics import corpus_scores, gate
+from satquery.training.splits import Splits, make_splits, split_report
+from satquery.training.sweep import sweep_report
+
+
+def training_settings(config: Config) -> dict[str, Any]:
+    """The settings that shape the trained model, and no others."""
+    settings = config.model_dump(mode="json", include={"reader", "encoder", "corpus", "calibration", config.reader})
+    del settings["encoder"]["device"]
+    return settings
+
+
+def config_hash(config: Config) -> str:
+    return hashlib.sha256(json.dumps(training_settings(config), sort_keys=True).encode()).hexdigest()
+
+
+def train(rows: Sequence[Row], config: Config, out: Path, progress: Progress = quiet) -> dict[str, Any]:
+    """Write a model folder, and return its metadata."""
+    if config.reader == "lexical":
+        raise SatQueryError("invalid_option", "The lexical reader has nothing to train; choose finetuned or frozen.")
+    from satquery.training.adapter import class_weights
+    from satquery.training.finetune import fit_finetuned
+    from satquery.training.frozen import fit_frozen
+
+    started = time.monotonic()
+    config = config.model_copy(update={"threshold": None, "model": None})
+    splits = make_splits(rows, config.corpus)
+    fit, seeds = (
+        (fit_frozen, config.frozen.seeds) if config.reader == "frozen" else (fit_finetuned, config.finetuned.seeds)
+    )
+    fits = [fit(splits, config, seed, part_of(progress, i, len(seeds))) for i, seed in enumerate(seeds)]
+    chosen = max(range(len(fits)), key=lambda i: fits[i].best)
+
+    progress(1, "Calibrating and scoring")
+    # Scores come from the reader that is served, so they include quantisation and arbitration.
+    readers, effects = zip(*(_calibrated(each.tensors, splits, config) for each in fits), strict=True)
+    held_out = [{name: _scores(reader, splits[name]) for name in ("validation", "test")} for reader in readers]
+    reader, metrics = readers[chosen], {"train": _scores(readers[chosen], splits["train"])} | held_out[chosen]
+    metadata = {
+        "format_version": 1,
+        "settings": training_settings(config),
+        "config_hash": config_hash(config),
+        "corpus_hash": corpus_hash(rows),
+        "seed": fits[chosen].seed,
+        "epoch": fits[chosen].epoch,
+        "seeds": [
+            {"seed": each.seed} | {name: found["accuracy"] for name, found in scores.items()}
+            for each, scores in zip(fits, held_out, strict=True)
+        ],
+        "class_weights": class_weights(splits["train"]),
+        "splits": split_report(splits),
+        "calibration": reader.calibration.model_dump(mode="json"),
+        "fallback_effect": effects[chosen],
+        "gate": gate(metrics["test"], config.calibration.gate),
+        "metrics": metrics,
+        "history": fits[chosen].history,
+        "seconds": round(time.monotonic() - started),
+    }
+    save_artifact(replace(reader.require_network().artifact, metadata=metadata), out)
+    write_json(out / SWEEP, sweep_report(reader, splits["validation"], config))
+    return metadata
+
+
+def _calibrated(tensors: dict[str, Any], splits: Splits, config: Config) -> tuple[Reader, dict[str, Any]]:
+    encoder = config.encoder
+    spec = Spec(
+        reader="frozen" if config.reader == "frozen" else "finetuned",
+        encoder=encoder.name,
+        revision=encoder.revision,
+        width=encoder.width,
+        max_length=encoder.max_length,
+        calibration=Calibration(threshold=config.calibration.reference_threshold),
+    )
+    reader = Reader(config, Artifact(spec, tensors))
+    effect = calibrate(reader, splits["validation"], config.calibration)
+    reader.require_network().artifact = Artifact(spec.model_copy(update={"calibration": reader.calibration}), tensors)
+    return reader, effect
+
+
+def _scores(reader: Reader, rows: Sequence[Row]) -> dict[str, Any]:
+    return corpus_scores(rows, reader.read([row.text for row in rows]))

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+import torch
+
+from satquery import Router, SatQueryError
+from satquery.config import load_config
+from satquery.locations import ARTIFACTS, cache_folder
+from satquery.reading.artifact import SWEEP, Artifact, load_artifact, read_report
+from satquery.reading.network import Network
+from satquery.training.adapter import Adapter, class_weights
+from satquery.training.corpus import corpus_hash
+from satquery.training.encoder import Encoder, cached_embeddings
+from satquery.training.finetune import tune
+from satquery.training.train import config_hash, train
+
+
+def test_the_adapter_has_its_stated_size():
+    assert sum(parameter.numel() for parameter in Adapter().parameters()) == 51_725
+
+
+def test_the_adapter_names_what_is_wrong():
+    with pytest.raises(ValueError, match=r"\(rows, 384\)"):
+        Adapter()(torch.zeros(2, 100))
+    with pytest.raises(ValueError, match="Dropout"):
+        Adapter(dropout=1)
+
+
+def test_the_encoders_width_is_checked():
+    with pytest.raises(SatQueryError, match="384 wide"):
+        Encoder(load_config({"encoder": {"width": 768}}).encoder)
+
+
+@pytest.mark.parametrize("name", ["finetuned", "frozen"])
+def test_the_shipped_artifact_matches_the_corpus_and_settings(name, corpus, splits):
+    artifact = load_artifact(ARTIFACTS / name)
+    rebuild = f"run `satquery train --reader {name}`"
+    assert artifact.metadata["corpus_hash"] == corpus_hash(corpus), rebuild
+    assert artifact.metadata["config_hash"] == config_hash(load_config(reader=name)), rebuild
+    assert artifact.metadata["class_weights"] == pytest.approx(class_weights(splits["train"]))
+    assert read_report(ARTIFACTS / name / SWEEP)["shipped_threshold"] == artifact.spec.calibration.threshold
+
+
+def test_the_shipped_model_scores_what_it_reports(reader, splits):
+    readings = reader.read([row.text for row in splits["test"]])
+    accuracy = np.mean([row.task == found.task for row, found in zip(splits["test"], readings, strict=True)])
+    assert accuracy == pytest.approx(reader.network.artifact.metadata["gate"]["test_accuracy"], abs=0.005)
+
+
+def test_the_artifacts_stay_small():
+    assert sum(path.stat().st_size for path in ARTIFACTS.rglob("*") if path.is_file()) < 10e6
+
+
+def test_a_damaged_embedding_cache_is_a_miss(config, tmp_path, monkeypatch):
+    monkeypatch.setenv("SATQUERY_CACHE", str(tmp_path))
+    first = cached_embeddings(["a pier", "a much longer question"], config.encoder)
+    (path,) = cache_folder("embeddings").iterdir()
+    path.write_bytes(b"junk")
+    np.testing.assert_allclose(cached_embeddings(["a pier", "a much longer question"], config.encoder), first)
+    np.testing.assert_allclose(
+        cached_embeddings(["a much longer question", "a pier"], config.encoder), first[::-1], atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("name", ["finetuned", "frozen"])
+def test_a_small_training_learns_and_serves(name, corpus, tmp_path):
+    config = load_config({"reader": name, "finetuned": {"seeds": [1], "epochs": 3, "batch_size": 8}})
+    metadata = train([row for row in corpus if len(row.text) < 70][::16], config, tmp_path)
+    assert metadata["metrics"]["train"]["accuracy"] > 0.7
+    assert metadata["gate"]["verdict"] in ("passed", "failed")
+    assert read_report(tmp_path / SWEEP)["corpus_limited"]
+    assert len(Router(model=tmp_path).interpret("Outline the pier").task_probs) == 6
+
+
+def test_the_saved_delta_is_the_trained_model(splits):
+    config = load_config({"finetuned": {"epochs": 1, "learning_rate": 0.003}})
+    model, fitted = tune(splits["train"][:96], splits["validation"][:8], config, 1, lambda *_: None)
+    artifact = Artifact(load_artifact(ARTIFACTS / "finetuned").spec, fitted.tensors)
+    (served,) = Network(artifact, config.encoder, "fp32").run(["Outline the pier"])
+    np.testing.assert_allclose(served.embedding, model.encoder.embed(["Outline the pier"])[0], atol=1e-3)
+    np.testing.assert_allclose(served.logits["task"], model.logits(["Outline the pier"])["task"][0], atol=1e-2)
