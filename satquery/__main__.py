@@ -1,0 +1,3 @@
+from satquery.cli import main
+
+main()

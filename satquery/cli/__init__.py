@@ -1,0 +1,31 @@
+"""The `satquery` command."""
+
+import io
+import sys
+
+import typer
+
+from satquery.cli import models, questions
+from satquery.cli.output import printable
+from satquery.cli.serve import serve
+from satquery.errors import SatQueryError
+
+app = typer.Typer(
+    help="Ask satellite images questions in plain words.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (serve, questions.route, questions.inspect, models.train, models.sweep):
+    app.command()(command)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # an old console must not crash on a file name
+    try:
+        app(prog_name="satquery")
+    except SatQueryError as error:
+        print(f"satquery: {error.code}: {printable(error.message)}", file=sys.stderr)
+        sys.exit(2)

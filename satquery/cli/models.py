@@ -1,0 +1,84 @@
+"""The commands that rebuild the artifacts."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from satquery.atomic import write_json
+from satquery.cli import options as opt
+from satquery.cli.output import progress_bar, show
+from satquery.config import load_config
+from satquery.locations import rebuildable
+
+
+def train(
+    out: Annotated[Path | None, Option(help="The model folder to write. [default: the checkout's artifacts]")] = None,
+    reader: Annotated[str | None, Option(help="finetuned or frozen. [default: the config's]")] = None,
+    config: opt.ConfigFile = None,
+    model: opt.Model = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Train a reader, calibrate it and report its scores. --model is another name for --out."""
+    from satquery.training.corpus import load_corpus
+    from satquery.training.train import train as run
+
+    settings = load_config(config, reader=reader)
+    folder = out or model or rebuildable(settings.reader)
+    with progress_bar() as progress:
+        metadata = run(load_corpus(), settings, folder, progress)
+    show(metadata, [*_training_lines(metadata), f"Saved in {folder}"], as_json)
+
+
+def sweep(
+    out: Annotated[Path | None, Option(help="The JSON file to write. [default: sweep.json beside the model]")] = None,
+    config: opt.ConfigFile = None,
+    model: opt.Model = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Score every threshold from 0.50 to 0.99 on the validation rows."""
+    from satquery.reading.artifact import SWEEP
+    from satquery.reading.reader import Reader
+    from satquery.training.corpus import load_corpus
+    from satquery.training.splits import make_splits
+    from satquery.training.sweep import sweep_report
+
+    settings = load_config(config, model=model)
+    reader = Reader(settings)
+    report = sweep_report(reader, make_splits(load_corpus(), settings.corpus)["validation"], settings)
+    own_folder = reader.require_network().artifact.folder if settings.model else None
+    write_json(out or (own_folder or rebuildable(settings.reader)) / SWEEP, report)
+    show(report, _sweep_lines(report), as_json)
+
+
+def figure(value: float | None) -> str:
+    return "    –" if value is None else f"{value:.3f}"
+
+
+def _training_lines(metadata: dict[str, Any]) -> Iterator[str]:
+    splits = metadata["metrics"]
+    yield f"{'':24}" + "".join(f"{name:>14}" for name in splits)
+    table = {f"{head} accuracy": [s["heads"][head] for s in splits.values()] for head in splits["test"]["heads"]}
+    for key in ("combined_accuracy", "macro_f1", "hard_negative_accuracy", "capability_questions_run"):
+        table[key.replace("_", " ")] = [scores[key] for scores in splits.values()]
+    for name, values in table.items():
+        yield f"{name:24}" + "".join(f"{figure(value):>14}" for value in values)
+    for task in splits["test"]["recall"]:
+        cells = (scores["recall"][task] for scores in splits.values())
+        yield f"{task + ' recall':24}" + "".join(f"{figure(c['recall'])} of {c['support']}".rjust(14) for c in cells)
+    for each in metadata["seeds"]:
+        kept = ", kept" if each["seed"] == metadata["seed"] else ""
+        yield f"Seed {each['seed']}: validation {each['validation']:.3f}, test {each['test']:.3f}{kept}"
+    gate = metadata["gate"]
+    yield f"Gate {gate['verdict']}: test accuracy {gate['test_accuracy']:.3f}, goal {gate['goal']}"
+
+
+def _sweep_lines(report: dict[str, Any]) -> Iterator[str]:
+    yield "threshold  covered  coverage  accuracy  fallback"
+    for p in report["points"]:
+        shares = "".join(f"{figure(p[key]):>10}" for key in ("coverage", "accuracy", "fallback_rate"))
+        yield f"{p['threshold']:9.2f}{p['covered']:9}{shares}"
+    yield f"Shipped {report['shipped_threshold']:.2f}, selected {report['selected_threshold']:.2f}; no test row scored."
+    if report["corpus_limited"]:
+        yield "corpus_limited: too few validation rows or hard negatives to call this a calibration."

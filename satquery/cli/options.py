@@ -1,0 +1,38 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from satquery.errors import SatQueryError
+from satquery.imagery.source import Source
+
+ConfigFile = Annotated[Path | None, Option("--config", help="A YAML file of settings to change.")]
+Model = Annotated[Path | None, Option("--model", help="A model folder made by `satquery train`.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON and nothing else.")]
+ForcedTask = Annotated[str | None, Option("--task", help="Run this task, whatever the question reads as.")]
+
+_EACH = " Once for all images, or once for each in order."
+Modalities = Annotated[list[str] | None, Option("--modality", help="optical, sar, other or unknown." + _EACH)]
+Bands = Annotated[list[str] | None, Option("--bands", help="Band names, such as blue,green,red,nir." + _EACH)]
+Dates = Annotated[list[str] | None, Option("--date", help="The acquisition date, as YYYY-MM-DD." + _EACH)]
+Units = Annotated[list[str] | None, Option("--units", help="reflectance, db, linear, raw or picture." + _EACH)]
+Scales = Annotated[list[float] | None, Option("--scale", help="value = stored × scale + offset." + _EACH)]
+Offsets = Annotated[list[float] | None, Option("--offset", help="See --scale." + _EACH)]
+
+
+def sources(images: list[Path] | None, **corrections: list[Any] | None) -> list[Source]:
+    images = images or []
+    given = {name: values for name, values in corrections.items() if values}
+    for name, values in given.items():
+        if len(values) not in (1, len(images)):
+            raise SatQueryError(
+                "invalid_option",
+                f"--{name} is given {len(values)} times for {len(images)} image(s); give it once, or once for each.",
+            )
+    # An empty value leaves that image as it is: --date "" --date 2024-05-01.
+    picks = [{name: values[index % len(values)] for name, values in given.items()} for index in range(len(images))]
+    return [
+        Source(path, **{k: v for k, v in pick.items() if v != ""}) for path, pick in zip(images, picks, strict=True)
+    ]

@@ -1,0 +1,83 @@
+"""The commands that take a question or images."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from satquery.cli import options as opt
+from satquery.cli.output import show
+from satquery.imagery.summary import describe_asset, describe_pair
+from satquery.router import Router
+from satquery.schemas import Asset, Decision
+
+Question = Annotated[str, Argument(help="What you want to know, in English.")]
+Images = Annotated[list[Path] | None, Argument(help="An image is a file, or a folder or zip of band files.")]
+
+
+def route(
+    question: Question,
+    images: Images = None,
+    task: opt.ForcedTask = None,
+    modality: opt.Modalities = None,
+    bands: opt.Bands = None,
+    date: opt.Dates = None,
+    units: opt.Units = None,
+    scale: opt.Scales = None,
+    offset: opt.Offsets = None,
+    config: opt.ConfigFile = None,
+    model: opt.Model = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Read a question and say what would run on the images."""
+    sources = opt.sources(images, modality=modality, bands=bands, date=date, units=units, scale=scale, offset=offset)
+    decision = Router(config, model).route(question, sources, force_task=task)
+    show(decision.model_dump(mode="json"), _decision_lines(decision), as_json)
+
+
+def inspect(
+    images: Annotated[list[Path], Argument(help="Files, or folders or zips of band files.")],
+    modality: opt.Modalities = None,
+    bands: opt.Bands = None,
+    date: opt.Dates = None,
+    units: opt.Units = None,
+    scale: opt.Scales = None,
+    offset: opt.Offsets = None,
+    config: opt.ConfigFile = None,
+    model: opt.Model = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Say what each image is, with the evidence. --json prints a list."""
+    router = Router(config, model)
+    sources = opt.sources(images, modality=modality, bands=bands, date=date, units=units, scale=scale, offset=offset)
+    assets = [router.inspect(source) for source in sources]
+    show([a.model_dump(mode="json") for a in assets], (line for a in assets for line in _asset_lines(a)), as_json)
+
+
+def _asset_lines(asset: Asset) -> Iterator[str]:
+    yield f"{asset.name}: {describe_asset(asset)}"
+    yield f"  {asset.width} × {asset.height} pixels, {asset.valid_share:.0%} valid; bands {', '.join(asset.bands)}"
+    yield from (f"  {field}: {why}" for field, why in asset.evidence.items())
+    yield from (f"  warning: {warning}" for warning in asset.warnings)
+
+
+def _decision_lines(decision: Decision) -> Iterator[str]:
+    reading, dispatch, plan = decision.reading, decision.dispatch, decision.plan
+    reader = f"rule {reading.fallback_rule}" if reading.fallback_rule else "the model"
+    doubt = f"; unsure ({' or '.join(reading.candidates)})" if plan.uncertain else ""
+    yield f"Reading   {reading.task}, confidence {reading.confidence:.2f}, by {reader}{doubt}"
+    if reading.target:
+        yield f"Target    {reading.target}"
+    for number, asset in enumerate(decision.assets, 1):
+        yield f"Image {number}   {asset.name}: {describe_asset(asset)}"
+    if decision.pair:
+        yield f"Pair      {describe_pair(decision.pair, decision.assets)}"
+    yield f"Dispatch  {dispatch.wanted} -> {dispatch.task or 'nothing'} ({dispatch.rule}). {dispatch.reason}"
+    if dispatch.remedy:
+        yield f"Remedy    {dispatch.remedy}"
+    for step in plan.steps:
+        yield f"{step.step_id}  {step.capability} on image {' and '.join(str(i + 1) for i in step.asset_indices)}"
+    yield from (f"Note      {note}" for note in plan.notes)
+    of_images = [f"{asset.name}: {warning}" for asset in decision.assets for warning in asset.warnings]
+    yield from (f"Warning   {warning}" for warning in (*reading.warnings, *of_images, *dispatch.warnings))

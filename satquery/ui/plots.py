@@ -1,0 +1,114 @@
+"""The plots about a reading. Backgrounds are clear and style.css colours the text, so they suit both themes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from satquery.dispatch.capabilities import TITLES
+from satquery.schemas import Reading
+
+TEAL, AMBER, VIOLET, GREY = "#14b8a6", "#f59e0b", "#8b5cf6", "#94a3b8"
+_AXIS = {"gridcolor": "rgba(148,163,184,.25)", "zeroline": False, "fixedrange": True, "automargin": True}
+SHARE_AXIS = {"tickformat": ".0%"}
+
+
+def figure(traces: Sequence[dict[str, Any]], height: int = 300, **layout: Any) -> go.Figure:
+    axes = {name: _AXIS | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
+    base = {
+        "template": {},
+        "height": height,
+        "margin": {"l": 10, "r": 16, "t": 24, "b": 10},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "font": {"family": "system-ui, sans-serif", "size": 12},
+        "legend": {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom"},
+    }
+    return go.Figure(list(traces), base | axes | layout)
+
+
+def line(
+    name: str, x: Sequence[Any], y: Sequence[Any], colour: str, dash: str = "solid", **more: Any
+) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": name,
+        "x": x,
+        "y": y,
+        "line": {"color": colour, "dash": dash},
+    } | more
+
+
+def probabilities(reading: Reading | None) -> go.Figure:
+    if reading is None or not reading.task_probs:
+        note = "No model is loaded" if reading else "Type a question"
+        hidden = {"visible": False}
+        return figure([], 190, xaxis=hidden, yaxis=hidden, annotations=[{"text": note, "showarrow": False}])
+    probs = reading.task_probs
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": list(probs.values()),
+        "y": [TITLES[task] for task in probs],
+        "marker": {"color": [TEAL if task in reading.candidates else GREY for task in probs]},
+        "hovertemplate": "%{y}: %{x:.1%}<extra></extra>",
+    }
+    at = reading.threshold
+    return figure(
+        [bars],
+        190,
+        xaxis=SHARE_AXIS | {"range": [0, 1.02]},
+        yaxis={"autorange": "reversed", "showgrid": False, "ticksuffix": " "},
+        shapes=[
+            {
+                "type": "line",
+                "x0": at,
+                "x1": at,
+                "y0": 0,
+                "y1": 1,
+                "yref": "paper",
+                "line": {"color": AMBER, "dash": "dash"},
+            }
+        ],
+        annotations=[
+            {"x": at, "y": 1, "yref": "paper", "xanchor": "right", "yanchor": "bottom", "showarrow": False}
+            | {"text": f"threshold {at:.0%}"}
+        ],
+    )
+
+
+def sweep(points: Sequence[dict[str, Any]], marks: dict[str, float]) -> go.Figure:
+    """Coverage, accuracy and fallback against the threshold, with a named upright line for each mark."""
+    thresholds = [point["threshold"] for point in points]
+    curves = (
+        ("Coverage", "coverage", VIOLET),
+        ("Accuracy when covered", "accuracy", TEAL),
+        ("Fallback", "fallback_rate", GREY),
+    )
+    traces = [line(name, thresholds, [point[key] for point in points], colour) for name, key, colour in curves]
+    styles = ((AMBER, "dash"), ("#3b82f6", "dot"), ("#ef4444", "solid"), ("#ec4899", "dashdot"))
+    for (name, at), (colour, dash) in zip(marks.items(), styles, strict=False):
+        traces.append(line(f"{name} {at:.2f}", [at, at], [0, 1], colour, dash))
+    return figure(
+        traces,
+        xaxis={"title": "Threshold", "range": [min([0.5, *marks.values()]) - 0.01, 1.01]},
+        yaxis=SHARE_AXIS | {"range": [-0.02, 1.03]},
+    )
+
+
+def reliability(calibration: dict[str, Any]) -> go.Figure:
+    bins = calibration["bins"]
+    measured = line(
+        f"Measured (mean gap {calibration['expected_error']:.1%})",
+        [each["confidence"] for each in bins],
+        [each["accuracy"] for each in bins],
+        TEAL,
+        mode="lines+markers",
+        text=[f"{each['rows']} questions" for each in bins],
+    )
+    return figure(
+        [line("Perfect", [0.3, 1], [0.3, 1], GREY, "dot"), measured],
+        xaxis=SHARE_AXIS | {"title": "Confidence"},
+        yaxis=SHARE_AXIS | {"title": "Right"},
+    )

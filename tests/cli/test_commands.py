@@ -1,0 +1,67 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+import satquery
+from satquery.locations import ASSETS
+
+BEFORE, AFTER = ASSETS / "flood_before.tif", ASSETS / "flood_after.tif"
+
+
+def test_json_is_the_decision_and_nothing_else(run):
+    code, out, _ = run("route", "What changed?", BEFORE, AFTER, "--json")
+    assert code == 0
+    assert json.loads(out) == satquery.route("What changed?", [BEFORE, AFTER]).model_dump(mode="json")
+
+
+def test_a_refusal_is_a_decision(run):
+    code, out, _ = run("route", "Book me a table for two")
+    assert code == 0
+    assert "task_unsupported" in out
+
+
+def test_a_correction_applies_to_all_images_or_to_each(run):
+    _, out, _ = run("inspect", BEFORE, AFTER, "--date", "2001-02-03", "--modality", "other", "--modality", "", "--json")
+    assert [(a["date"], a["modality"]) for a in json.loads(out)] == [("2001-02-03", "other"), ("2001-02-03", "optical")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        (["route", " "], "empty_question"),
+        (["route", "Describe it", BEFORE, BEFORE, AFTER], "too_many_images"),
+        (["route", "Describe it", "absent.tif"], "unreadable_image"),
+        (["route", "Describe it", "--task", "sharpen"], "invalid_option"),
+        (["inspect", BEFORE, "--date", "2001-02-03", "--date", "2001-02-04"], "invalid_option"),
+        (["sweep", "--model", "absent"], "model_unavailable"),
+    ],
+)
+def test_an_error_is_one_line_and_exit_2(run, arguments, code):
+    status, out, err = run(*arguments)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert code in err
+
+
+def test_a_file_name_cannot_steer_the_terminal(run, tmp_path):
+    _, out, _ = run("inspect", shutil.copy(BEFORE, tmp_path / "\x1b[31m[bold]a.tif"))
+    assert "\x1b" not in out
+    assert "[bold]a.tif" in out
+
+
+def test_sweep_writes_its_report(run, tmp_path):
+    code, out, _ = run("sweep", "--out", tmp_path / "sweep.json")
+    report = json.loads((tmp_path / "sweep.json").read_text())
+    assert (code, len(report["points"]), report["corpus_limited"]) == (0, 50, False)
+    assert "no test row scored" in out
+
+
+def test_a_text_only_call_loads_nothing_heavy():
+    script = (
+        "import sys, satquery; assert 'onnxruntime' not in sys.modules;"
+        "assert satquery.route('Locate the pier').reading.source == 'learned';"
+        "print({'torch', 'gradio', 'rasterio', 'transformers'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -1,0 +1,51 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from satquery.ui.server import launch
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with sync_playwright() as playwright:
+        found = shutil.which("chromium") or shutil.which("chromium-browser") or playwright.chromium.executable_path
+        if not Path(found).exists():
+            message = "No Chromium: install it, or run `playwright install chromium`."
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(message)
+        yield playwright.chromium.launch(executable_path=found)
+
+
+@pytest.fixture(scope="package")
+def url(config):
+    app = launch(config, block=False)
+    yield app.local_url
+    app.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Open an address as a new visitor on a laptop."""
+    contexts = []
+
+    def open_page(address, width=1366):
+        contexts.append(browser.new_context(viewport={"width": width, "height": 768}))
+        page = contexts[-1].new_page()
+        page.requested = []
+        page.on("request", lambda request: page.requested.append(request.url))
+        page.goto(address)
+        page.wait_for_selector("#probabilities .js-plotly-plot")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+
+
+@pytest.fixture
+def page(visit, url):
+    return visit(url)
