@@ -15,7 +15,7 @@ from rasterio.windows import Window
 
 from satquery.config import Limits
 from satquery.errors import SatQueryError
-from satquery.imagery.formats import MEGABYTE, Format, check_block, check_size, damaged, points_elsewhere
+from satquery.imagery.formats import MEGABYTE, Format, check_block, check_size, damaged, points_elsewhere, unreadable
 from satquery.imagery.placement import place
 from satquery.imagery.raster import BandHeader, BlockReader, Header, Raster
 
@@ -43,6 +43,8 @@ def open_dataset(path: Path, name: str, kind: Format, overview: int | None = Non
     except SatQueryError:
         raise
     except (RasterioError, CPLE_BaseError, ValueError, KeyError) as error:  # the last two: garbled text and enums
+        if not path.exists():
+            raise unreadable(name, "is no longer there", "give it again") from error
         raise damaged(name) from error
 
 

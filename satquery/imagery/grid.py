@@ -65,10 +65,10 @@ class Grid:
     def locate_in(self, other: "Grid", columns: np.ndarray, rows: np.ndarray) -> Points:
         """The other grid's columns and rows at these pixel positions; NaN where its projection does not reach."""
         if (direct := self.affine_to(other)) is not None:
-            return direct @ (columns, rows)
+            return _mapped(direct, columns, rows)
         assert other.crs is not None
         x, y = self._project(other.crs, columns, rows)
-        return ~other.transform @ (_near(x, other._centre_x()) if other.crs.is_geographic else x, y)
+        return _mapped(~other.transform, _near(x, other._centre_x()) if other.crs.is_geographic else x, y)
 
     def lonlat(self, columns: np.ndarray, rows: np.ndarray) -> Points:
         return self._project(WGS84, columns, rows)
@@ -119,7 +119,7 @@ class Grid:
     def _project(self, crs: CRS, columns: np.ndarray, rows: np.ndarray) -> Points:
         if self.crs is None:
             raise ValueError("The grid is not georeferenced.")
-        x, y = _transformer(self.crs.to_wkt(), crs.to_wkt()).transform(*(self.transform @ (columns, rows)))
+        x, y = _transformer(self.crs.to_wkt(), crs.to_wkt()).transform(*_mapped(self.transform, columns, rows))
         reached = np.isfinite(x) & np.isfinite(y)
         return np.where(reached, x, np.nan), np.where(reached, y, np.nan)
 
@@ -136,6 +136,10 @@ class Grid:
 @lru_cache(maxsize=32)
 def _transformer(source_wkt: str, target_wkt: str) -> Transformer:
     return Transformer.from_crs(source_wkt, target_wkt, always_xy=True)
+
+
+def _mapped(step: Affine, x: np.ndarray, y: np.ndarray) -> Points:
+    return step.a * x + step.b * y + step.c, step.d * x + step.e * y + step.f
 
 
 def _near(longitudes: np.ndarray, centre: float) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from satquery.imagery.bands import CLOUD_MASKS, OPTICAL, POLARISATIONS
-from satquery.imagery.clues import CORRECTED, Belief, names_of
+from satquery.imagery.clues import CORRECTED, Belief
 from satquery.imagery.naming import Names, fits_a_layout, has_alpha
 from satquery.imagery.products import Sensor, find_word
 from satquery.imagery.source import Source
@@ -29,12 +29,12 @@ def find_modality(
         return Belief(_KIND_OF_UNITS[source.units], f"Follows from the units given, {source.units}.")
     stack = survey.stack
     count = len(stack.layers) - has_alpha(survey)
-    texts = [*(layer.header.description[:200] for layer in stack.layers), *names_of(stack, source)[:2]]
+    text = " ".join([*(layer.header.description[:200] for layer in stack.layers), source.title, stack.names[0]])
     if not source.bands:
         if survey.categorical or (count == 1 and stack.layers[0].label in CLOUD_MASKS):
             what = "It has a colour table" if stack.header.palette else "Assumed: it holds a few values in patches"
             return Belief("other", f"{what}, as a class map does.")
-        if count == 1 and bands is None and (word := find_word(_OTHER_WORDS, " ".join(texts))):
+        if count == 1 and bands is None and (word := find_word(_OTHER_WORDS, text)):
             return Belief("other", f"It has one band and is named {word}, so it is a derived layer.")
     for kind, known in (("sar", POLARISATIONS), ("optical", OPTICAL)):
         if bands and (named := [name for name in bands.value if name in known]):
@@ -42,9 +42,8 @@ def find_modality(
             return Belief("sar" if kind == "sar" else "optical", f"{start} bands include {', '.join(named[:4])}.")
     if sensor.value:
         return Belief(sensor.value.modality, sensor.why)
-    if word := find_word(_SAR_WORDS, " ".join(texts[: len(stack.layers) + 1])):
-        if not find_word("optical", " ".join(texts[: len(stack.layers) + 1])):
-            return Belief("sar", f"Assumed from the word {word} in its name or band description.")
+    if (word := find_word(_SAR_WORDS, text)) and not find_word("optical", text):
+        return Belief("sar", f"Assumed from the word {word} in its name or band description.")
     return _from_pixels(survey, count)
 
 
@@ -64,10 +63,10 @@ def _from_pixels(survey: Survey, count: int) -> Belief[ImageKind]:
         in_decibels = (low > -70).all() and ((middle > -40) & (middle < -3)).all() and (high < 25).all()
         if in_decibels and (first.unit.lower() == "db" or _roughness(patch) > _FILTERED_SPECKLE_DB):
             return Belief("sar", f"Assumed: it is speckled around {middle[0]:.0f}, like radar backscatter in dB.")
-        in_power = (low >= 0).all() and (middle < 1).all()
-        if count <= 3 and in_power and _roughness(10 * np.log10(np.where(patch > 0, patch, np.nan))) > _SPECKLE_DB:
-            if count < 3 or middle[0] > 2.5 * middle[1]:  # sharp colour photographs are this rough too
-                return Belief("sar", f"Assumed: it is speckled around {middle[0]:.2g}, like radar power.")
+        # Sharp colour photographs are rough too, but their bands are alike, and VV is well above VH.
+        in_power = (low > -0.01).all() and (middle < 1).all() and (count <= 2 or middle[0] > 2.5 * middle[1])
+        if in_power and _roughness(10 * np.log10(np.where(patch > 0, patch, np.nan))) > _SPECKLE_DB:
+            return Belief("sar", f"Assumed: it is speckled around {middle[0]:.2g}, like radar power.")
         if count == 1 and -1 <= low[0] < -0.05 and high[0] <= 1:
             return Belief("other", "Assumed: its one band lies between -1 and 1, as an index does.")
     if count <= 2 or (count == 3 and survey.is_grey):

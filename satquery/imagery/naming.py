@@ -53,10 +53,10 @@ def labelled_bands(survey: Survey, sensor: Sensor | None) -> Belief[Names] | Non
     stack = survey.stack
     labels = [layer.label or "" for layer in stack.layers]
     numbering = sensor.numbering if sensor else None
-    if len(stack.rasters) == 1 and labels == [f"b{count + 1}" for count in range(len(labels))]:
-        # "Band 1" to "Band 4" count the bands; they are not a sensor's numbers.
-        if len(labels) > 1 or stack.layers[0].header.description or not numbering:
-            return None
+    # "Band 1" to "Band 4" count the bands of a file; they are not a sensor's numbers.
+    counted = len(stack.rasters) == 1 and labels == [f"b{count + 1}" for count in range(len(labels))]
+    if counted and (len(labels) > 1 or stack.layers[0].header.description or not numbering):
+        return None
     if len(labels) == 1 and is_number(labels[0]) and not numbering and stack.header.is_picture:
         return None
     why = f"Read from {stack.labelled_by}."
@@ -98,6 +98,7 @@ def has_alpha(survey: Survey) -> bool:
 
 def _unlabelled(survey: Survey, count: int, modality: ImageKind, sensor: Sensor | None) -> tuple[Names, str]:
     header = survey.stack.header
+    names: Names
     colours = tuple(layer.header.colour for layer in survey.stack.layers[:3])
     if sorted(colours) == sorted(RGB) and count == 3:
         return colours, "Read from the file's colour channels."

@@ -90,5 +90,5 @@ def _unplaced_warnings(a: Scene, b: Scene, comparable: bool) -> list[str]:
         warnings.append("The images differ in shape, so they may not frame the same ground.")
     score = likeness(a.overview, b.overview) if comparable else None
     if score is not None and score < _SAME_GROUND:
-        warnings.append("The images seem to show different places: their features do not line up.")
+        warnings.append("The images seem to show different places, or one that changed greatly: little lines up.")
     return warnings

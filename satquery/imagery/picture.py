@@ -35,7 +35,7 @@ class Picture(Raster):
                 count = len(image.getbands())
                 check_size(name, image.width, image.height, count, limits)
                 check_block(name, image.width * image.height * (1 if count == 1 else 4) * (2 if deep else 1), limits)
-                tags = {key: value for key, value in image.info.items() if isinstance(value, str)}
+                tags = {str(key): value for key, value in image.info.items() if isinstance(value, str)}
                 palette = None
                 if deep:  # Pillow would cut 16-bit colour down to 8 bits
                     with open_dataset(path, name, kind) as dataset:

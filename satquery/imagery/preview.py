@@ -1,6 +1,7 @@
 """Pictures of scenes, for people and for vision models."""
 
 import colorsys
+import math
 
 import numpy as np
 from PIL import Image
@@ -39,7 +40,12 @@ def render(pixels: Pixels, *, false_colour: bool = False, like: Pixels | None = 
     else:
         reference = like or pixels
         sample = _sample(values if like is None else _composite(like, false_colour), reference.cloud)
-        levels = 255 * _stretch(values, sample, pixels.units == "reflectance", false_colour and pixels.has("nir"))
+        if not sample.size:
+            levels = np.zeros_like(values)
+        elif pixels.units == "reflectance" and len(values) == 3:
+            levels = 255 * _stretch_together(values, sample, infrared=false_colour and pixels.has("nir"))
+        else:
+            levels = 255 * _stretch_each(values, sample, decibels=pixels.units == "db")
     colours = np.nan_to_num(levels).round().clip(0, 255).astype("uint8")
     return np.ascontiguousarray(np.moveaxis(np.broadcast_to(colours, (3, *colours.shape[1:])), 0, -1))
 
@@ -74,13 +80,20 @@ def _sample(values: np.ndarray, cloud: np.ndarray | None) -> np.ndarray:
     return values.reshape(len(values), -1)[:, positions[:: positions.size // _SAMPLES | 1]]
 
 
-def _stretch(values: np.ndarray, sample: np.ndarray, reflectance: bool, infrared: bool) -> np.ndarray:
-    if not sample.size:
-        return np.zeros_like(values)
-    if not reflectance:
-        # Without a common scale, each band needs its own stretch.
-        low, high = np.percentile(sample, [1, 99], axis=1).astype("float32")[..., None, None]
-        return np.where(high > low, (values - low) / np.maximum(high - low, 1e-12), 0.5 + 0 * values)
+def _stretch_each(values: np.ndarray, sample: np.ndarray, decibels: bool) -> np.ndarray:
+    """For bands with no common scale."""
+    low, middle, high = np.percentile(sample, [0.5, 50, 99.5], axis=1).astype("float32")[..., None, None]
+    if decibels:  # a narrower range would turn the speckle of even ground into black and white
+        low, high = np.minimum(low, middle - 11), np.maximum(high, middle + 9)
+    span = np.maximum(high - low, 1e-12)
+    levels = np.where(high > low, (values - low) / span, 0.5 + 0 * values).clip(0, 1)
+    # A few bright roofs or clouds would leave the rest dark, so the median is lifted towards mid-grey.
+    median = float(np.clip(((middle - low) / span).mean(), 0.2, 0.42))
+    return levels ** (math.log(0.42) / math.log(median))
+
+
+def _stretch_together(values: np.ndarray, sample: np.ndarray, infrared: bool) -> np.ndarray:
+    """For reflectance, whose ratios are the colours."""
     # Cloud is left out of the stretch while there is ground to see.
     clear = sample[:, sample.min(axis=0) < 0.3]
     sample = clear if clear.shape[1] > 0.15 * sample.shape[1] else sample
@@ -89,7 +102,7 @@ def _stretch(values: np.ndarray, sample: np.ndarray, reflectance: bool, infrared
     white = max(float(np.percentile((sample - haze[:, None]).max(axis=0), 98)), 0.25 if infrared else 0.14)
     levels = np.maximum(values - haze[:, None, None], 0) / white
     # Highlights roll off, which keeps some shape in clouds and roofs.
-    return np.tanh(1.35 * levels) ** 0.8
+    return np.tanh(1.2 * levels) ** 0.9
 
 
 def _class_colours(pixels: Pixels) -> np.ndarray:

@@ -94,7 +94,7 @@ class Scene:
         if position is None:
             raise SatQueryError(
                 "invalid_option",
-                f"{self.asset.name} has no {name} band, only {', '.join(self.bands)}; correct its bands if that is wrong.",
+                f"{self.asset.name} has no {name} band, only {', '.join(self.bands)}; correct its bands if need be.",
             )
         return self._identity.usable[position]
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from satquery.errors import SatQueryError, one_of
 from satquery.imagery.bands import BAND_NAMES, NUMBERING, common_name, guess_numbering, label_in, resolve
@@ -83,7 +83,7 @@ def _folded(value: object) -> object:
 
 
 def _paths(given: object) -> tuple[Path, ...]:
-    items = list(given) if isinstance(given, list | tuple) else [given]
+    items: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
     if not items or not all(isinstance(item, str | os.PathLike) for item in items):
         what = f"A value of type {type(given).__name__}" if items else "An empty list"
         raise SatQueryError("invalid_option", f"{what} is not an image; give a path or a list of band files.")

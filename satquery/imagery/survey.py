@@ -96,7 +96,7 @@ def _is_patchwork(layer: np.ndarray, least: int) -> bool:
 
 
 def _undeclared_fill(stack: Stack, values: np.ndarray) -> float | None:
-    bands = values[[layer.header.colour != "alpha" or len(values) == 1 for layer in stack.layers]]
+    bands: np.ndarray = values[[layer.header.colour != "alpha" or len(values) == 1 for layer in stack.layers]]
     if stack.header.dtype != np.uint8:
         # A sensor with this many levels all but never reads exactly zero in every band.
         if ((bands == 0) | np.isnan(bands)).all(axis=0)[(bands == 0).any(axis=0)].sum() > 0.001 * bands[0].size:
@@ -107,7 +107,7 @@ def _undeclared_fill(stack: Stack, values: np.ndarray) -> float | None:
     # Shadow and cloud reach black and white too, so in 8 bits the shape must be that of a border.
     if _is_border((bands == 0).all(axis=0), corners=1):
         return 0
-    return 255 if _is_border((bands > 254.99).all(axis=0), corners=4) else None
+    return 255 if _is_border(bands.min(axis=0) > 254.99, corners=4) else None
 
 
 def _is_border(blank: np.ndarray, corners: int) -> bool:
