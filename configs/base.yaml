@@ -29,9 +29,9 @@ frozen:
 
 finetuned:
   seeds: [17, 41, 7]
-  epochs: 5
+  epochs: 4
   batch_size: 32
-  learning_rate: 0.001
+  learning_rate: 0.0015
   weight_decay: 0.01
   dropout: 0.1
   lora_rank: 32

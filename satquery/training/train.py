@@ -11,7 +11,7 @@ from typing import Any
 from satquery.atomic import write_json
 from satquery.config import Config
 from satquery.errors import SatQueryError
-from satquery.progress import Progress, part_of, quiet
+from satquery.progress import Progress, quiet
 from satquery.reading.artifact import SWEEP, Artifact, Calibration, Spec, save_artifact
 from satquery.reading.reader import Reader
 from satquery.training.calibration import calibrate
@@ -39,6 +39,7 @@ def train(rows: Sequence[Row], config: Config, out: Path, progress: Progress = q
     from satquery.training.adapter import class_weights
     from satquery.training.finetune import fit_finetuned
     from satquery.training.frozen import fit_frozen
+    from satquery.training.seeds import fit_seeds
 
     started = time.monotonic()
     config = config.model_copy(update={"threshold": None, "model": None})
@@ -46,7 +47,7 @@ def train(rows: Sequence[Row], config: Config, out: Path, progress: Progress = q
     fit, seeds = (
         (fit_frozen, config.frozen.seeds) if config.reader == "frozen" else (fit_finetuned, config.finetuned.seeds)
     )
-    fits = [fit(splits, config, seed, part_of(progress, i, len(seeds))) for i, seed in enumerate(seeds)]
+    fits = fit_seeds(fit, splits, config, seeds, progress)
     chosen = max(range(len(fits)), key=lambda i: fits[i].best)
 
     progress(1, "Calibrating and scoring")
