@@ -16,14 +16,15 @@ GOAL_MB = 500
 
 SATQUERY = """
 import sys, time
+import satquery
 from satquery.config import load_config
 from satquery.imagery.opener import open_scene
 from satquery.imagery.preview import preview
-limits = load_config().limits
-preview(open_scene(sys.argv[1], limits))
+satquery.inspect(sys.argv[1])
+preview(open_scene(sys.argv[1], load_config().limits))
 start = time.perf_counter()
-open_scene(sys.argv[1], limits)
-print(f"opened again in {1000 * (time.perf_counter() - start):.1f} ms")
+satquery.inspect(sys.argv[1])
+print(f"inspected again in {1000 * (time.perf_counter() - start):.1f} ms")
 """
 BASELINE = """
 import sys, rasterio

@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -129,6 +132,13 @@ def test_unpacked_files_go_once_the_scene_is_evicted_and_unused(safe, tmp_path, 
     assert scene.read().valid.all()
     assert any(temporary.iterdir())
     del scene
+    assert not any(temporary.iterdir())
+
+
+def test_unpacked_files_go_at_exit(safe, temporary):
+    code = "import os, sys, satquery; satquery.inspect(sys.argv[1]); print(len(os.listdir(os.environ['TMPDIR'])))"
+    environment = os.environ | {"TMPDIR": str(temporary)}
+    assert subprocess.check_output([sys.executable, "-c", code, zipped(safe)], env=environment).strip() == b"1"
     assert not any(temporary.iterdir())
 
 
