@@ -1,0 +1,93 @@
+"""Heads on frozen encoders: two on e5, and the reference adapter on MiniLM."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+
+from satquery.config import EncoderSettings
+from satquery.labels import TASKS
+from satquery.training.adapter import Adapter, Batch, class_weights, labels_of, reference_loss
+from satquery.training.study.embedder import Embedder, shared_embedder
+from satquery.training.study.scorer import Lesson
+
+E5 = EncoderSettings(
+    name="intfloat/e5-small-v2",
+    revision="ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    width=384,
+    max_length=128,
+    device="cpu",
+)
+E5_PREFIX = "query: "
+
+
+def action_scores(logits: Batch) -> np.ndarray:
+    return 1 - logits["task"].double().softmax(1)[:, TASKS.index("unsupported")].numpy()
+
+
+@dataclass
+class Probe:
+    embedder: Embedder
+    head: LogisticRegression | MLPClassifier | Adapter
+
+    def tokenize(self, text: str) -> list[int]:
+        return self.embedder.tokenize(text)
+
+    @torch.no_grad()
+    def score(self, texts: Sequence[str]) -> np.ndarray:
+        embeddings = self.embedder.embed(texts)
+        if isinstance(self.head, Adapter):
+            return action_scores(self.head(torch.from_numpy(embeddings)))
+        return self.head.predict_proba(embeddings.astype(float))[:, 1]
+
+    def shapes(self) -> list[tuple[int, ...]]:
+        if isinstance(self.head, Adapter):
+            weights = list(self.head.parameters())
+        elif isinstance(self.head, MLPClassifier):
+            weights = [*self.head.coefs_, *self.head.intercepts_]
+        else:
+            weights = [self.head.coef_, self.head.intercept_]
+        return self.embedder.shapes() + [tuple(array.shape) for array in weights]
+
+
+def fit_e5_linear(lesson: Lesson) -> Probe:
+    return _on_e5(LogisticRegression(C=1, max_iter=1000), lesson)
+
+
+def fit_e5_mlp(lesson: Lesson) -> Probe:
+    return _on_e5(MLPClassifier((32,), max_iter=lesson.epochs or 200, random_state=lesson.seed), lesson)
+
+
+def _on_e5(head: LogisticRegression | MLPClassifier, lesson: Lesson) -> Probe:
+    embedder = shared_embedder(E5, E5_PREFIX)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the epochs are fixed on purpose
+        return Probe(embedder, head.fit(embedder.embed(lesson.texts), lesson.actions))
+
+
+def fit_adapter(lesson: Lesson) -> Probe:
+    """The recipe of `fit_frozen`, kept at its last epoch: the study has no validation rows to choose one with."""
+    settings, embedder = lesson.config.frozen, shared_embedder(lesson.config.encoder)
+    inputs, labels = torch.from_numpy(embedder.embed(lesson.texts)), labels_of(lesson.rows, torch.device("cpu"))
+    weights, epochs = torch.tensor(class_weights(lesson.rows)), lesson.epochs or settings.epochs
+
+    torch.manual_seed(lesson.seed)
+    adapter = Adapter(lesson.config.encoder.width, settings.dropout)
+    optimiser = torch.optim.AdamW(
+        adapter.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+    )
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, epochs)
+    for epoch in range(epochs):
+        for batch in torch.randperm(len(inputs)).split(settings.batch_size):
+            loss = reference_loss(adapter(inputs[batch]), {name: v[batch] for name, v in labels.items()}, weights)
+            optimiser.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(adapter.parameters(), 1.0, foreach=True)
+            optimiser.step()
+        schedule.step()
+        lesson.progress((epoch + 1) / epochs, f"Epoch {epoch + 1} of {epochs}")
+    return Probe(embedder, adapter.eval())
