@@ -56,3 +56,21 @@ limits:
   max_upload_mb: 4096
   max_unpacked_mb: 8192      # of one zip
   max_files: 2000            # in one zip or folder
+
+analysis:
+  sensitivity: 0.5           # 0 marks less and 1 marks more
+  min_region_px: 8           # smaller regions are dropped
+  max_pixels: 150000000      # a larger image is analysed reduced, and the result says so
+
+vision:
+  enabled: true              # false never downloads or loads these; measured answers still work
+  device: auto
+  features:                  # change between colour pictures. Each name may be a local folder.
+    name: facebook/dinov2-small
+    revision: ed25f3a31f01632728cabb09d1542f84ab7b0056
+  image_text:                # locating things
+    name: google/siglip2-base-patch16-224
+    revision: 75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2
+  language:                  # captions and open questions
+    name: HuggingFaceTB/SmolVLM-500M-Instruct
+    revision: 753c1752602b5e739af7a7fa6947a635051897a3

@@ -3,7 +3,7 @@
 from satquery.errors import SatQueryError
 from satquery.imagery.source import Source
 from satquery.router import Router
-from satquery.schemas import Asset, Decision, Dispatch, Pair, Plan, Reading, Step
+from satquery.schemas import Asset, Decision, Dispatch, Pair, Plan, Reading, Region, Report, Result, Step
 
 __all__ = [
     "Asset",
@@ -12,10 +12,14 @@ __all__ = [
     "Pair",
     "Plan",
     "Reading",
+    "Region",
+    "Report",
+    "Result",
     "Router",
     "SatQueryError",
     "Source",
     "Step",
+    "ask",
     "inspect",
     "interpret",
     "interpret_many",
@@ -27,3 +31,4 @@ interpret = _default.interpret
 interpret_many = _default.interpret_many
 inspect = _default.inspect
 route = _default.route
+ask = _default.ask

@@ -22,9 +22,13 @@ def atomic_path(path: Path) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise SatQueryError(
-            "unwritable_output", f"{path} cannot be written ({error.strerror or error}); choose another place."
-        ) from error
+        raise unwritable(path, error) from error
+
+
+def unwritable(path: Path, error: OSError) -> SatQueryError:
+    return SatQueryError(
+        "unwritable_output", f"{path} cannot be written ({error.strerror or error}); choose another place."
+    )
 
 
 def write_json(path: Path, data: Any) -> None:

@@ -72,6 +72,20 @@ class Limits(Section):
     max_files: PositiveInt
 
 
+class AnalysisSettings(Section):
+    sensitivity: Share
+    min_region_px: PositiveInt
+    max_pixels: PositiveInt
+
+
+class VisionSettings(Section):
+    enabled: bool
+    device: str
+    features: PinnedModel
+    image_text: PinnedModel
+    language: PinnedModel
+
+
 class Config(Section):
     version: Literal[1]
     reader: Literal["finetuned", "frozen", "lexical"]
@@ -85,6 +99,8 @@ class Config(Section):
     calibration: CalibrationSettings
     dispatch: DispatchSettings
     limits: Limits
+    analysis: AnalysisSettings
+    vision: VisionSettings
 
 
 ConfigSource = str | Path | Mapping[str, Any] | Config | None

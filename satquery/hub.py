@@ -5,6 +5,7 @@ from pathlib import Path
 
 from satquery.config import PinnedModel
 from satquery.errors import SatQueryError
+from satquery.progress import Progress, quiet
 
 ENCODER_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
@@ -22,13 +23,20 @@ def cached_folder(model: PinnedModel, files: Sequence[str]) -> Path | None:
     return Path(str(found[0])).parent if all(isinstance(path, str) for path in found) else None
 
 
-def model_folder(model: PinnedModel, files: Sequence[str]) -> Path:
+def model_folder(model: PinnedModel, files: Sequence[str], progress: Progress = quiet) -> Path:
     if folder := cached_folder(model, files):
         return folder
     from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
 
+    class Reporting(tqdm):
+        def display(self, *_: object, **__: object) -> None:
+            if (self.total or 0) > 1e6:
+                progress(self.n / self.total, f"Downloading {model.name}, once ({self.total / 1e6:,.0f} MB)")
+
+    bar = None if progress is quiet else Reporting  # with nobody listening, the hub draws its own
     try:
-        paths = [hf_hub_download(model.name, file, revision=model.revision) for file in files]
+        paths = [hf_hub_download(model.name, file, revision=model.revision, tqdm_class=bar) for file in files]
     except Exception as error:  # the hub's client raises many unrelated kinds
         raise SatQueryError(
             "model_unavailable",

@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from satquery.dispatch.capabilities import TITLES
 from satquery.imagery.summary import describe_asset, describe_pair
+from satquery.schemas import Result
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -21,6 +22,12 @@ def data_uri(image: "Image", *, lossless: bool = False) -> str:
     return "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
+def picture_title(result: Result, kind: str) -> str:
+    """A blended optical + SAR map has two sensors under it, not two dates."""
+    blended = "agreed_share" in result.figures
+    return ({"before": "Optical", "after": "Radar"} if blended else {}).get(kind, kind.capitalize())
+
+
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -28,7 +35,9 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(titles=TITLES, describe_asset=describe_asset, describe_pair=describe_pair)
+_templates.globals.update(
+    titles=TITLES, describe_asset=describe_asset, describe_pair=describe_pair, picture_title=picture_title
+)
 _templates.filters["percent"] = lambda share: "–" if share is None else f"{share:.0%}"
 
 

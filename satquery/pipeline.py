@@ -5,16 +5,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from satquery.config import Config
+from satquery.config import Config, load_config
 from satquery.dispatch.decide import decide
 from satquery.errors import SatQueryError, one_of
 from satquery.imagery.source import ImageInput, Source
 from satquery.labels import CAPABILITIES
-from satquery.schemas import Decision
+from satquery.progress import Progress, quiet
+from satquery.schemas import Decision, Report
 
 if TYPE_CHECKING:
     from satquery.imagery.scene import Scene
     from satquery.reading.reader import Reader
+    from satquery.vision.models import Vision
 
 Images = Iterable[ImageInput] | ImageInput | None
 
@@ -25,6 +27,7 @@ class Pipeline:
     def __init__(self, config: Config) -> None:
         self.config = config
         self._reader: Reader | None = None
+        self._vision: Vision | None = None
         self._lock = threading.Lock()
 
     @property
@@ -59,3 +62,21 @@ class Pipeline:
 
             pair = relate(*scenes)
         return decide(question, reading, [scene.asset for scene in scenes], pair, self.config.dispatch, forced)
+
+    def answer(
+        self,
+        decision: Decision,
+        scenes: Sequence["Scene"],
+        out: str | Path | None = None,
+        progress: Progress = quiet,
+        **settings: float | None,
+    ) -> Report:
+        """Run the plan. `settings` that are not None replace those of the config's analysis section."""
+        from satquery.specialists.runner import run_plan
+        from satquery.vision.models import Vision
+
+        changed = {name: value for name, value in settings.items() if value is not None}
+        analysis = load_config(self.config, analysis=changed).analysis if changed else self.config.analysis
+        with self._lock:
+            self._vision = self._vision or Vision(self.config.vision)
+        return run_plan(decision, scenes, analysis, self._vision, None if out is None else Path(out), progress)

@@ -7,7 +7,8 @@ from satquery.config import ConfigSource, load_config
 from satquery.errors import SatQueryError
 from satquery.imagery.source import ImageInput
 from satquery.pipeline import Images, Pipeline
-from satquery.schemas import Asset, Decision, Reading
+from satquery.progress import Progress, quiet
+from satquery.schemas import Asset, Decision, Reading, Report
 
 
 class Router:
@@ -39,3 +40,25 @@ class Router:
     def route(self, question: str, images: Images = (), *, force_task: str | None = None) -> Decision:
         """Read the question, and decide what can run on the images. Runs nothing."""
         return self._pipeline.decide(question, self._pipeline.open(images), force_task)
+
+    def ask(
+        self,
+        question: str,
+        images: Images,
+        *,
+        force_task: str | None = None,
+        out: str | Path | None = None,
+        sensitivity: float | None = None,
+        min_region_px: int | None = None,
+        progress: Progress | None = None,
+    ) -> Report:
+        """Route the question and run its plan.
+
+        Files are written only with `out`, in a new folder under it. `sensitivity` runs from 0 (mark less) to 1 (mark
+        more). `progress` is called with the share that is done and a message.
+        """
+        scenes = self._pipeline.open(images)
+        decision = self._pipeline.decide(question, scenes, force_task)
+        return self._pipeline.answer(
+            decision, scenes, out, progress or quiet, sensitivity=sensitivity, min_region_px=min_region_px
+        )

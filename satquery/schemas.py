@@ -143,3 +143,46 @@ class Decision(Frozen):
     pair: Pair | None
     dispatch: Dispatch
     plan: Plan
+
+
+class Region(Frozen):
+    """One connected part of a mask."""
+
+    box: tuple[int, int, int, int]  # left, top, right, bottom, in the mask's pixels
+    area_px: int
+    area_ha: float | None = None
+    bounds: tuple[float, float, float, float] | None = None  # west, south, east, north in WGS 84
+    centre: tuple[float, float] | None = None  # of the box: longitude, latitude
+
+
+class LegendEntry(Frozen):
+    """One colour of an overlay."""
+
+    label: str
+    colour: str
+    pixels: int
+    share: float  # of the judged pixels; for those left out, of all pixels
+    area_ha: float | None = None
+
+
+class Result(Frozen):
+    """What one step found."""
+
+    task: Capability
+    status: Literal["ok", "cannot", "failed"]
+    method: str
+    answer: str
+    figures: dict[str, Figure] = {}
+    regions: list[Region] = []
+    legend: list[LegendEntry] = []
+    files: dict[str, str] = {}
+    warnings: list[str] = []
+
+
+class Report(Decision):
+    """A decision, and what running it found."""
+
+    results: list[Result]
+    answer: str
+    settings: dict[str, Figure] = {}
+    files: dict[str, str] = {}

@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (serve, questions.route, questions.inspect, models.train, models.sweep, study.study):
+for command in (serve, questions.route, questions.ask, questions.inspect, models.train, models.sweep, study.study):
     app.command()(command)
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from satquery.cli import options as opt
-from satquery.cli.output import show
+from satquery.cli.output import progress_bar, show
 from satquery.imagery.summary import describe_asset, describe_pair
 from satquery.router import Router
-from satquery.schemas import Asset, Decision
+from satquery.schemas import Asset, Decision, Report
 
 Question = Annotated[str, Argument(help="What you want to know, in English.")]
 Images = Annotated[list[Path] | None, Argument(help="An image is a file, or a folder or zip of band files.")]
@@ -36,6 +36,38 @@ def route(
     show(decision.model_dump(mode="json"), _decision_lines(decision), as_json)
 
 
+def ask(
+    question: Question,
+    images: Images = None,
+    out: Annotated[Path | None, Option(help="Write the maps and the report in a new folder under this one.")] = None,
+    sensitivity: Annotated[float | None, Option(help="From 0 (mark less) to 1 (mark more). [default: 0.5]")] = None,
+    min_region_px: Annotated[int | None, Option(help="Drop smaller regions. [default: 8]")] = None,
+    task: opt.ForcedTask = None,
+    modality: opt.Modalities = None,
+    bands: opt.Bands = None,
+    date: opt.Dates = None,
+    units: opt.Units = None,
+    scale: opt.Scales = None,
+    offset: opt.Offsets = None,
+    config: opt.ConfigFile = None,
+    model: opt.Model = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Answer a question about the images."""
+    sources = opt.sources(images, modality=modality, bands=bands, date=date, units=units, scale=scale, offset=offset)
+    with progress_bar() as progress:
+        report = Router(config, model).ask(
+            question,
+            sources,
+            force_task=task,
+            out=out,
+            sensitivity=sensitivity,
+            min_region_px=min_region_px,
+            progress=progress,
+        )
+    show(report.model_dump(mode="json"), [*_decision_lines(report), *_answer_lines(report)], as_json)
+
+
 def inspect(
     images: Annotated[list[Path], Argument(help="Files, or folders or zips of band files.")],
     modality: opt.Modalities = None,
@@ -53,6 +85,14 @@ def inspect(
     sources = opt.sources(images, modality=modality, bands=bands, date=date, units=units, scale=scale, offset=offset)
     assets = [router.inspect(source) for source in sources]
     show([a.model_dump(mode="json") for a in assets], (line for a in assets for line in _asset_lines(a)), as_json)
+
+
+def _answer_lines(report: Report) -> Iterator[str]:
+    lines = [f"Method    {result.method}" for result in report.results if result.status == "ok"]
+    lines += [f"Warning   {warning}" for result in report.results for warning in result.warnings]
+    lines += [f"File      {path}" for each in (*report.results, report) for path in each.files.values()]
+    yield from dict.fromkeys(lines)
+    yield from ("", report.answer)
 
 
 def _asset_lines(asset: Asset) -> Iterator[str]:

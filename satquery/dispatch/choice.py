@@ -79,7 +79,8 @@ def dispatch(
             return run("optical_sar", rule, f"{cause}; what each sensor sees is mapped instead.", remedy)
         return run("vqa", rule, f"{cause}; the question is answered from one image instead.", _remedy(wanted, assets))
 
-    settles = _TASK_FOR_RELATION.get(pair.relation) if pair else None
+    known = all(asset.modality in _KIND for asset in assets)
+    settles = _TASK_FOR_RELATION.get(pair.relation) if pair and known else None
     if not force_task and images_needed(wanted) == 1 and settles in reading.candidates and settles:
         task = wanted_for(settles, question)
         if task != "unsupported":

@@ -41,6 +41,9 @@ class Grid:
             raise ValueError(f"The window at column {column}, row {row} holds no pixel of the grid.")
         return self._derived(right - left, bottom - top, Affine.translation(left, top))
 
+    def shifted(self, columns: float, rows: float) -> "Grid":
+        return self._derived(self.width, self.height, Affine.translation(columns, rows))
+
     def resized(self, width: int, height: int) -> "Grid":
         """The same ground in another number of pixels."""
         return self._derived(width, height, Affine.scale(self.width / width, self.height / height))

@@ -42,6 +42,7 @@ def class_weights(rows: Sequence[Row]) -> list[float]:
 def labels_of(rows: Sequence[Row], device: torch.device) -> Batch:
     columns: dict[str, list] = {
         "task": [TASKS.index(row.task) for row in rows],
+        "alternative": [TASKS.index(row.alternative or row.task) for row in rows],
         "modality": [MODALITIES.index(row.modality) for row in rows],
         "also": [[float(task in row.also) for task in TASKS] for row in rows],
     }
@@ -50,7 +51,11 @@ def labels_of(rows: Sequence[Row], device: torch.device) -> Batch:
 
 
 def reference_loss(logits: Batch, labels: Batch, weights: Tensor, smoothing: float = 0.0) -> Tensor:
-    task = functional.cross_entropy(logits["task"], labels["task"], weight=weights, label_smoothing=smoothing)
+    task, alternative = (
+        functional.cross_entropy(logits["task"], labels[name], weight=weights, label_smoothing=smoothing)
+        for name in ("task", "alternative")
+    )
+    task = 0.6 * task + 0.4 * alternative  # the same on all but ambiguous rows, which keep both readings likely
     modality = functional.cross_entropy(logits["modality"], labels["modality"])
     flags = torch.stack([functional.binary_cross_entropy_with_logits(logits[f], labels[f]) for f in FLAGS])
     return task + 0.3 * modality + 0.5 * flags.mean()

@@ -13,7 +13,7 @@ _JOINED_SHARE = 0.08
 
 
 def augmented(rows: Sequence[Row], rng: random.Random) -> list[Row]:
-    simple = [r for r in rows if r.task != "unsupported" and not r.also and r.family in _SIMPLE]
+    simple = [r for r in rows if r.task != "unsupported" and not (r.also or r.alternative) and r.family in _SIMPLE]
     pairs = [rng.sample(simple, 2) for _ in range(int(len(rows) * _JOINED_SHARE) if len(simple) > 1 else 0)]
     joined = [_join(first, second, rng) for first, second in pairs if first.task != second.task]
     return [_noisy(row, rng) for row in (*rows, *joined)]

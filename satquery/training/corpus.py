@@ -41,6 +41,7 @@ class Row:
     source: str  # the batch: its file's name
     target: str = ""
     also: tuple[Task, ...] = ()
+    alternative: Task | None = None  # an equally good reading, which only the images can settle
     sibling: str = ""  # for a capability question, the id of the runnable request in its group
 
     @property
@@ -79,6 +80,7 @@ def make_row(cells: Mapping[str, str], source: str) -> Row:
         source=source,
         target=cells.get("target", ""),
         also=tuple(one_of(name, TASKS[:-1], "task") for name in cells.get("also", "").lower().split()),
+        alternative=one_of(cells["alternative"].lower(), TASKS, "task") if cells.get("alternative") else None,
     )
     if fault := _fault(row):
         raise SatQueryError("unreadable_table", f"{fault}.")

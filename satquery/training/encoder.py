@@ -13,18 +13,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from satquery.atomic import atomic_path
 from satquery.config import EncoderSettings
+from satquery.devices import pick_device
 from satquery.errors import SatQueryError
 from satquery.hub import ENCODER_FILES, model_folder
 from satquery.locations import cache_folder
-
-
-def pick_device(name: str) -> torch.device:
-    try:
-        device = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name)
-        torch.empty(1, device=device)
-    except (RuntimeError, AssertionError):
-        raise SatQueryError("invalid_option", f"The device {name!r} is not available; use auto or cpu.") from None
-    return device
 
 
 class Encoder(nn.Module):

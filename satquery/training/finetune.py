@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 
 from satquery.config import Config
+from satquery.devices import has_fast_bfloat16
 from satquery.progress import Progress
 from satquery.reading.artifact import FINETUNED_HEADS, TOKEN_LOGITS
 from satquery.training.adapter import Adapter, Batch, accuracies, class_weights, labels_of, reference_loss
@@ -40,10 +41,7 @@ class TunedReader(nn.Module):
 
     def loss(self, rows: Sequence[Row], encodings: Sequence[Encoding], weights: Tensor) -> Tensor:
         device = self.encoder.device
-        # bfloat16 halves the time where the processor has it, and is far slower where it is emulated.
-        with torch.autocast(
-            "cpu", torch.bfloat16, enabled=device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        ):
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bfloat16(device)):
             embeddings, states, mask = self.encoder(encodings)
         logits, labels = self.adapter(embeddings), labels_of(rows, device)
         spans = [inside for row, encoding in zip(rows, encodings, strict=True) for inside in _in_target(row, encoding)]

@@ -3,9 +3,10 @@
 import torch
 
 from satquery.config import Config
+from satquery.devices import pick_device
 from satquery.progress import Progress
 from satquery.training.adapter import Adapter, accuracies, class_weights, labels_of, reference_loss
-from satquery.training.encoder import cached_embeddings, pick_device
+from satquery.training.encoder import cached_embeddings
 from satquery.training.fitted import Fitted
 from satquery.training.splits import Splits
 

@@ -51,7 +51,9 @@ class Slot:
         return dict.fromkeys(self.fields, "") | {self.files: files}
 
     def source(self, values: Values) -> Source | None:
-        given: dict[str, Any] = {name: (values[field] or "").strip() or None for name, field in self.corrections.items()}
+        given: dict[str, Any] = {
+            name: (values[field] or "").strip() or None for name, field in self.corrections.items()
+        }
         return Source([str(path) for path in values[self.files]], **given) if values[self.files] else None
 
     def _show(self, values: Values) -> str:

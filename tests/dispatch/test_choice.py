@@ -32,6 +32,7 @@ OPTICAL, SAR = asset(), asset("sar")
         (reading("vqa", candidates=["vqa", "change"]), [OPTICAL] * 2, DATES, None, "pair_breaks_tie", "change"),
         (reading("vqa", candidates=["vqa", "change"]), [OPTICAL, SAR], SENSORS, None, "as_asked", "vqa"),
         (reading("vqa", candidates=["vqa", "change"]), [OPTICAL] * 2, DATES, "vqa", "as_asked", "vqa"),
+        (reading("vqa", candidates=["vqa", "change"]), [asset("unknown")] * 2, DATES, None, "as_asked", "vqa"),
     ],
 )
 def test_each_row_of_the_table(read, assets, pair, forced, rule, task):
@@ -63,7 +64,7 @@ def test_the_strip_previews_every_image_count():
 
 def test_a_capability_answer_follows_what_is_declared():
     assert "maps change" in answer_capability_question("do you do change detection", CAPABILITIES)
-    limited = answer_capability_question("do you do change detection", ["caption"])
+    limited = answer_capability_question("do you compare dates", ["caption"])
     assert limited == "This installation cannot map change between two dates. SatQuery can describe a scene."
 
 

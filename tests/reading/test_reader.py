@@ -10,7 +10,7 @@ from safetensors.numpy import save_file
 import satquery
 from satquery import Router, SatQueryError
 from satquery.config import load_config
-from satquery.locations import ARTIFACTS
+from satquery.locations import ARTIFACTS, ASSETS
 from satquery.reading import graph
 from satquery.reading.artifact import METADATA, WEIGHTS, load_artifact
 from satquery.reading.network import Network
@@ -48,6 +48,13 @@ def test_a_capability_question_is_told_from_a_polite_request():
     asks, requests = satquery.interpret_many(["Does this app support finding piers?", "Would you find the piers here?"])
     assert (asks.task, asks.capability_question) == ("unsupported", True)
     assert (requests.task, requests.target) == ("grounding", "piers")
+
+
+def test_the_images_settle_an_ambiguous_question():
+    pair = [ASSETS / "flood_before.tif", ASSETS / "flood_after.tif"]
+    alone, paired = (satquery.route("any new houses?", images) for images in (pair[:1], pair))
+    assert set(alone.reading.candidates) == {"vqa", "change"}
+    assert (alone.dispatch.task, paired.dispatch.task) == ("vqa", "change")
 
 
 def test_two_requests():

@@ -1,0 +1,1 @@
+"""Pretrained vision models. What they say is opinion, and is labelled so. torch loads on first use."""
