@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, special
+from scipy import linalg, ndimage, special
 from skimage.filters import threshold_otsu
 
 from satquery.imagery.grid import Grid
@@ -19,6 +19,7 @@ NOTHING_SHARED = "The two images have no clear pixels in common. Supply a pair w
 _SURFACE_BANDS = ("blue", "green", "red", "nir", "swir16", "swir22")
 _NOISE_FLOOR = 0.015  # of the mean brightness: keeps rounding and compression from counting as change
 _SMOOTHING = 0.7
+_SLIP = 0.5  # pixels that two registered images may still be out by
 _ITERATIONS = 12
 _FIT_PIXELS = 60_000
 
@@ -31,7 +32,28 @@ class _Transform:
     def distance(self, stacked: np.ndarray) -> np.ndarray:
         """How far each pixel is from no change, in standard deviations."""
         variates = self.matrix @ (stacked - self.centre[:, None])
-        return np.sqrt(np.einsum("bp,bp->p", variates, variates) / len(variates))
+        return np.sqrt(_mean_square(variates))
+
+    def excess(self, stacked: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """The distance, less what resampling could cause at an edge that both dates have."""
+        count, centred = len(self.matrix), stacked - self.centre[:, None]
+        before, after = (
+            (self.matrix[:, part] @ centred[part]).reshape(count, *shape) for part in (slice(count), slice(count, None))
+        )
+        shared_edge = np.minimum(_edge_strength(before), _edge_strength(after))
+        return np.sqrt(np.maximum(_mean_square(before + after) - _SLIP**2 * shared_edge, 0))
+
+
+def _mean_square(bands: np.ndarray) -> np.ndarray:
+    return np.einsum("b...,b...->...", bands, bands) / len(bands)
+
+
+def _edge_strength(bands: np.ndarray) -> np.ndarray:
+    """The largest squared step between neighbours, near each pixel."""
+    steps = np.zeros(bands.shape[1:], "float32")
+    steps[1:] = _mean_square(np.diff(bands, axis=1))
+    steps[:, 1:] = np.fmax(steps[:, 1:], _mean_square(np.diff(bands, axis=2)))
+    return ndimage.maximum_filter(np.fmax(steps, 0), 3)
 
 
 def irmad_evidence(pair: Aligned) -> Evidence:
@@ -50,13 +72,13 @@ def irmad_evidence(pair: Aligned) -> Evidence:
         raise Cannot(NOTHING_SHARED)
     calibrated = pair.before.scene.overview.units == pair.after.scene.overview.units == "reflectance"
     transform = _fit(clear[:, :: clear.shape[1] // _FIT_PIXELS | 1].astype(float), calibrated)
-    distances = [smooth(transform.distance(s).reshape(usable.shape), usable, _SMOOTHING)[usable] for s, usable in seen]
+    distances = [smooth(transform.excess(s, usable.shape), usable, _SMOOTHING)[usable] for s, usable in seen]
     threshold = _threshold(np.concatenate(distances))
     named = calibrated and {"green", "red", "nir"} <= set(bands or ())
 
     def scores(window: Grid) -> Scores:
         before, after, valid, cloud = read(window)
-        distance = transform.distance(stack(before, after)).reshape(valid.shape)
+        distance = transform.excess(stack(before, after), valid.shape)
         # The cap keeps a drastic change from bleeding into its neighbours.
         level = smooth(np.minimum(distance / threshold, 2.6), valid & ~cloud, _SMOOTHING)
         return Scores((level - 1) / 0.4, valid, cloud, _kinds(before, after) if named else None)
@@ -91,7 +113,7 @@ def _fit(stacked: np.ndarray, calibrated: bool) -> _Transform:
     if not calibrated:
         difference = after / scales[1] - before / scales[0]
         difference -= np.median(difference, axis=1, keepdims=True)
-    size = np.abs(difference).sum(axis=0)
+    size = np.abs(difference).sum(axis=0) / (np.abs(before / scales[0]).sum(axis=0) + 0.1 * count)
     weights = (size <= np.quantile(size, 0.3)).astype(float)
     for _ in range(_ITERATIONS):
         covariance = np.cov(stacked, aweights=weights, ddof=0) + floor

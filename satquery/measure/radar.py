@@ -11,6 +11,7 @@ from satquery.measure.windows import samples
 
 DB_STEP = 3.0  # for one unit of score
 _WATER_DB = -20.5  # cross-polarised
+_CORE_DB = 4.0  # further down
 _CO_ABOVE_CROSS_DB = 6.5
 _BUILT_DB = -11.5  # cross-polarised; forest stays under it
 _MIN_CONTRAST_DB = 6.0
@@ -27,7 +28,7 @@ def radar_water(scene: Scene) -> Evidence:
     def level(window: Grid) -> tuple[np.ndarray, np.ndarray]:
         pixels = scene.read(window, bands)
         decibels = _as_cross(pixels) if calibrated else 20 * np.log10(np.maximum(pixels.data[0], 1))
-        return smooth(decibels, pixels.valid, 1.5), pixels.valid
+        return smooth(decibels, pixels.valid, 2), pixels.valid
 
     threshold = _WATER_DB
     if not calibrated:
@@ -36,7 +37,7 @@ def radar_water(scene: Scene) -> Evidence:
     def scores(window: Grid) -> Scores:
         decibels, valid = level(window)
         # Shallow edges count only beside clearly dark water; alone they are dry fields.
-        return Scores(near_a_core(np.where(valid, (threshold - decibels) / DB_STEP, -9), 0.8, 10), valid)
+        return Scores(near_a_core(np.where(valid, (threshold - decibels) / DB_STEP, -9), _CORE_DB / DB_STEP, 10), valid)
 
     warnings = [DARK_IS_NOT_ALWAYS_WATER]
     if not calibrated:
