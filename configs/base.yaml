@@ -74,3 +74,9 @@ vision:
   language:                  # captions and open questions
     name: HuggingFaceTB/SmolVLM-500M-Instruct
     revision: 753c1752602b5e739af7a7fa6947a635051897a3
+
+server:
+  analyses: 2                # at a time, each in a process of its own
+  analysis_seconds: 600      # then it is stopped; model downloads do not count
+  queue: 128                 # requests that may wait; more are told that the app is busy
+  keep_minutes: 60           # uploads and results are deleted after this

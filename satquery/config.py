@@ -86,6 +86,13 @@ class VisionSettings(Section):
     language: PinnedModel
 
 
+class ServerSettings(Section):
+    analyses: PositiveInt
+    analysis_seconds: PositiveFloat
+    queue: PositiveInt
+    keep_minutes: PositiveFloat
+
+
 class Config(Section):
     version: Literal[1]
     reader: Literal["finetuned", "frozen", "lexical"]
@@ -101,6 +108,7 @@ class Config(Section):
     limits: Limits
     analysis: AnalysisSettings
     vision: VisionSettings
+    server: ServerSettings
 
 
 ConfigSource = str | Path | Mapping[str, Any] | Config | None

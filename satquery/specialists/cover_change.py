@@ -56,7 +56,8 @@ def compare(job: Job, pair: Aligned, cover: Cover, before: Evidence, after: Evid
     )
     detail = (
         f"On balance, {cover} {trend}, from {phrases.amount(earlier)} to {phrases.amount(later)}: "
-        f"{phrases.area(gain)} gained, {phrases.area(loss)} lost and {phrases.area(layer.entry(kept))} there on both dates."
+        f"{phrases.area(gain)} gained, {phrases.area(loss)} lost "
+        f"and {phrases.area(layer.entry(kept))} there on both dates."
     )
     parts = {"gained": gain, "lost": loss, "before": earlier, "after": later}
     name = {"gain": names[gained], "loss": names[lost], None: f"change in {cover}"}[direction]

@@ -15,7 +15,8 @@ _COVERS: dict[Cover, re.Pattern[str]] = {
         "reservoirs?, sea, ocean, lagoons?, canals?, estuar(?:y|ies), m?ndwi"
     ),
     "forest": cue(
-        "forests?, forested, forestry, (?:de|re|af)forest*, woods?, woodlands?, wooded, trees?, canopy, rainforests?, jungle, logging, mangroves?"
+        "forests?, forested, forestry, (?:de|re|af)forest*, woods?, woodlands?, wooded, trees?, canopy, "
+        "rainforests?, jungle, logging, mangroves?"
     ),
     "vegetation": cue("vegetat*, greenery, greenness, green(?= (?:space|area|cover)), plants, crops?, ndvi"),
     "built-up": cue(
@@ -29,9 +30,10 @@ _COVERS: dict[Cover, re.Pattern[str]] = {
 # These say what a thing is even as adjectives: flooded fields are water, but a water tower is not.
 _STATES = cue("flooded, inundated, submerged, burnt, burned, scorched, snow-covered, built[- ]?up, bare, deforested")
 _FILLER = cue(
-    "areas?, extents?, cover(?:age|ed)?, bod(?:y|ies), surfaces?, land, ground, zones?, regions?, patch(?:es)?, parts?, "
-    "pixels?, loss(?:es)?, gain, growth, expansion, chang*, differences?, scars?, masks?, maps?, hectares?, acres?, "
-    "percent*, share, fraction, of, the, images?, scenes?, dates?, new, spaces?, footprints?, outlines?, edges?, boundary"
+    "areas?, extents?, cover(?:age|ed)?, bod(?:y|ies), surfaces?, land, ground, zones?, regions?, patch(?:es)?, "
+    "parts?, pixels?, loss(?:es)?, gain, growth, expansion, chang*, differences?, scars?, masks?, maps?, "
+    "hectares?, acres?, percent*, share, fraction, of, the, images?, scenes?, dates?, new, spaces?, footprints?, "
+    "outlines?, edges?, boundary"
 )
 _BESIDE = (
     r"\b(?:near|along|around|beside|by|next to|behind|(?:north|south|east|west) of|under|despite|ignor\w+) (?:the |a )?"
@@ -46,7 +48,7 @@ _LOSS = cue(
 )
 _INDEX = cue(", ".join(INDICES))
 _LIMIT = re.compile(
-    r"(?:(above|over|greater than|higher than|more than|exceed\w*|>=?)|below|under|less than|lower than|<=?)\s*(-?\d*\.?\d+)"
+    r"(?:(above|over|(?:greater|higher|more) than|exceed\w*|>=?)|below|under|(?:less|lower) than|<=?)\s*(-?\d*\.?\d+)"
 )
 
 # Typical lengths in metres, to refuse what the pixels cannot show.
@@ -57,7 +59,8 @@ _SIZES = (
     (cue("houses?, homes, buildings?, roofs?, rooftops?, trucks?, lorr(?:y|ies), bus(?:es)?, boats?, pylons?"), 12),
     (
         cue(
-            "(?:air|aero)?planes?, aircraft, jets?, helicopters?, tanks?, silos?, turbines?, (?:tennis|basketball) courts?"
+            "(?:air|aero)?planes?, aircraft, jets?, helicopters?, tanks?, silos?, turbines?, "
+            "(?:tennis|basketball) courts?"
         ),
         25,
     ),

@@ -14,7 +14,8 @@ from satquery.specialists.land_cover import land_cover, measured_covers
 
 _COUNT = cue("how many(?! (?:hectares|acres|square|sq|km|pixels|percent)), number of(?! pixels), count")
 _SIZE = cue(
-    "how (?:much|big|large), area of, (?:what|total)(?: is| was|'s)?(?: the)?(?: \\w+)? area, size, percent*, share, fraction, proportion, hectares?, acres?, square, km2, extent"
+    r"how (?:much|big|large), area of, (?:what|total)(?: is| was|'s)?(?: the)?(?: \w+)? area, size, percent*, "
+    "share, fraction, proportion, hectares?, acres?, square, km2, extent"
 )
 _PRESENCE = cue("(?:is|are) there, any, visible, present, contain*, how cloudy, is it cloudy, covered")
 _COMPARISON = cue("than, versus, vs, dominant, dominat*, main, most(?:ly)?, land[- ]?(?:cover|use), breakdown")

@@ -1,4 +1,4 @@
-"""The main tab: a question and two slots, then Reading and Dispatch."""
+"""The main tab: a question and two slots, then Reading, Dispatch and Answer."""
 
 from functools import partial
 from typing import Any
@@ -10,13 +10,15 @@ from satquery.dispatch.choice import wanted_for
 from satquery.dispatch.decide import by_image_count
 from satquery.errors import SatQueryError
 from satquery.imagery.pairs import relate
-from satquery.imagery.scene import Scene
+from satquery.imagery.source import Source
 from satquery.labels import CAPABILITIES
 from satquery.markup import render
 from satquery.pipeline import Pipeline
 from satquery.reading.artifact import SWEEP, read_report
-from satquery.schemas import Reading
+from satquery.schemas import Decision, Reading
 from satquery.ui import plots
+from satquery.ui.analyses import Analyses
+from satquery.ui.answer_panel import AnswerPanel
 from satquery.ui.events import LIVE
 from satquery.ui.examples import EXAMPLES, Example
 from satquery.ui.neighbours import Neighbours
@@ -24,7 +26,7 @@ from satquery.ui.slot import Slot, Values
 
 
 class AskTab:
-    def __init__(self, pipeline: Pipeline, page: gr.Blocks) -> None:
+    def __init__(self, pipeline: Pipeline, analyses: Analyses, page: gr.Blocks) -> None:
         self.pipeline = pipeline
         network = pipeline.reader.network
         self.neighbours = Neighbours(network) if network else None
@@ -39,6 +41,8 @@ class AskTab:
                 self.probabilities = gr.Plot(show_label=False, container=False, elem_id="probabilities")
             with gr.Column(scale=7, min_width=290, elem_classes="card"):
                 self.dispatch = gr.HTML(render("dispatch", decision=None, error=None), elem_id="dispatch")
+                self.run = gr.Button("Run the plan", variant="primary", interactive=False, elem_id="run")
+        self.answer = AnswerPanel(analyses, pipeline.config.analysis)
         self._lay_out_details()
         self._listen(page)
 
@@ -88,7 +92,8 @@ class AskTab:
             [self.reading, self.choice, self.probabilities, self.sweep_plot],
             **LIVE,
         )
-        gr.on(self.changes, self._dispatch, self.inputs, [self.dispatch, self.relation, self.trace], **LIVE)
+        gr.on(self.changes, self._dispatch, self.inputs, [self.dispatch, self.relation, self.trace, self.run], **LIVE)
+        self.answer.listen(page, self.run, self.inputs, self._decide)
         self.swap.click(self._swap, set(slot_fields), slot_fields, **LIVE)
         for button, example in self.examples:
             button.click(partial(self.fill, example), None, [self.question, self.override, *slot_fields], **LIVE)
@@ -99,11 +104,17 @@ class AskTab:
             values |= slot.holding([str(path) for path in example.images[index : index + 1]] or None)
         return values
 
-    def scenes(self, values: Values) -> list[Scene]:
-        return self.pipeline.open([source for slot in self.slots if (source := slot.source(values))])
+    def _sources(self, values: Values) -> list[Source]:
+        return [source for slot in self.slots if (source := slot.source(values))]
 
-    def forced(self, values: Values) -> Any:
+    def _forced(self, values: Values) -> Any:
         return values[self.override] or values[self.choice] or None
+
+    def _decide(self, values: Values) -> tuple[Decision, list[Source]]:
+        sources, threshold = self._sources(values), values[self.threshold]
+        return self.pipeline.decide(
+            values[self.question], self.pipeline.open(sources), self._forced(values), threshold
+        ), sources
 
     def _swap(self, values: Values) -> dict[Any, Any]:
         first, second = (slot.fields for slot in self.slots)
@@ -137,18 +148,17 @@ class AskTab:
                 marks["Yours"] = reading.threshold
         return plots.sweep(self.sweep["points"], marks)
 
-    def _dispatch(self, values: Values) -> tuple[str, str, Any]:
+    def _dispatch(self, values: Values) -> tuple[Any, ...]:
         relation, decision, strip, error = "", None, [], None
         try:
-            scenes = self.scenes(values)
+            scenes = self.pipeline.open(self._sources(values))
             if len(scenes) == 2:
                 relation = render("relation", pair=relate(*scenes), assets=[scene.asset for scene in scenes])
             if values[self.question]:
-                decision = self.pipeline.decide(
-                    values[self.question], scenes, self.forced(values), values[self.threshold]
-                )
-                strip = by_image_count(decision, self.pipeline.config.dispatch, self.forced(values))
+                decision = self._decide(values)[0]
+                strip = by_image_count(decision, self.pipeline.config.dispatch, self._forced(values))
         except SatQueryError as problem:
             error = problem.message
         card = render("dispatch", decision=decision, strip=strip, error=error)
-        return card, relation, decision.model_dump(mode="json") if decision else None
+        runnable = gr.update(interactive=bool(decision and decision.plan.steps))
+        return card, relation, decision.model_dump(mode="json") if decision else None, runnable

@@ -4,16 +4,21 @@ import gradio as gr
 
 from satquery.markup import render
 from satquery.pipeline import Pipeline
+from satquery.ui.analyses import Analyses
 from satquery.ui.ask_tab import AskTab
 from satquery.ui.encoders_tab import encoders_tab
 
 
-def build_page(pipeline: Pipeline) -> gr.Blocks:
-    with gr.Blocks(title="SatQuery", analytics_enabled=False, fill_width=True, delete_cache=(600, 3600)) as page:
+def build_page(pipeline: Pipeline, analyses: Analyses) -> gr.Blocks:
+    settings = pipeline.config.server
+    keep = max(1, round(60 * settings.keep_minutes))
+    with gr.Blocks(
+        title="SatQuery", analytics_enabled=False, fill_width=True, delete_cache=(min(60, keep), keep)
+    ) as page:
         gr.HTML(render("header", warnings=pipeline.reader.warnings), elem_id="header")
         with gr.Tabs(elem_id="tabs"):
             with gr.Tab("Ask"):
-                AskTab(pipeline, page)
+                AskTab(pipeline, analyses, page)
             with gr.Tab("Encoders") as tab:
                 encoders_tab(tab)
-    return page.queue(max_size=128)
+    return page.queue(max_size=settings.queue)

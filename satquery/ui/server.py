@@ -1,5 +1,6 @@
 """Starting the app."""
 
+import atexit
 import os
 from pathlib import Path
 
@@ -9,13 +10,16 @@ from satquery.config import Config
 from satquery.errors import SatQueryError
 from satquery.locations import ASSETS
 from satquery.pipeline import Pipeline
+from satquery.ui.analyses import Analyses
 from satquery.ui.page import build_page
 
 _SYSTEM_FONTS = ["system-ui", "-apple-system", "Segoe UI", "Roboto", "Liberation Sans", "sans-serif"]
 
 
 def launch(config: Config, *, host: str | None = None, port: int | None = None, block: bool = True) -> gr.Blocks:
-    page = build_page(Pipeline(config))
+    analyses = Analyses(config)
+    atexit.register(analyses.close)
+    page = build_page(Pipeline(config), analyses)
     theme = gr.themes.Base(
         primary_hue="teal", neutral_hue="slate", font=_SYSTEM_FONTS, font_mono=["ui-monospace", "monospace"]
     )

@@ -11,6 +11,7 @@ from satquery.imagery.source import Source
 from satquery.markup import data_uri, render
 from satquery.pipeline import Pipeline
 from satquery.ui.events import LIVE
+from satquery.ui.uploads import upload_box
 
 Values = Mapping[Any, Any]  # component → its value
 _SENSORS = [("As detected", ""), ("Optical", "optical"), ("Radar (SAR)", "sar"), ("Map or index", "other")]
@@ -29,7 +30,7 @@ class Slot:
         self.pipeline = pipeline
         with gr.Column(min_width=130, elem_id=f"slot-{number}", elem_classes="slot"):
             self.view = gr.HTML(elem_classes="slot-view")
-            self.files = gr.File(label=f"Image {number}", file_count="multiple", elem_classes="slot-files")
+            self.files = upload_box(label=f"Image {number}", file_count="multiple", elem_classes="slot-files")
             with gr.Accordion("View and correct", open=False, elem_classes="slot-fixes"):
                 self.false_colour = gr.Checkbox(label="False colour")
                 self.corrections = {

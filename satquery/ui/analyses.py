@@ -1,0 +1,46 @@
+"""The server's analyses: run by workers, into folders that nobody can guess and that expire."""
+
+import shutil
+import threading
+import time
+import uuid
+from pathlib import Path
+from typing import Any
+
+from gradio.utils import get_upload_folder
+
+from satquery.config import Config
+from satquery.imagery.source import Source
+from satquery.progress import Progress
+from satquery.schemas import Decision, Report
+from satquery.ui.workers import Order, Workers
+
+
+class Analyses:
+    def __init__(self, config: Config) -> None:
+        self._workers, self._keep_seconds = Workers(config), 60 * config.server.keep_minutes
+        # Inside Gradio's folder, files are served where they lie and not copied.
+        self._root, self._prefix = Path(get_upload_folder(), "answers"), uuid.uuid4().hex[:8]
+        self._closed = threading.Event()
+        # For every listener that runs an analysis: together they never hold more of the server than this.
+        self.limits: dict[str, Any] = {"concurrency_id": "analysis", "concurrency_limit": config.server.analyses}
+        threading.Thread(target=self._expire, daemon=True).start()
+
+    def run(self, decision: Decision, sources: list[Source], progress: Progress, **settings: float | None) -> Report:
+        out = self._root / f"{self._prefix}-{uuid.uuid4().hex}"
+        return self._workers.run(Order(decision, sources, out, settings), progress)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._workers.close()
+        for folder in self._root.glob(f"{self._prefix}-*"):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _expire(self) -> None:
+        while not self._closed.wait(min(60, self._keep_seconds / 4)):
+            for folder in self._root.glob("*"):  # those that a crashed server left, too
+                try:
+                    if time.time() - folder.stat().st_mtime > self._keep_seconds:
+                        shutil.rmtree(folder)
+                except OSError:
+                    continue

@@ -1,0 +1,142 @@
+"""Analyses run in processes of their own, so that one can be stopped, and cannot slow or crash the server."""
+
+import multiprocessing
+import os
+import queue
+import shutil
+import tempfile
+import time
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from multiprocessing.synchronize import Event
+from pathlib import Path
+
+from satquery.config import Config
+from satquery.errors import SatQueryError
+from satquery.imagery.source import Source
+from satquery.pipeline import Pipeline
+from satquery.progress import Cancelled, Progress
+from satquery.schemas import Decision, Report
+
+_GRACE_SECONDS = 2  # a worker that stops by itself keeps its loaded models
+
+
+@dataclass(frozen=True)
+class Order:
+    decision: Decision
+    sources: list[Source]
+    out: Path
+    settings: dict[str, float | None] = field(default_factory=dict)
+
+
+class _Worker:
+    def __init__(self, config: Config) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.pipe, far_end = context.Pipe()
+        self.stop, self.scratch = context.Event(), tempfile.mkdtemp(prefix="satquery-")
+        self.process = context.Process(target=_serve, args=(config, far_end, self.stop, self.scratch), daemon=True)
+        self.process.start()
+        far_end.close()
+
+    def interrupt(self) -> None:
+        self.stop.set()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        try:
+            while (left := deadline - time.monotonic()) > 0 and self.pipe.poll(left):
+                if not isinstance(self.pipe.recv(), tuple):
+                    return
+        except (EOFError, OSError):
+            pass
+        self.kill()
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.join()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+class Workers:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._started: set[_Worker] = set()
+        # Last in, first out: the worker that ran last has the models and the images loaded.
+        self._idle: queue.LifoQueue[_Worker | None] = queue.LifoQueue()
+        for _ in range(config.server.analyses):
+            self._idle.put(None)
+
+    def run(self, order: Order, progress: Progress) -> Report:
+        """`progress` is called several times a second, and may raise Cancelled."""
+        worker = self._idle.get()
+        try:
+            if worker is None or not worker.process.is_alive():
+                self._retire(worker)
+                worker = _Worker(self._config)
+                self._started.add(worker)
+            return self._watch(worker, order, progress)
+        finally:
+            self._idle.put(worker)
+
+    def close(self) -> None:
+        for worker in list(self._started):
+            self._retire(worker)
+
+    def _retire(self, worker: _Worker | None) -> None:
+        if worker:
+            worker.kill()
+            self._started.discard(worker)
+
+    def _watch(self, worker: _Worker, order: Order, progress: Progress) -> Report:
+        limit, state = self._config.server.analysis_seconds, (0.0, "Starting")
+        deadline = time.monotonic() + limit
+        try:
+            worker.stop.clear()
+            worker.pipe.send(order)
+            while time.monotonic() < deadline:
+                progress(*state)
+                if not worker.pipe.poll(0.2):
+                    continue
+                message = worker.pipe.recv()
+                if isinstance(message, Report):
+                    return message
+                if isinstance(message, SatQueryError):
+                    raise message
+                state = message
+                if state[1].startswith("Downloading"):
+                    deadline = time.monotonic() + limit
+        except Cancelled:
+            worker.interrupt()
+            raise
+        except (EOFError, OSError):
+            worker.kill()
+            raise SatQueryError(
+                "analysis_stopped", "The analysis ended abruptly, most likely out of memory; try a smaller image."
+            ) from None
+        worker.interrupt()
+        raise SatQueryError(
+            "analysis_stopped", f"The analysis passed this server's limit of {limit:g} seconds; try a smaller image."
+        )
+
+
+def _serve(config: Config, pipe: Connection, stop: Event, scratch: str) -> None:
+    tempfile.tempdir = scratch  # so that the server can clear up after a killed worker
+    if hasattr(os, "nice"):
+        os.nice(10)  # routing comes first
+    pipeline = Pipeline(config)
+
+    def progress(share: float, message: str) -> None:
+        if stop.is_set():
+            raise Cancelled
+        pipe.send((share, message))
+
+    try:
+        while True:
+            order = pipe.recv()
+            try:
+                scenes = pipeline.open(order.sources)
+                pipe.send(pipeline.answer(order.decision, scenes, order.out, progress, **order.settings))
+            except SatQueryError as error:
+                pipe.send(error)
+            except Cancelled:
+                pipe.send(None)
+    except (EOFError, OSError, KeyboardInterrupt):  # the server has gone
+        shutil.rmtree(scratch, ignore_errors=True)
