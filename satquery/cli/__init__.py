@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from satquery.cli import models, questions, study
+from satquery.cli import models, questions, study, tables
 from satquery.cli.output import printable
 from satquery.cli.serve import serve
 from satquery.errors import SatQueryError
@@ -17,7 +17,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (serve, questions.route, questions.ask, questions.inspect, models.train, models.sweep, study.study):
+for command in (
+    serve,
+    questions.route,
+    questions.ask,
+    questions.inspect,
+    tables.batch,
+    tables.evaluate,
+    models.train,
+    models.sweep,
+    study.study,
+):
     app.command()(command)
 
 

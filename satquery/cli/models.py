@@ -1,6 +1,7 @@
 """The commands that rebuild the artifacts."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,26 +9,38 @@ from typer import Option
 
 from satquery.atomic import write_json
 from satquery.cli import options as opt
-from satquery.cli.output import progress_bar, show
+from satquery.cli.output import printable, progress_bar, show
 from satquery.config import load_config
-from satquery.locations import rebuildable
+from satquery.errors import SatQueryError
+from satquery.locations import ARTIFACTS, rebuildable
 
 
 def train(
     out: Annotated[Path | None, Option(help="The model folder to write. [default: the checkout's artifacts]")] = None,
+    corpus: Annotated[
+        list[Path] | None, Option(help="A file of your own labelled questions to add. Repeatable; needs --out.")
+    ] = None,
     reader: Annotated[str | None, Option(help="finetuned or frozen. [default: the config's]")] = None,
     config: opt.ConfigFile = None,
     model: opt.Model = None,
     as_json: opt.AsJson = False,
 ) -> None:
     """Train a reader, calibrate it and report its scores. --model is another name for --out."""
+    settings, folder = load_config(config, reader=reader), out or model
+    if corpus and (folder is None or folder.resolve().is_relative_to(ARTIFACTS.resolve())):
+        raise SatQueryError(
+            "invalid_option", "A model trained with --corpus must not replace the shipped one; give --out a new folder."
+        )
+    folder = folder or rebuildable(settings.reader)
     from satquery.training.corpus import load_corpus
+    from satquery.workbench.own_corpus import corpus_with
+
+    rows, notes = corpus_with(corpus) if corpus else (load_corpus(), [])
+    note(notes)
     from satquery.training.train import train as run
 
-    settings = load_config(config, reader=reader)
-    folder = out or model or rebuildable(settings.reader)
     with progress_bar() as progress:
-        metadata = run(load_corpus(), settings, folder, progress)
+        metadata = run(rows, settings, folder, progress)
     show(metadata, [*_training_lines(metadata), f"Saved in {folder}"], as_json)
 
 
@@ -50,6 +63,12 @@ def sweep(
     own_folder = reader.require_network().artifact.folder if settings.model else None
     write_json(out or (own_folder or rebuildable(settings.reader)) / SWEEP, report)
     show(report, _sweep_lines(report), as_json)
+
+
+def note(lines: Iterable[str]) -> None:
+    """On stderr, so that stdout holds only the result."""
+    for line in lines:
+        print(f"satquery: note: {printable(line)}", file=sys.stderr)
 
 
 def figure(value: float | None) -> str:

@@ -1,11 +1,10 @@
 """The labelled questions: loading, de-duplication and validation."""
 
-import csv
 import hashlib
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
@@ -13,6 +12,10 @@ from satquery.errors import SatQueryError, one_of
 from satquery.labels import FLAGS, MODALITIES, TASKS, Modality, Task
 from satquery.locations import CORPUS
 from satquery.reading.question import clean_question
+from satquery.tables.faults import unreadable
+from satquery.tables.header import as_text
+from satquery.tables.reader import Table
+from satquery.tables.tasks import task_of
 
 FORMAT_VERSION = "1"
 MAX_TASK_SHARE = 0.35
@@ -99,9 +102,19 @@ def _fault(row: Row) -> str | None:
     return next((message for message, found in faults.items() if found), None)
 
 
+def numbered_rows(table: Table, source: str) -> Iterator[tuple[int, Row]]:
+    for record in table:
+        cells = {name.strip().lower(): as_text(value) for name, value in record.others.items()}
+        cells |= {"text": record.question, "task": task_of(record, table.path)}
+        try:
+            row = make_row(cells, source)
+        except SatQueryError as error:
+            raise unreadable(table.path, error.message, record.number) from None
+        yield record.number, row
+
+
 def read_batch(path: Path) -> list[Row]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return [make_row(cells, path.stem) for cells in csv.DictReader(file, delimiter="\t")]
+    return [row for _, row in numbered_rows(Table(path, labelled=True), path.stem)]
 
 
 def load_corpus(extra: Sequence[Row] = ()) -> list[Row]:

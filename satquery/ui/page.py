@@ -7,6 +7,7 @@ from satquery.pipeline import Pipeline
 from satquery.ui.analyses import Analyses
 from satquery.ui.ask_tab import AskTab
 from satquery.ui.encoders_tab import encoders_tab
+from satquery.ui.evaluate_tab import EvaluateTab
 
 
 def build_page(pipeline: Pipeline, analyses: Analyses) -> gr.Blocks:
@@ -19,6 +20,8 @@ def build_page(pipeline: Pipeline, analyses: Analyses) -> gr.Blocks:
         with gr.Tabs(elem_id="tabs"):
             with gr.Tab("Ask"):
                 AskTab(pipeline, analyses, page)
+            with gr.Tab("Evaluate") as tab:
+                EvaluateTab(pipeline, tab)
             with gr.Tab("Encoders") as tab:
                 encoders_tab(tab)
     return page.queue(max_size=settings.queue)

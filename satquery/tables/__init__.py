@@ -1,0 +1,1 @@
+"""Files of questions: the one reader and the one writer."""

@@ -1,0 +1,76 @@
+"""Finding the header, and the columns that matter in it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from satquery.tables.faults import unreadable
+
+Line = tuple[int, list[Any]]  # the row's number as a spreadsheet shows it, and its cells
+Names = tuple[tuple[str, ...], ...]  # in ranks: a later rank counts only when no column has an earlier one
+
+QUESTION: Names = (
+    ("question", "query", "text"),
+    ("questions", "queries", "questiontext", "querytext", "userquestion", "userquery", "prompt", "utterance"),
+)
+LABEL: Names = (
+    ("task", "label", "intent"),
+    ("expectedtask", "truetask", "tasklabel", "truelabel", "expected", "gold", "tasks", "labels", "intents"),
+    ("class", "category"),
+)
+SEARCHED_ROWS = 20
+_PADDING = " \t\r\n\xa0\ufeff\u200b\x1a\x00"
+
+
+@lru_cache(maxsize=1024)
+def fold(name: str) -> str:
+    """The same for names that differ only in case, spacing or punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def as_text(cell: Any) -> str:
+    return "" if cell is None else str(cell).strip(_PADDING)
+
+
+def width(cells: Sequence[Any]) -> int:
+    """Up to the last cell that holds something."""
+    return next((index for index in range(len(cells), 0, -1) if as_text(cells[index - 1])), 0)
+
+
+def matching(cells: Iterable[Any], names: Names) -> list[str]:
+    texts = [cell for cell in cells if isinstance(cell, str) and len(cell) < 60 and "?" not in cell]
+    return next((found for rank in names if (found := [text for text in texts if fold(text) in rank])), [])
+
+
+def pick(cells: Iterable[Any], names: Names, path: Path, row: int) -> str | None:
+    found = matching(cells, names)
+    if len(found) > 1:
+        listed = " and ".join(map(repr, found))
+        raise unreadable(path, f"the columns {listed} could each be the {names[0][0]}; rename all but one", row)
+    return found[0] if found else None
+
+
+def top(lines: Iterable[Line]) -> list[Line]:
+    return list(islice((line for line in lines if width(line[1])), SEARCHED_ROWS))
+
+
+def find_header(lines: Iterable[Line]) -> Line | None:
+    """The widest row that names a question column, since a title may be the word "Questions" too."""
+    named = [line for line in lines if matching(line[1], QUESTION)]
+    lone = [line for line in named if width(line[1]) == 1 and matching(line[1], QUESTION[:1])]
+    widest = max(named, key=lambda line: width(line[1]), default=None)
+    return lone[0] if lone and widest and width(widest[1]) == 1 else widest
+
+
+def column_names(cells: Sequence[Any]) -> list[str]:
+    """A distinct name for every column."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = as_text(cell) or f"column_{number}"
+        while name in names:
+            name = f"{name}_{number}"
+        names[name] = None
+    return list(names)

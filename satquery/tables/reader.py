@@ -1,0 +1,138 @@
+"""A file of questions as a stream of records, whatever its format."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from satquery.errors import SatQueryError
+from satquery.reading.question import MAX_CHARACTERS, clean_question
+from satquery.tables import header as head
+from satquery.tables.delimited import find_layout, split_rows
+from satquery.tables.encoding import USUAL, detect_encoding
+from satquery.tables.faults import name_rows, unreadable
+from satquery.tables.header import LABEL, QUESTION, Line, as_text
+from satquery.tables.json_lines import is_json_lines, json_rows
+from satquery.tables.workbook import find_sheet, is_workbook, sheet_rows
+
+_FORMULA_ERROR = re.compile(r"#(NAME\?|N/A|REF!|VALUE!|DIV/0!|NUM!|NULL!|ERROR!)")
+_NO_QUESTION = "no column is named question, query or text; give the column of questions one of those names"
+_NO_LABEL = "no column is named task, label or intent; add one that holds each question's task"
+_NO_HEADER = "no header names a question column; add one with the columns question and task"
+
+
+@dataclass(frozen=True)
+class Record:
+    number: int  # the row as a spreadsheet shows it
+    question: str
+    others: dict[str, Any]  # the remaining cells, by column
+    label: str = ""  # the task as written, when the table is labelled
+
+
+class Table:
+    """Can be read more than once. Only empty rows are passed over in silence: `notes` names any other."""
+
+    def __init__(self, path: Path, *, labelled: bool = False) -> None:
+        self.path, self.labelled = path, labelled
+        self.notes: list[str] = []
+
+    def __iter__(self) -> Iterator[Record]:
+        self.notes = []
+        if not self.path.is_file():
+            cause = "is not a file" if self.path.exists() else "does not exist"
+            raise SatQueryError("unreadable_table", f"{self.path} {cause}; give a TXT, CSV, TSV, XLSX or JSONL file.")
+        found = False
+        try:
+            for record in self._records():
+                found = True
+                yield record
+        except OSError as error:
+            raise unreadable(self.path, f"it cannot be read ({error.strerror}); check its permissions") from error
+        if not found:
+            raise unreadable(self.path, "it has no questions; add one in each row")
+
+    def _note(self, text: str) -> None:
+        self.notes.append(f"{self.path.name}: {text}.")
+
+    def _records(self) -> Iterator[Record]:
+        if is_workbook(self.path):
+            sheet, header, others = find_sheet(self.path)
+            if others:
+                self._note(f"the sheet {sheet!r} was read, and not {', '.join(map(repr, others))}")
+            return self._from_grid(sheet_rows(self.path, sheet), header, None)
+        encoding = detect_encoding(self.path)
+        if encoding not in USUAL:
+            self._note(f"its encoding was guessed to be {encoding}; if letters look wrong, save it as UTF-8")
+        if is_json_lines(self.path, encoding):
+            return self._from_objects(json_rows(self.path, encoding))
+        delimiter, header = find_layout(self.path, encoding)
+        if header is None and delimiter:
+            self._note("it has no header, so every row was read as a question")
+        return self._from_grid(split_rows(self.path, encoding, delimiter), header, delimiter)
+
+    def _from_objects(self, objects: Iterator[tuple[int, dict[str, Any]]]) -> Iterator[Record]:
+        for number, cells in objects:
+            if any(map(as_text, cells.values())):
+                yield self._record(number, cells, *self._columns(list(cells), number))
+
+    def _from_grid(self, lines: Iterator[Line], header: Line | None, delimiter: str | None) -> Iterator[Record]:
+        start, titles = header or (0, ["question"])
+        names, folded = head.column_names(titles), _folded(titles)
+        self._columns([as_text(title) for title in titles], start)  # before repeated names are told apart
+        columns, place = self._columns(names, start), names.index(head.matching(names, QUESTION)[0])
+        above, repeats = [], []
+        for number, cells in lines:
+            size = head.width(cells)
+            if not size or number == start:
+                continue
+            if number < start:
+                above.append(number)
+            elif header and cells[place : place + 1] == [titles[place]] and _folded(cells) == folded:
+                repeats.append(number)
+            else:
+                row = names if size <= len(names) else head.column_names([*names, *[""] * (size - len(names))])
+                if size > len(names):
+                    self._allow_extra_cells(number, header, delimiter)
+                    if delimiter:
+                        cells, row = [f"{delimiter} ".join(cells[:size])], names
+                # An unnamed column exists only where it holds something.
+                kept = (i for i in range(len(row)) if i < len(cells) and (i in folded or as_text(cells[i])))
+                yield self._record(number, {row[i]: cells[i] for i in kept}, *columns)
+        if above:
+            self._note(f"the header is in row {start}, so {name_rows(above)} above it held no question")
+        if repeats:
+            self._note(f"the header is repeated in {name_rows(repeats)}")
+
+    def _allow_extra_cells(self, number: int, header: Line | None, delimiter: str | None) -> None:
+        """A workbook's cells cannot slip, and under a lone header a comma can only be part of the question."""
+        if header is None:
+            raise unreadable(self.path, _NO_QUESTION)
+        if delimiter and len(header[1]) > 1:
+            cause = f"it has more cells than the header; put quotation marks around text that holds {delimiter!r}"
+            raise unreadable(self.path, cause, number)
+
+    def _columns(self, names: list[str], row: int) -> tuple[str, str | None]:
+        question = head.pick(names, QUESTION, self.path, row)
+        label = head.pick(names, LABEL, self.path, row) if self.labelled else None
+        if question is None or (self.labelled and label is None):
+            cause = _NO_LABEL if question else _NO_QUESTION
+            raise unreadable(self.path, cause if row else _NO_HEADER, row or None)
+        return question, label
+
+    def _record(self, number: int, cells: dict[str, Any], question: str, label: str | None) -> Record:
+        value = cells.pop(question, None)
+        text = as_text(value)
+        if isinstance(value, dict | list) or _FORMULA_ERROR.fullmatch(text):
+            raise unreadable(self.path, "the question is a list, an object or a formula error; give it as text", number)
+        try:
+            clean_question(text)
+        except SatQueryError as error:
+            too_long = f"the question has {len(text):,} characters; shorten it to {MAX_CHARACTERS:,} or fewer"
+            blank = "the question is blank; fill it in or delete the row"
+            raise unreadable(self.path, blank if error.code == "empty_question" else too_long, number) from None
+        return Record(number, text, cells, as_text(cells.get(label)) if label else "")
+
+
+def _folded(cells: list[Any]) -> dict[int, str]:
+    return {index: head.fold(text) for index, text in enumerate(map(as_text, cells)) if text}

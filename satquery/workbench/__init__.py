@@ -1,0 +1,1 @@
+"""Reading, scoring and training on a team's own questions."""

@@ -1,0 +1,53 @@
+"""Readings and misses as files."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from satquery.labels import TASKS
+from satquery.schemas import Reading
+from satquery.tables.header import fold
+from satquery.tables.reader import Record
+from satquery.tables.writer import write_table
+
+_FIRST = ("task", "confidence", "above_threshold")
+_FIELDS = (*_FIRST, *(name for name in Reading.model_fields if name not in _FIRST))
+# A spreadsheet can sort on a column for each probability; it cannot on one cell of JSON.
+_FLAT_FIELDS = (*(name for name in _FIELDS if name != "task_probs"), *(f"p_{task}" for task in TASKS))
+
+
+def write_readings(
+    path: Path, columns: Sequence[str], results: Iterable[tuple[Record, Reading]], *, overwrite: bool = False
+) -> None:
+    def row(record: Record, reading: Reading) -> dict[str, Any]:
+        ours = {"row": record.number, "question": record.question} | reading.model_dump(mode="json")
+        return ours | {f"p_{task}": reading.task_probs.get(task) for task in TASKS}
+
+    fields = _FIELDS if path.suffix.lower() == ".jsonl" else _FLAT_FIELDS
+    _write(path, columns, fields, ((record.others, row(record, reading)) for record, reading in results), overwrite)
+
+
+def write_misses(path: Path, misses: Sequence[dict[str, Any]], *, overwrite: bool = False) -> None:
+    """Misses from a file have its label among their `columns`; those in a model's metadata have no columns."""
+    rows = [(miss.get("columns") or {"task": miss["task"]}, miss | {"question": miss["text"]}) for miss in misses]
+    columns = list(dict.fromkeys(name for theirs, _ in rows for name in theirs)) or ["task"]
+    _write(path, columns, ("read_as", "confidence"), rows, overwrite)
+
+
+def _write(
+    path: Path,
+    columns: Sequence[str],
+    fields: Sequence[str],
+    rows: Iterable[tuple[dict[str, Any], dict[str, Any]]],
+    overwrite: bool,
+) -> None:
+    """Each row is the user's cells and ours. Theirs keep their names; one of ours that clashes gets a prefix."""
+    taken, names = set(map(fold, columns)), {}
+    for field in ("row", "question", *fields):
+        name = field
+        while fold(name) in taken:
+            name = f"satquery_{name}"
+        names[name] = field
+    row, question, *results = names
+    merged = (theirs | {name: ours.get(field) for name, field in names.items()} for theirs, ours in rows)
+    write_table(path, [row, question, *columns, *results], merged, overwrite=overwrite)
