@@ -25,7 +25,7 @@ def data_uri(image: "Image", *, lossless: bool = False) -> str:
 def picture_title(result: Result, kind: str) -> str:
     """A blended optical + SAR map has two sensors under it, not two dates."""
     blended = "agreed_share" in result.figures
-    return ({"before": "Optical", "after": "Radar"} if blended else {}).get(kind, kind.capitalize())
+    return ({"before": "Radar", "after": "Optical"} if blended else {}).get(kind, kind.capitalize())
 
 
 _templates = Environment(

@@ -27,14 +27,14 @@ def find_cloud(pixels: Pixels, margin: int = 2) -> np.ndarray:
         return np.zeros(pixels.grid.shape, bool)
     blue, red = pixels.band("blue"), pixels.band("red")
     haze = blue - 0.5 * red  # clear land of every kind lies under about 0.08
-    cloudlike = (haze > 0.085) & (blue > 0.17)
+    cloudlike = (haze > 0.085) & (blue > 0.15)
     if pixels.has("nir"):
-        cloudlike &= pixels.band("nir") > 0.9 * blue
+        cloudlike &= pixels.band("nir") > 0.7 * blue
     if pixels.has("swir16"):
-        cloudlike &= index(pixels, "ndsi") < 0.4
+        cloudlike &= (index(pixels, "ndsi") < 0.4) | (pixels.band("swir16") > 0.22)
     core = cloudlike & (haze > 0.15) & (blue > 0.3) & (blue > 0.85 * red)
     if not core.any():
         return core
     radius = int(np.clip(_SMALLEST_CLOUD_M / 2 / (pixels.grid.pixel_size_m() or 10), 1, 8))
     core = ndimage.minimum_filter(core, 2 * radius + 1)
-    return grown(grown(core, radius + 10) & cloudlike, margin)
+    return grown(grown(core, radius + 16) & cloudlike, margin)

@@ -50,8 +50,8 @@ def log_ratio_evidence(pair: Aligned) -> Evidence:
 
     def scores(window: Grid) -> Scores:
         decibels, valid = ratio(window)
-        level = np.where(valid, np.abs(decibels - centre) / threshold, 0)
-        return Scores(near_a_core((level - 1) / 0.4, 1.0, 6), valid, kind=decibels > centre)
+        value = (np.where(valid, np.abs(decibels - centre) / threshold, 0) - 1) / 0.4
+        return Scores(near_a_core(value, value - 1, 6), valid, kind=decibels > centre)
 
     return Evidence(scores, f"despeckled log-ratio, change from {threshold:.1f} dB", warnings, kinds=KINDS)
 

@@ -36,8 +36,10 @@ def radar_water(scene: Scene) -> Evidence:
 
     def scores(window: Grid) -> Scores:
         decibels, valid = level(window)
-        # Shallow edges count only beside clearly dark water; alone they are dry fields.
-        return Scores(near_a_core(np.where(valid, (threshold - decibels) / DB_STEP, -9), _CORE_DB / DB_STEP, 10), valid)
+        under = np.where(valid, threshold - decibels, -30)
+        # Shallow edges count only beside water that is very dark, or dark and wide; alone they are dry fields.
+        core = np.maximum(under - _CORE_DB, smooth(under, valid, 5) - _CORE_DB / 2)
+        return Scores(near_a_core(under, np.where(valid, core, -30), 10) / DB_STEP, valid)
 
     warnings = [DARK_IS_NOT_ALWAYS_WATER]
     if not calibrated:

@@ -47,6 +47,6 @@ def grown(mask: np.ndarray, pixels: int) -> np.ndarray:
     return ndimage.maximum_filter(mask, 2 * pixels + 1) if mask.any() else mask
 
 
-def near_a_core(value: np.ndarray, core: float, reach: int) -> np.ndarray:
-    """Scores that stay positive only within `reach` pixels of one above `core`. Noise has no such cores."""
-    return np.minimum(value, ndimage.maximum_filter(value, 2 * reach + 1) - core)
+def near_a_core(value: np.ndarray, core: np.ndarray, reach: int) -> np.ndarray:
+    """Scores that stay positive only within `reach` pixels of a positive `core`. Noise has no such cores."""
+    return np.minimum(value, ndimage.maximum_filter(core, 2 * reach + 1))

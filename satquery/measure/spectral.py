@@ -12,14 +12,15 @@ from satquery.measure.scores import Cannot, Evidence, Scores, smooth
 
 Cover = Literal["water", "vegetation", "forest", "built-up", "bare ground", "snow", "cloud", "burn scar"]
 INDEX_STEP = 0.15  # of an index, for one unit of score
+_TEXTURE = 0.06  # the mean step in log brightness between neighbours
 _CORE_BANDS = ("green", "red", "nir")
 _EXTRA_BANDS: dict[Cover, tuple[str, ...]] = {"snow": ("swir16",), "burn scar": ("swir22",)}
 _METHODS: dict[Cover, str] = {
     "water": "water index (NDWI, with MNDWI where there is short-wave infrared)",
     "vegetation": "vegetation index (NDVI)",
     "forest": "dense, dark vegetation (NDVI and red)",
-    "built-up": "unvegetated land that is grey or finely textured",
-    "bare ground": "unvegetated land that is smooth and earth-coloured",
+    "built-up": "unvegetated land that is finely textured, or bright and grey",
+    "bare ground": "unvegetated land that is not built up",
     "snow": "snow index (NDSI)",
     "cloud": "the product's cloud mask, or else brightness and haze",
     "burn scar": "burn ratio (NBR)",
@@ -92,7 +93,7 @@ def cover_score(pixels: Pixels, cover: Cover) -> np.ndarray:
         charred = (-0.05 - index(pixels, "nbr")) / INDEX_STEP
         return np.minimum(land, np.minimum(charred, (0.2 - pixels.band("nir")) / 0.05) if calibrated else charred)
     open_land = np.minimum(land, -green)
-    built = _built(pixels, pixels.valid & (open_land > -1))
+    built = _built(pixels)
     return np.minimum(open_land, built if cover == "built-up" else -built)
 
 
@@ -114,13 +115,21 @@ def _snow(pixels: Pixels) -> np.ndarray:
     return np.minimum((index(pixels, "ndsi") - 0.4) / INDEX_STEP, bright)
 
 
-def _built(pixels: Pixels, open_land: np.ndarray) -> np.ndarray:
-    """Soil grows brighter from green to red and is even; roofs and roads are grey, or vary from pixel to pixel."""
+def _built(pixels: Pixels) -> np.ndarray:
+    """Towns vary from pixel to pixel in every direction; a field's edge varies in one, and a field in none."""
     green, red = (np.maximum(pixels.band(name), 1e-3) for name in ("green", "red"))
-    grey = (smooth(green / red, open_land, 1.5) - 0.93) / 0.08
-    if pixels.has("swir16") and pixels.units == "reflectance":
-        # Haze greys soil too, but soil stays far brighter in the short-wave infrared.
-        grey = np.minimum(grey, (1.7 - smooth(pixels.band("swir16") / red, open_land, 1.5)) / 0.3)
-    brightness = np.log(green + red)
-    roughness = smooth(np.abs(brightness - smooth(brightness, open_land, 1)), open_land, 2.5)
-    return np.maximum(grey, (roughness - 0.07) / 0.03)
+    calibrated, brightness = pixels.units == "reflectance", np.log(green + red)
+    padded, (height, width) = np.pad(brightness, 1, "edge"), brightness.shape
+    steps = np.abs([padded[y : y + height, x : x + width] - brightness for y, x in ((0, 0), (0, 1), (0, 2), (1, 0))])
+    # Counts keep the haze, which about halves contrast. The cap keeps one sharp corner from making a town.
+    steps = np.minimum(np.nan_to_num(steps) * (1 if calibrated else 1.5), 0.2)
+    textured = (smooth(steps, pixels.valid, 2.5).min(axis=0) - _TEXTURE) / 0.02
+    if not calibrated:
+        return textured
+    redness = (pixels.band("swir16") if pixels.has("swir16") else pixels.band("nir")) / red
+    # Soil is far brighter in the infrared than in red, and mud is darker; concrete is about level.
+    level = np.minimum(1.9 - smooth(redness, pixels.valid, 1), redness - 0.85) / 0.2
+    if pixels.has("blue"):  # thin cloud over water is textured too, but blue
+        level = np.minimum(level, (1.3 - pixels.band("blue") / red) / 0.1)
+    paved = np.minimum.reduce([(green / red - 0.95) / 0.05, (1.1 - green / red) / 0.05, (red - 0.15) / 0.02, level - 2])
+    return np.maximum(np.minimum(textured, level), paved)

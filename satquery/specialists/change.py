@@ -53,7 +53,12 @@ def date_warnings(pair: Aligned) -> list[str]:
 def _asked_change(job: Job, pair: Aligned) -> Finding:
     subject = job.subject
     if subject.cover:
-        return cover_change(job, pair, subject.cover)
+        finding = cover_change(job, pair, subject.cover)
+        if subject.size_m:
+            finding.warnings.append(
+                "This is an area: the regions are not single things, so they give no count of them."
+            )
+        return finding
     finding = _any_change(job, pair)
     if subject.thing:
         finding.warnings.append(f"This is all change: change to “{subject.thing}” cannot be told from the rest.")

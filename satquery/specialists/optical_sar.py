@@ -100,7 +100,7 @@ def _together(job: Job, pair: Aligned, views: list[View], asked: Cover) -> Findi
 
     sources = {n: (f"{asked} {how}", colour or COLOURS[asked]) for n, (how, colour) in enumerate(_SOURCES, 1)}
     legend = sources | {CONTEXT: (other, COLOURS[other])}
-    layer = Layer(paint(pair.grid, classify, job.progress), job.grid, legend, views, job.settings.min_region_px)
+    layer = Layer(paint(pair.grid, classify, job.progress), job.grid, legend, views[::-1], job.settings.min_region_px)
     parts = [f"{phrases.area(layer.entry(n))} {how}" for n, (how, _) in enumerate(_SOURCES, 1) if layer.entry(n).pixels]
     answer = phrases.extent(asked, layer, opinion=optical.opinion) + f" Of that: {', '.join(parts)}." * bool(parts)
     if second:

@@ -101,8 +101,8 @@ def _answer(decision: Decision, results: list[Result]) -> str:
     wanted = "both sensors together" if dispatch.wanted == "optical_sar" else "what changed"
     parts = [_INSTEAD[dispatch.rule].format(wanted=wanted)] if dispatch.substituted else []
     for step, result in zip(decision.plan.steps, results, strict=True):
-        # An extra that was only added in case has nothing to say if it did not work.
-        if result.status == "ok" or step.reason != "uncertain_route:explain":
+        # A step that was only added in case speaks only if it worked and the main one did not.
+        if step.reason != "uncertain_route:explain" or (result.status == "ok" and results[0].status != "ok"):
             said = next((part for part in parts if result.answer.startswith(part)), "")
             parts.append(result.answer.removeprefix(said).strip())
     parts += [note for note in decision.plan.notes if "cannot run" in note or "left out" in note]

@@ -30,8 +30,10 @@ _UNKNOWN_INDEX = cue(
 
 def run(job: Job) -> Finding:
     subject, question, asset = job.subject, job.question.lower(), job.scenes[0].asset
-    if job.decision.dispatch.substituted:
-        # The question cannot be answered as asked, so a model must not be invited to make an answer up.
+    if job.decision.dispatch.substituted or (
+        job.decision.dispatch.task in ("change", "change_vqa") and not job.decision.reading.also
+    ):
+        # One image cannot answer this question, so a model must not be invited to make an answer up.
         return grounding.run(job) if subject.cover else land_cover(job)
     if subject.index:
         return grounding.run(job) if subject.limit else mean_index(job, subject.index)

@@ -39,6 +39,7 @@ _GROUPS: dict[str, tuple[str, ...]] = {"vegetation": ("forest", "fields")} | {na
 _LASTING = ("built-up", "water", "forest")  # fields and soil swap with the seasons
 _SIDE = 1024
 _CHANGE_AT = 0.42
+_CONVINCED = 0.7  # a region that never reaches this chance is dropped
 _CHECKED_REGIONS = 6
 CHANGE_KINDS = ("other change", "building added", "building gone")
 
@@ -103,7 +104,9 @@ def _crop(picture: np.ndarray, box: tuple[slice, ...], shape: tuple[int, ...]) -
 
 
 def _as_evidence(scene: Scene, chance: np.ndarray, name: str) -> Evidence:
-    on = spread(chance, scene.grid)
+    labels, count = ndimage.label(chance > 0.5)
+    peaks = np.array([1, *ndimage.maximum(chance, labels, np.arange(1, count + 1))])
+    on = spread(np.where(peaks[labels] < _CONVINCED, 0.45, chance), scene.grid)
 
     def scores(window: Grid) -> Scores:
         pixels = scene.read(window, with_cloud_bands(scene, ()) or None)
