@@ -65,3 +65,10 @@ def test_a_text_only_call_loads_nothing_heavy():
         "print({'torch', 'gradio', 'rasterio', 'transformers'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_ask_prints_the_answer_and_its_files(run, tmp_path):
+    code, out, _ = run("ask", "How much was flooded between the dates?", BEFORE, AFTER, "--out", tmp_path)
+    assert code == 0
+    assert out.splitlines()[-1].startswith("New water: ")
+    assert str(tmp_path / "answer-001" / "report.html") in out

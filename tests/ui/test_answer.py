@@ -1,0 +1,93 @@
+import time
+from pathlib import Path
+
+import pytest
+import rasterio
+from playwright.sync_api import expect
+
+import satquery
+from satquery.config import load_config
+from satquery.locations import ASSETS
+from satquery.progress import Cancelled, quiet
+from satquery.ui.analyses import Analyses
+from tests.scenes import optical_tiff
+from tests.ui.actions import ask, dispatched, upload
+
+WATER, FLOOD = "Where is the water?", [satquery.Source(ASSETS / "flood_after.tif")]
+
+
+def test_from_upload_to_download_without_an_outside_request(page, url, tmp_path):
+    ask(page, "How much forest was lost?")
+    upload(page, 1, optical_tiff(tmp_path / "before.tif"))
+    upload(page, 2, optical_tiff(tmp_path / "after.tif", patch="soil", seed=1))
+    dispatched(page, "as_asked", "change_vqa")
+    page.locator("#run").click()
+    expect(page.locator("#answer .sentence")).to_contain_text("Forest lost: 10.2 ha")
+    expect(page.locator("#map img").last).to_be_visible()
+    with page.expect_download() as download:
+        page.locator("#downloads").get_by_text("GeoTIFF mask").click()
+    with rasterio.open(download.value.path()) as mask:
+        assert (mask.read(1) == 1).sum() == 16 * 64
+
+    page.locator("#view").get_by_text("Before ↔ after").click()
+    expect(page.locator("#map img[src*='before.png']")).to_have_count(1)
+    page.get_by_label("Smallest region").fill("2000")
+    page.get_by_label("Smallest region").press("Enter")
+    expect(page.locator("#answer .sentence")).to_contain_text("none found")
+    ask(page, WATER)
+    expect(page.locator(".stale-note")).to_be_visible()
+    assert [address for address in page.requested if not address.startswith((url, "data:", "blob:"))] == []
+
+
+def test_cancel(page):
+    page.get_by_role("button", name="Describe", exact=True).click()
+    dispatched(page, "as_asked", "caption")
+    page.locator("#run").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("#summary")).to_contain_text("Cancelled")
+    page.get_by_role("button", name="Locate").click()
+    dispatched(page, "as_asked", "grounding")
+    page.locator("#run").click()
+    expect(page.locator("#answer .sentence")).to_contain_text("Water:")
+
+
+@pytest.fixture
+def analyses(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
+    made = []
+
+    def make(**server):
+        made.append(Analyses(load_config({"server": server})))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()
+
+
+def test_the_time_limit_stops_an_analysis(analyses):
+    with pytest.raises(satquery.SatQueryError, match=r"limit of 0\.01 seconds"):
+        analyses(analysis_seconds=0.01).run(satquery.route(WATER, FLOOD), FLOOD, quiet)
+
+
+def test_the_server_outlives_a_crash_and_a_cancel_and_results_expire(analyses):
+    server, decision = analyses(analyses=1, keep_minutes=0.03), satquery.route(WATER, FLOOD)
+
+    def crash(*_):
+        for worker in server._workers._started:
+            worker.process.kill()
+
+    def cancel(_, message):
+        if message == "Measuring":
+            raise Cancelled
+
+    with pytest.raises(satquery.SatQueryError, match="ended abruptly"):
+        server.run(decision, FLOOD, crash)
+    with pytest.raises(Cancelled):
+        server.run(decision, FLOOD, cancel)
+    report = Path(server.run(decision, FLOOD, quiet).files["report"])
+    assert report.exists()
+    for _ in range(300):
+        if report.exists():
+            time.sleep(0.1)
+    assert not report.exists()
