@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from satquery.cli import models, questions, study, tables
+from satquery.cli import models, questions, samples, study, tables
 from satquery.cli.output import printable
 from satquery.cli.serve import serve
 from satquery.errors import SatQueryError
@@ -22,6 +22,7 @@ for command in (
     questions.route,
     questions.ask,
     questions.inspect,
+    samples.samples,
     tables.batch,
     tables.evaluate,
     models.train,

@@ -22,6 +22,7 @@ from satquery.ui.answer_panel import AnswerPanel
 from satquery.ui.events import LIVE
 from satquery.ui.examples import EXAMPLES, Example
 from satquery.ui.neighbours import Neighbours
+from satquery.ui.samples import RealExamples
 from satquery.ui.slot import Slot, Values
 
 
@@ -58,6 +59,7 @@ class AskTab:
         with gr.Row(elem_id="examples"):
             gr.HTML("Try, on synthetic scenes:", elem_classes="hint")
             self.examples = [(gr.Button(e.label, size="sm", scale=0, min_width=0), e) for e in EXAMPLES]
+            self.real_examples = RealExamples()
         with gr.Row(elem_id="slots"):
             self.slots = Slot(self.pipeline, 1), Slot(self.pipeline, 2)
         with gr.Row(elem_id="between"):
@@ -95,6 +97,7 @@ class AskTab:
         gr.on(self.changes, self._dispatch, self.inputs, [self.dispatch, self.relation, self.trace, self.run], **LIVE)
         self.answer.listen(page, self.run, self.inputs, self._decide)
         self.swap.click(self._swap, set(slot_fields), slot_fields, **LIVE)
+        self.real_examples.listen(page, self.fill, [self.question, self.override, *slot_fields])
         for button, example in self.examples:
             button.click(partial(self.fill, example), None, [self.question, self.override, *slot_fields], **LIVE)
 

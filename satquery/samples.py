@@ -1,0 +1,122 @@
+"""Real example scenes: downloaded into the cache on request, and never otherwise."""
+
+import datetime as dt
+from pathlib import Path
+
+import rasterio
+from pydantic import BaseModel, TypeAdapter
+
+from satquery.atomic import atomic_path, unwritable
+from satquery.errors import SatQueryError
+from satquery.locations import CONFIGS, cache_folder
+from satquery.progress import Progress, part_of, quiet
+
+CATALOGUE = CONFIGS / "samples.json"
+_TIMEOUT_SECONDS = 15
+
+
+class Download(BaseModel, frozen=True):
+    name: str
+    url: str
+    sha256: str
+    bytes: int
+
+
+class Envi(BaseModel, frozen=True):
+    """A downloaded ENVI file, and what its GeoTIFF should say of it."""
+
+    name: str
+    date: dt.date
+    bands: tuple[str, ...]
+
+
+class Image(BaseModel, frozen=True):
+    name: str
+    envi: Envi | None = None  # without it, the image is the download of the same name
+
+
+class Sample(BaseModel, frozen=True):
+    name: str
+    label: str
+    title: str
+    question: str
+    credit: str
+    terms: str
+    images: tuple[Image, ...]
+    files: tuple[Download, ...]
+
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(samples_folder() / self.name / image.name for image in self.images)
+
+    def is_cached(self) -> bool:
+        """An image takes its name only once it is whole and checked, so being there is enough."""
+        try:
+            return all(path.is_file() for path in self.paths())
+        except OSError:
+            return False
+
+
+def catalogue() -> list[Sample]:
+    return TypeAdapter(list[Sample]).validate_json(CATALOGUE.read_bytes())
+
+
+def samples_folder() -> Path:
+    return cache_folder("samples")
+
+
+def download_samples(progress: Progress = quiet) -> list[Sample]:
+    """Fetch what is missing or damaged. With everything in place, this uses no network."""
+    samples = catalogue()
+    try:
+        for index, sample in enumerate(samples):
+            _install(sample, part_of(progress, index, len(samples)))
+    except OSError as error:
+        raise unwritable(Path(error.filename or "The cache"), error) from error
+    return samples
+
+
+def _install(sample: Sample, progress: Progress) -> None:
+    folder = samples_folder() / sample.name
+    folder.mkdir(exist_ok=True)
+    for index, file in enumerate(sample.files):
+        progress(index / len(sample.files), f"Downloading {sample.label}")
+        _fetch(file, folder)
+    for image in sample.images:
+        if image.envi:
+            _convert(image.envi, folder / image.name)
+
+
+def _fetch(file: Download, folder: Path) -> None:
+    import pooch  # slow to import, and most runs never download
+
+    pooch.get_logger().setLevel("WARNING")  # it would print every address
+    downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=2**16)
+    try:
+        pooch.retrieve(file.url, f"sha256:{file.sha256}", file.name, folder, downloader=downloader)
+    except OSError as error:
+        if not hasattr(error, "response"):  # the disk's error; the network's are OSErrors too
+            raise
+        if error.response is None:
+            raise _failed(file, "its server cannot be reached", "connect to the internet and try again") from error
+        raise _failed(file, f"its server answered {error.response.status_code}", "try again later") from error
+    except ValueError as error:
+        raise _failed(file, "what arrived has the wrong checksum", "try again on another network") from error
+
+
+def _failed(file: Download, cause: str, fix: str) -> SatQueryError:
+    return SatQueryError(
+        "download_failed",
+        f"The sample file {file.name} was not downloaded, because {cause}; {fix}, or use the synthetic examples.",
+    )
+
+
+def _convert(envi: Envi, target: Path) -> None:
+    """SatQuery opens no format that points at other files, as an ENVI header does."""
+    with (
+        rasterio.open(target.with_name(envi.name), driver="ENVI") as source,
+        atomic_path(target) as scratch,
+        rasterio.open(scratch, "w", **source.meta | {"driver": "GTiff", "compress": "deflate"}) as copy,
+    ):
+        copy.write(source.read())
+        copy.descriptions = envi.bands
+        copy.update_tags(ACQUISITION_DATE=envi.date.isoformat())
