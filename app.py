@@ -1,7 +1,11 @@
-"""The entry point of a Hugging Face Space; the same as `satquery serve`."""
+"""The entry point of a Hugging Face Space: `satquery serve`, with the config file that SATQUERY_CONFIG names."""
 
-from satquery.config import load_config
-from satquery.ui.server import launch
-
+# Every analysis worker imports this file again, and must not load Gradio.
 if __name__ == "__main__":
-    launch(load_config())
+    import os
+
+    from satquery.config import load_config
+    from satquery.ui.server import launch
+    from satquery.ui.zerogpu import keep_to_cpu
+
+    launch(keep_to_cpu(load_config(os.environ.get("SATQUERY_CONFIG") or None)))

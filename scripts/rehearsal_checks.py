@@ -1,0 +1,161 @@
+"""Use one installed SatQuery as a plain user would. rehearse.py starts this in an empty network namespace."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import Page, expect, sync_playwright
+
+_PORT, _PATIENCE_SECONDS = 7860, 300
+_LOAD_VISION = """
+from satquery.config import load_config
+from satquery.progress import quiet
+from satquery.vision.models import FILES, Vision
+for role in FILES:
+    getattr(Vision(load_config().vision), role)(quiet)
+"""
+
+
+@dataclass
+class User:
+    prefix: list[str]  # the command that drops root
+    folder: Path
+    environment: dict[str, str]
+
+    def output(self, *command: str | Path) -> str:
+        return subprocess.check_output([*self.prefix, *command], cwd=self.folder, env=self.environment, text=True)
+
+    @contextmanager
+    def serving(self, *command: str) -> Iterator[None]:
+        server = subprocess.Popen(
+            [*self.prefix, *command], cwd=self.folder, env=self.environment, start_new_session=True
+        )
+        try:
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while not _listening():
+                require(server.poll() is None and time.monotonic() < deadline, "the app did not start")
+                time.sleep(0.5)
+            yield
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGKILL)  # with its workers
+            server.wait()
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        sys.exit(f"The rehearsal failed: {otherwise}.")
+
+
+def require_model(reading: dict[str, Any]) -> None:
+    """The rules answer easy questions just as well, so a right answer does not show that the model loaded."""
+    by_model = reading["source"] == "learned" and reading["task_probs"] and not reading["warnings"]
+    require(by_model, f"the trained model did not read the question ({reading['warnings']})")
+
+
+def check_package(user: User) -> None:
+    assets = Path(user.output("python", "-c", "from satquery.locations import ASSETS; print(ASSETS)").strip())
+    require("site-packages" in assets.parts, f"the examples came from {assets}, not from the installed package")
+    asked = "What changed between these two dates?", assets / "flood_before.tif", assets / "flood_after.tif", "--json"
+    decision = json.loads(user.output("satquery", "route", *asked))
+    require_model(decision["reading"])
+    require(decision["dispatch"]["task"] == "change", f"route chose {decision['dispatch']['task']}")
+    report = json.loads(user.output("satquery", "ask", *asked, "--out", user.folder / "out"))
+    require_model(report["reading"])
+    result = report["results"][0]
+    require(result["status"] == "ok" and result["figures"]["area_ha"] > 0, f"ask answered {result['answer']!r}")
+    require(Path(result["files"]["mask"]).is_file(), "ask wrote no mask")
+    with user.serving("satquery", "serve"), _visit() as page:
+        _run_example(page, "Map change", " ha")
+
+
+def check_space(user: User, zerogpu: bool) -> None:
+    require(not user.output("find", ".", "-writable"), "the checkout can be written to")
+    user.environment |= {"SYSTEM": "spaces", "SPACE_ID": "rehearsal/satquery"}
+    if not zerogpu:
+        user.output("python", "-c", _LOAD_VISION)
+        with user.serving("python", "app.py"), _visit() as page:
+            _run_example(page, "Map change", " ha")
+        return
+    with _scheduler() as (address, calls):
+        user.environment |= {"SPACES_ZERO_GPU": "true", "SPACES_ZERO_DEVICE_API_URL": address}
+        with user.serving("python", "app.py"), _visit() as page:
+            _run_example(page, "Describe", "A small model's opinion")  # torch, in a worker
+    require(calls == ["/startup-report"], f"ZeroGPU should hear of the start and nothing else, but heard {calls}")
+
+
+def _run_example(page: Page, label: str, expected: str) -> None:
+    require(not page.locator("#header .callout").count(), f"the page warns: {page.locator('#header').inner_text()}")
+    page.get_by_role("button", name=label, exact=True).click()
+    expect(page.locator("#reading dt:text-is('Decided by') + dd")).to_have_text("the model")
+    expect(page.locator("#dispatch [data-rule='as_asked']")).to_be_visible()
+    page.locator("#run").click()
+    expect(page.locator("#answer .sentence").first).to_contain_text(expected)
+
+
+@contextmanager
+def _visit() -> Iterator[Page]:
+    expect.set_options(timeout=1000 * _PATIENCE_SECONDS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("chromium-browser")
+        )
+        page = browser.new_page()
+        page.goto(f"http://127.0.0.1:{_PORT}")
+        expect(page.locator("#probabilities .js-plotly-plot")).to_be_visible()
+        yield page
+
+
+@contextmanager
+def _scheduler() -> Iterator[tuple[str, list[str]]]:
+    """A stand-in for the service that the `spaces` package reports to."""
+    calls: list[str] = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            calls.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", calls
+        server.shutdown()
+
+
+def _listening() -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", _PORT)) == 0
+
+
+def main(kind: str, folder: Path, home: Path, prefix: list[str]) -> None:
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    environment = {
+        "PATH": f"{folder / 'env/bin'}:{os.defpath}",
+        "HOME": str(home),
+        "TMPDIR": str(home),
+        "HF_HUB_CACHE": str(folder / "hub"),
+        "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),  # the environment is installed without any
+    }
+    user = User(prefix, folder / "space" if kind == "space" else home, environment)
+    require(user.output("id", "-u").strip() != "0", "the app would run as root")
+    if kind == "space":
+        check_space(user, zerogpu=home.name == "zerogpu")
+    else:
+        check_package(user)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), sys.argv[4:])
