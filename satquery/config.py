@@ -88,6 +88,7 @@ class VisionSettings(Section):
 
 class ServerSettings(Section):
     analyses: PositiveInt
+    waiting_analyses: int = Field(ge=0)
     analysis_seconds: PositiveFloat
     queue: PositiveInt
     keep_minutes: PositiveFloat

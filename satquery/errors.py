@@ -16,6 +16,7 @@ ErrorCode = Literal[
     "unwritable_output",
     "download_failed",
     "analysis_stopped",
+    "server_busy",
 ]
 Name = TypeVar("Name", bound=str)
 

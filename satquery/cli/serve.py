@@ -11,6 +11,7 @@ from satquery.config import load_config
 def serve(
     host: Annotated[str | None, Option(help="The address to listen on. [default: 127.0.0.1]")] = None,
     port: Annotated[int | None, Option(min=1, max=65535, help="[default: the first free one from 7860]")] = None,
+    mcp: Annotated[bool, Option("--mcp", help="Also offer interpret, route and ask as MCP tools.")] = False,
     config: opt.ConfigFile = None,
     model: opt.Model = None,
 ) -> None:
@@ -18,4 +19,4 @@ def serve(
     settings = load_config(config, model=model)
     from satquery.ui.server import launch
 
-    launch(settings, host=host, port=port)
+    launch(settings, host=host, port=port, mcp=mcp)

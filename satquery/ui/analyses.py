@@ -22,8 +22,9 @@ class Analyses:
         # Inside Gradio's folder, files are served where they lie and not copied.
         self._root, self._prefix = Path(get_upload_folder(), "answers"), uuid.uuid4().hex[:8]
         self._closed = threading.Event()
-        # For every listener that runs an analysis: together they never hold more of the server than this.
-        self.limits: dict[str, Any] = {"concurrency_id": "analysis", "concurrency_limit": config.server.analyses}
+        # For every listener that runs an analysis. One more is let in than there are places, to be told so at once.
+        places = config.server.analyses + config.server.waiting_analyses
+        self.limits: dict[str, Any] = {"concurrency_id": "analysis", "concurrency_limit": places + 1}
         threading.Thread(target=self._expire, daemon=True).start()
 
     def run(self, decision: Decision, sources: list[Source], progress: Progress, **settings: float | None) -> Report:

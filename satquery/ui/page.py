@@ -7,7 +7,9 @@ from satquery.pipeline import Pipeline
 from satquery.ui.analyses import Analyses
 from satquery.ui.ask_tab import AskTab
 from satquery.ui.encoders_tab import encoders_tab
+from satquery.ui.endpoints import add_endpoints
 from satquery.ui.evaluate_tab import EvaluateTab
+from satquery.ui.zerogpu import bind_idle_gpu_function
 
 
 def build_page(pipeline: Pipeline, analyses: Analyses) -> gr.Blocks:
@@ -24,4 +26,6 @@ def build_page(pipeline: Pipeline, analyses: Analyses) -> gr.Blocks:
                 EvaluateTab(pipeline, tab)
             with gr.Tab("Encoders") as tab:
                 encoders_tab(tab)
+        bind_idle_gpu_function()
+        add_endpoints(pipeline, analyses)
     return page.queue(max_size=settings.queue)

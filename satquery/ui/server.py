@@ -2,6 +2,8 @@
 
 import atexit
 import os
+import signal
+from importlib.util import find_spec
 from pathlib import Path
 
 import gradio as gr
@@ -12,11 +14,22 @@ from satquery.locations import ASSETS
 from satquery.pipeline import Pipeline
 from satquery.ui.analyses import Analyses
 from satquery.ui.page import build_page
+from satquery.ui.samples import sample_folders
+from satquery.ui.uploads import refuse_web_addresses
 
 _SYSTEM_FONTS = ["system-ui", "-apple-system", "Segoe UI", "Roboto", "Liberation Sans", "sans-serif"]
 
 
-def launch(config: Config, *, host: str | None = None, port: int | None = None, block: bool = True) -> gr.Blocks:
+def launch(
+    config: Config, *, host: str | None = None, port: int | None = None, mcp: bool = False, block: bool = True
+) -> gr.Blocks:
+    mcp, login = mcp or os.environ.get("SATQUERY_MCP") == "1", _login()
+    if mcp and not find_spec("mcp"):
+        raise SatQueryError("invalid_option", 'MCP needs an extra package; run `pip install "gradio[mcp]"`.')
+    refuse_web_addresses()
+    if block:
+        # A host stops the app with SIGTERM; treating it as Ctrl-C lets uploads and results be deleted.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     analyses = Analyses(config)
     atexit.register(analyses.close)
     page = build_page(Pipeline(config), analyses)
@@ -30,8 +43,10 @@ def launch(config: Config, *, host: str | None = None, port: int | None = None, 
             server_port=port,
             theme=theme,
             css_paths=Path(__file__).with_name("style.css"),
-            allowed_paths=[str(ASSETS)],
+            allowed_paths=[str(ASSETS), *sample_folders()],
             max_file_size=config.limits.max_upload_mb * 2**20,
+            auth=login,
+            mcp_server=mcp,
             footer_links=["api", "settings"],
             run_history=False,
             enable_monitoring=False,
@@ -43,3 +58,10 @@ def launch(config: Config, *, host: str | None = None, port: int | None = None, 
             "invalid_option", f"The app cannot listen on {host}, port {port or 7860}; give another --host or --port."
         ) from error
     return page
+
+
+def _login() -> tuple[str, str] | None:
+    user, password = os.environ.get("SATQUERY_USER"), os.environ.get("SATQUERY_PASSWORD")
+    if bool(user) != bool(password):  # starting open to all would be the wrong guess
+        raise SatQueryError("invalid_option", "Only one of SATQUERY_USER and SATQUERY_PASSWORD is set; set both.")
+    return (user, password) if user and password else None

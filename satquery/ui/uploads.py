@@ -1,24 +1,36 @@
-"""The file box that every upload goes through."""
+"""What the server accepts as a file: an upload, and nothing that a request merely names."""
 
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import gradio as gr
+from gradio import processing_utils
+from gradio.utils import get_upload_folder
 
-BY_ADDRESS = "A file was given by its web address; upload the file itself."
+_OWN_FILES = "/gradio_api/file="
+
+
+def uploaded(path: str) -> str:
+    """`path` if it is one uploaded file. A folder there would be read as the bands of everyone's uploads."""
+    found = Path(path).resolve()
+    if not found.is_relative_to(Path(get_upload_folder()).resolve()) or found.is_dir():
+        raise gr.Error("invalid_option: That is not an uploaded file; upload the file itself.", print_exception=False)
+    return str(found)
 
 
 def upload_box(**options: Any) -> gr.File:
-    """A gr.File with two habits removed. It is patched, since Gradio writes a stub file beside any subclass."""
     box = gr.File(**options)
-    keep = box.async_move_resource_to_block_cache
-
-    async def keep_uploads_only(path: Any) -> Any:
-        # Gradio would download an address, past the size limit and on a stranger's say-so.
-        if str(path).lower().startswith(("http://", "https://")):
-            raise gr.Error(BY_ADDRESS, print_exception=False)
-        return await keep(path)
-
-    box.async_move_resource_to_block_cache = keep_uploads_only
-    # Gradio's own version leaves an empty file behind on every call, which here is every keystroke.
-    box._process_single_file = lambda file: file.path
+    # Gradio's own version leaves an empty file behind on every call, which here is every keystroke. It is replaced
+    # on the instance, since Gradio writes a stub file beside any subclass.
+    box._process_single_file = lambda file: uploaded(file.path)
     return box
+
+
+def refuse_web_addresses() -> None:
+    """Gradio downloads any address given as a file, past the size limit. Only those of our own uploads resolve."""
+
+    async def own_upload(url: str, cache_dir: str) -> str:
+        return uploaded(unquote(url.partition(_OWN_FILES)[2]) or "/")
+
+    processing_utils.async_ssrf_protected_download = own_upload

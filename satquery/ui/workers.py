@@ -5,7 +5,9 @@ import os
 import queue
 import shutil
 import tempfile
+import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from multiprocessing.synchronize import Event
@@ -59,6 +61,7 @@ class Workers:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._started: set[_Worker] = set()
+        self._places = threading.Semaphore(config.server.analyses + config.server.waiting_analyses)
         # Last in, first out: the worker that ran last has the models and the images loaded.
         self._idle: queue.LifoQueue[_Worker | None] = queue.LifoQueue()
         for _ in range(config.server.analyses):
@@ -66,7 +69,17 @@ class Workers:
 
     def run(self, order: Order, progress: Progress) -> Report:
         """`progress` is called several times a second, and may raise Cancelled."""
-        worker = self._idle.get()
+        if not self._places.acquire(blocking=False):
+            raise SatQueryError("server_busy", "The queue of analyses is full; try again in a minute.")
+        try:
+            while True:
+                with suppress(queue.Empty):
+                    return self._run_on(self._idle.get(timeout=0.2), order, progress)
+                progress(0, "Waiting for other analyses to finish")
+        finally:
+            self._places.release()
+
+    def _run_on(self, worker: _Worker | None, order: Order, progress: Progress) -> Report:
         try:
             if worker is None or not worker.process.is_alive():
                 self._retire(worker)

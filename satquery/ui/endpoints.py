@@ -1,0 +1,120 @@
+"""The HTTP API, which is also the set of MCP tools. The docstrings are its documentation."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import gradio as gr
+from gradio import FileData
+
+from satquery.errors import SatQueryError, one_of
+from satquery.imagery.source import Source
+from satquery.pipeline import Pipeline
+from satquery.progress import quiet
+from satquery.ui.analyses import Analyses
+from satquery.ui.uploads import uploaded
+
+_NO_FILE: Any = None  # Gradio's MCP server does not recognise `FileData | None` as a file
+_CORRECTIONS = ("modality", "bands", "date", "units", "scale", "offset")
+
+
+def add_endpoints(pipeline: Pipeline, analyses: Analyses) -> None:
+    def interpret(question: str) -> dict:
+        """Read a question about satellite imagery from its text alone.
+
+        Args:
+            question: The question, in English.
+
+        Returns:
+            A Reading: the task that it asks for, the confidence and the thing asked about.
+        """
+        with _plain_errors():
+            return pipeline.reader.read([question])[0].model_dump(mode="json")
+
+    def route(
+        question: str,
+        image_1: FileData = _NO_FILE,
+        image_2: FileData = _NO_FILE,
+        force_task: str | None = None,
+        corrections: list[dict] | None = None,
+    ) -> dict:
+        """Say what would run for a question on up to two satellite images, and why. Runs nothing.
+
+        Args:
+            question: The question, in English.
+            image_1: An image file, or a zip of band files.
+            image_2: A second image: another date, or the other sensor.
+            force_task: vqa, caption, grounding, change, change_vqa or optical_sar, to overrule the reading.
+            corrections: For each image, an object with any of modality, bands, date, units, scale and offset.
+
+        Returns:
+            A Decision: the reading, the images' facts, the dispatch and the plan.
+        """
+        with _plain_errors():
+            scenes = pipeline.open(_sources([image_1, image_2], corrections))
+            return pipeline.decide(question, scenes, force_task or None).model_dump(mode="json")
+
+    def ask(
+        question: str,
+        image_1: FileData = _NO_FILE,
+        image_2: FileData = _NO_FILE,
+        force_task: str | None = None,
+        corrections: list[dict] | None = None,
+        sensitivity: float | None = None,
+        min_region_px: int | None = None,
+    ) -> dict:
+        """Answer a question about one or two satellite images, with areas, regions and maps.
+
+        Args:
+            question: The question, in English.
+            image_1: An image file, or a zip of band files.
+            image_2: A second image: another date, or the other sensor.
+            force_task: vqa, caption, grounding, change, change_vqa or optical_sar, to overrule the reading.
+            corrections: For each image, an object with any of modality, bands, date, units, scale and offset.
+            sensitivity: From 0 (mark less) to 1 (mark more).
+            min_region_px: Smaller regions are dropped.
+
+        Returns:
+            A Report: a Decision with the answer, each step's result and the files to download.
+        """
+        with _plain_errors():
+            sources = _sources([image_1, image_2], corrections)
+            decision = pipeline.decide(question, pipeline.open(sources), force_task or None)
+            report = analyses.run(decision, sources, quiet, sensitivity=sensitivity, min_region_px=min_region_px)
+        data = report.model_dump(mode="json")
+        for holder in (data, *data["results"]):
+            holder["files"] = {kind: _download(path) for kind, path in holder["files"].items()}
+        return data
+
+    gr.api(interpret, api_name="interpret", concurrency_limit=4)
+    gr.api(route, api_name="route", concurrency_limit=4)
+    gr.api(ask, api_name="ask", **analyses.limits)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except SatQueryError as error:
+        raise gr.Error(f"{error.code}: {error.message}", print_exception=False) from None
+
+
+def _sources(images: list[Any], corrections: Any) -> list[Source]:
+    """Gradio passes these on as they were sent, whatever their declared types."""
+    images, corrections = [image for image in images if image], corrections or []
+    if not all(isinstance(image, dict) and isinstance(image.get("path"), str) for image in images):
+        raise SatQueryError("invalid_option", "An image is not a file; pass it with gradio_client's handle_file.")
+    if (
+        not isinstance(corrections, list)
+        or len(corrections) > len(images)
+        or not all(isinstance(c, dict) for c in corrections)
+    ):
+        raise SatQueryError("invalid_option", "corrections is not a list of one object for each image; make it one.")
+    fixes = [{one_of(key, _CORRECTIONS, "correction"): value for key, value in each.items()} for each in corrections]
+    return [Source(uploaded(image["path"]), **fix) for image, fix in zip(images, [*fixes, {}, {}], strict=False)]
+
+
+def _download(path: str) -> dict[str, Any]:
+    return FileData(path=path, url=f"/gradio_api/file={quote(path)}", orig_name=Path(path).name).model_dump()
