@@ -1,0 +1,128 @@
+"""Routing under load: many visitors question a server on this machine while two analyses run."""
+
+import argparse
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import httpx
+import numpy as np
+import psutil
+from analysis_speed import CHANGE, tiled
+from measure import machine
+
+import satquery
+from satquery.locations import ASSETS
+from satquery.training.corpus import load_corpus
+
+
+class Visitor:
+    """Speaks the page's own protocol; gradio_client would spend more of the two cores than the server does."""
+
+    def __init__(self, address: str, images: list[Path]) -> None:
+        self.http, self.session = httpx.Client(base_url=f"{address}/gradio_api", timeout=120), uuid.uuid4().hex
+        self.endpoints = {
+            each["api_name"]: each["id"] for each in httpx.get(f"{address}/config").json()["dependencies"]
+        }
+        paths = [self.http.post("/upload", files={"files": (p.name, p.read_bytes())}).json()[0] for p in images]
+        self.images = [{"path": path, "meta": {"_type": "gradio.FileData"}} for path in paths]
+        self.images += [None] * (2 - len(images))
+
+    def call(self, name: str, question: str) -> dict[str, Any]:
+        data = [question, *self.images, *[None] * (2 if name == "route" else 4)]
+        body = {"data": data, "fn_index": self.endpoints[name], "session_hash": self.session}
+        self.http.post("/queue/join", json=body).raise_for_status()
+        lines = self.http.get("/queue/data", params={"session_hash": self.session}).text.splitlines()
+        done = next(json.loads(line[5:]) for line in lines if '"process_completed"' in line)
+        if not done["success"]:
+            raise RuntimeError(done["output"])
+        return done["output"]["data"][0]
+
+
+def visit(
+    visitor: Visitor, name: str, expected: list[tuple[str, list[str]]], until: float, pause: float
+) -> list[tuple]:
+    """For each request: its seconds, and whether it was right, crossed or an error."""
+    log: list[tuple] = []
+    while time.monotonic() < until:
+        question, names = expected[len(log) % len(expected)]
+        start = time.monotonic()
+        try:
+            reply = visitor.call(name, question)
+            outcome = (
+                "right" if (reply["question"], [a["name"] for a in reply["assets"]]) == (question, names) else "crossed"
+            )
+            outcome = outcome if all(result["status"] == "ok" for result in reply.get("results", ())) else "error"
+        except (httpx.HTTPError, RuntimeError, StopIteration):
+            outcome = "error"
+        log.append((time.monotonic() - start, outcome))
+        time.sleep(pause)
+    return log
+
+
+def run(address: str, server: psutil.Process, folder: Path, options: argparse.Namespace) -> bool:
+    questions, scenes = [row.text for row in load_corpus()], sorted(ASSETS.glob("*.tif"))
+    routers = []
+    for number in range(options.visitors):
+        images = (scenes * 2)[number % len(scenes) :][: number % 3]
+        names = [satquery.inspect(path).name for path in images]
+        routers.append((Visitor(address, images), "route", [(q, names) for q in questions[number :: options.visitors]]))
+    pair = [tiled(name, 2000, folder) for name in ("flood_before", "flood_after")]
+    analysts = [(Visitor(address, pair), "ask", [(CHANGE, [path.name for path in pair])]) for _ in range(2)]
+
+    for visitor, name, expected in routers:
+        visitor.call(name, expected[-1][0])  # opens its images
+    alone = [seconds for seconds, _ in visit(*routers[2], time.monotonic() + 3, 0)]
+    until, memory = time.monotonic() + options.seconds, []
+    with ThreadPoolExecutor(len(routers) + 2) as pool:
+        jobs = [pool.submit(visit, *each, until, options.pause) for each in routers + analysts]
+        while time.monotonic() < until:
+            time.sleep(1)
+            memory.append([server.memory_info().rss, sum(child.memory_info().rss for child in server.children())])
+        logs = [job.result() for job in jobs]
+
+    routed = [seconds for log in logs[:-2] for seconds, _ in log]
+    outcomes = [outcome for log in logs for _, outcome in log]
+    p50, p95 = np.percentile(routed, [50, 95])
+    analysed = len(outcomes) - len(routed)
+    print(f"{options.visitors} visitors for {options.seconds} s: {len(routed):,} routes, {analysed} analyses")
+    print(f"{outcomes.count('error')} errors, {outcomes.count('crossed')} crossed answers")
+    slowdown = p95 / np.percentile(alone, 95)
+    print(f"Routing p50 {1000 * p50:.0f} ms, p95 {1000 * p95:.0f} ms: {slowdown:.1f}× one visitor's p95")
+    for name, used in zip(("Server", "Workers"), np.transpose(memory) / 1e6, strict=True):
+        print(f"{name}, peak MB by quarter:", ", ".join(f"{part.max():.0f}" for part in np.array_split(used, 4)))
+    return set(outcomes) == {"right"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--visitors", type=int, default=20, choices=range(3, 101), metavar="3-100")
+    parser.add_argument("--seconds", type=int, default=120, choices=range(8, 601), metavar="8-600")
+    parser.add_argument("--pause", type=float, default=0.5, help="seconds between a visitor's questions")
+    options = parser.parse_args()
+    print(machine())
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address = f"http://127.0.0.1:{port}"
+    with TemporaryDirectory() as scratch:
+        command = [sys.executable, "-m", "satquery", "serve", "--host", "127.0.0.1", "--port", str(port)]
+        server = psutil.Popen(command, env=os.environ | {"GRADIO_TEMP_DIR": scratch}, stdout=subprocess.DEVNULL)
+        try:
+            httpx.Client(transport=httpx.HTTPTransport(retries=8)).get(address)  # retries back off for two minutes
+            passed = run(address, server, Path(scratch), options)
+        finally:
+            server.terminate()
+            server.wait(30)
+    sys.exit(0 if passed else 1)
+
+
+if __name__ == "__main__":
+    main()
