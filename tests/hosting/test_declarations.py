@@ -1,0 +1,47 @@
+"""The same facts are declared in several files, since each installer reads only its own."""
+
+import tomllib
+
+import pytest
+from packaging.requirements import Requirement
+
+from satquery.hub import ENCODER_FILES
+from satquery.vision.models import FILES
+from scripts.upload_space import CHECKOUT, front_matter, preloaded
+
+
+def lines(name):
+    return [line for line in (CHECKOUT / name).read_text().splitlines() if line and not line.startswith("#")]
+
+
+PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+RANGES = {each.name: each.specifier for each in map(Requirement, PROJECT["dependencies"])}
+PINS = dict(line.lower().replace("_", "-").split("==") for line in lines("constraints.txt"))
+
+
+def test_requirements_are_the_dependencies_and_nothing_else():
+    assert lines("requirements.txt") == PROJECT["dependencies"]
+
+
+def test_every_dependency_is_pinned_within_its_range():
+    assert [name for name, allowed in RANGES.items() if PINS[name] not in allowed] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "version"), [("torch", "2.8.0"), ("torch", "2.11.0"), ("pydantic", "2.11.10"), ("pydantic", "2.12.5")]
+)
+def test_the_ranges_admit_what_a_space_imposes(name, version):
+    assert version in RANGES[name]
+
+
+def test_the_front_matter_suits_both_tiers():
+    declared = front_matter(CHECKOUT)
+    assert (declared["sdk"], declared["sdk_version"]) == ("gradio", PINS["gradio"])
+    assert declared["python_version"] == "3.12"
+    assert declared["license"] == PROJECT["license"].lower()
+    assert len(declared["short_description"]) <= 60
+
+
+def test_the_preloaded_files_are_those_that_the_app_loads(config):
+    models = [(config.encoder, ENCODER_FILES), *((getattr(config.vision, role), FILES[role]) for role in FILES)]
+    assert preloaded(CHECKOUT) == [(model.name, list(files), model.revision) for model, files in models]
