@@ -1,6 +1,7 @@
 """The rows of CSV, TSV and plain text."""
 
 import csv
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
@@ -8,16 +9,21 @@ from pathlib import Path
 
 from satquery.errors import SatQueryError
 from satquery.tables.faults import unreadable
-from satquery.tables.header import LABEL, SEARCHED_ROWS, Line, find_header, matching, top, width
+from satquery.tables.header import LABEL, SEARCHED_ROWS, Line, find_header, likeness, matching, top, width
 
 DELIMITERS = ",\t;|"
+_FENCE = re.compile(r"```\w*\s*")  # around a table that was copied from a chat or a wiki
 
 
 def text_lines(path: Path, encoding: str) -> Iterator[str]:
     try:
         with path.open(encoding=encoding, newline="") as file:
-            for line in file:
-                yield line.lstrip("\ufeff")  # files that were joined have a mark at each seam
+            fenced = False
+            for index, marked in enumerate(file):
+                line = marked.lstrip("\ufeff")  # files that were joined have a mark at each seam
+                if (fenced or index == 0) and _FENCE.fullmatch(line):
+                    fenced, line = True, "\n"
+                yield line
     except UnicodeError:
         raise unreadable(path, f"it is cut short or not all in {encoding}; save it again as UTF-8") from None
 
@@ -66,7 +72,7 @@ def find_layout(path: Path, encoding: str) -> tuple[str | None, Line | None]:
     if plain:
         found = [(delimiter, header) for delimiter, header in found if _is_table(header, tops[delimiter], delimiter)]
     if found:
-        return max(found, key=lambda each: (width(each[1][1]), len(each[1][1])))
+        return max(found, key=lambda each: (likeness(each[1], tops[each[0]]), len(each[1][1])))
     if plain:
         first = top(split_rows(path, encoding, None))[:1]
         return None, find_header(first)

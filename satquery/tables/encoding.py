@@ -27,7 +27,7 @@ def detect_encoding(path: Path) -> str:
     for offset, name in ((1, "utf-16-le"), (0, "utf-16-be")):
         if head[offset::2].count(0) > len(head) / 4 > head[1 - offset :: 2].count(0):
             return name
-    if _BINARY.search(head) or head.startswith(b"%PDF"):
+    if len(_BINARY.findall(head)) > 1 + len(head) / 100 or head.startswith(b"%PDF"):
         raise unreadable(path, "it is not text or an XLSX workbook; save it as CSV or XLSX")
     sample = _lines_not_in_utf8(path)
     if not sample:

@@ -1,6 +1,7 @@
 """Finding the header, and the columns that matter in it."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -27,8 +28,8 @@ _PADDING = " \t\r\n\xa0\ufeff\u200b\x1a\x00"
 
 @lru_cache(maxsize=1024)
 def fold(name: str) -> str:
-    """The same for names that differ only in case, spacing or punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    """The same for names that differ only in case, accents, spacing or punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", name).casefold())
 
 
 def as_text(cell: Any) -> str:
@@ -57,12 +58,17 @@ def top(lines: Iterable[Line]) -> list[Line]:
     return list(islice((line for line in lines if width(line[1])), SEARCHED_ROWS))
 
 
-def find_header(lines: Iterable[Line]) -> Line | None:
-    """The widest row that names a question column, since a title may be the word "Questions" too."""
-    named = [line for line in lines if matching(line[1], QUESTION)]
-    lone = [line for line in named if width(line[1]) == 1 and matching(line[1], QUESTION[:1])]
-    widest = max(named, key=lambda line: width(line[1]), default=None)
-    return lone[0] if lone and widest and width(widest[1]) == 1 else widest
+def find_header(lines: Sequence[Line]) -> Line | None:
+    named = (line for line in lines if matching(line[1], QUESTION))
+    return max(named, key=lambda line: likeness(line, lines), default=None)
+
+
+def likeness(line: Line, lines: Sequence[Line]) -> tuple[bool, bool, bool]:
+    """How much a row looks like the header, since a title may be "Questions" and a question may start "Text,"."""
+    number, cells = line
+    below = [width(other) for at, other in lines if at > number]
+    heads_columns = sum(size > 1 for size in below) > len(below) / 2 and width(cells) > 1 and max(below) <= len(cells)
+    return bool(matching(cells, LABEL)), heads_columns, bool(matching(cells, QUESTION[:1]))
 
 
 def column_names(cells: Sequence[Any]) -> list[str]:

@@ -27,4 +27,6 @@ def json_rows(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]
         if not isinstance(value, dict | str):
             cause = 'it is not one whole JSON object; write one on each line, such as {"question": "..."}'
             raise unreadable(path, cause, number)
+        if "\\ud" in line.lower():  # a log that cut an emoji in half leaves a character that cannot be written
+            value = json.loads(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"))
         yield number, {"question": value} if isinstance(value, str) else value

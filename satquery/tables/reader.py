@@ -77,6 +77,10 @@ class Table:
                 yield self._record(number, cells, *self._columns(list(cells), number))
 
     def _from_grid(self, lines: Iterator[Line], header: Line | None, delimiter: str | None) -> Iterator[Record]:
+        if header is None and self.labelled:
+            if head.top(lines):
+                raise unreadable(self.path, _NO_HEADER)
+            return
         start, titles = header or (0, ["question"])
         names, folded = head.column_names(titles), _folded(titles)
         self._columns([as_text(title) for title in titles], start)  # before repeated names are told apart
@@ -107,7 +111,7 @@ class Table:
     def _allow_extra_cells(self, number: int, header: Line | None, delimiter: str | None) -> None:
         """A workbook's cells cannot slip, and under a lone header a comma can only be part of the question."""
         if header is None:
-            raise unreadable(self.path, _NO_QUESTION)
+            raise unreadable(self.path, f"it has several cells, and {_NO_QUESTION}", number)
         if delimiter and len(header[1]) > 1:
             cause = f"it has more cells than the header; put quotation marks around text that holds {delimiter!r}"
             raise unreadable(self.path, cause, number)
@@ -116,8 +120,7 @@ class Table:
         question = head.pick(names, QUESTION, self.path, row)
         label = head.pick(names, LABEL, self.path, row) if self.labelled else None
         if question is None or (self.labelled and label is None):
-            cause = _NO_LABEL if question else _NO_QUESTION
-            raise unreadable(self.path, cause if row else _NO_HEADER, row or None)
+            raise unreadable(self.path, _NO_LABEL if question else _NO_QUESTION, row)
         return question, label
 
     def _record(self, number: int, cells: dict[str, Any], question: str, label: str | None) -> Record:

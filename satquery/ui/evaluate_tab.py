@@ -3,6 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 import gradio as gr
 import plotly.graph_objects as go
@@ -28,7 +29,7 @@ class EvaluateTab:
     def __init__(self, pipeline: Pipeline, tab: gr.Tab) -> None:
         self.reader = pipeline.reader
         self.served = self._served_report()
-        self.uploaded = gr.State(None)  # a file's report, or {"error": message}
+        self.uploaded = gr.State(None)  # a file's report, {"waiting": its name} or {"error": message}
 
         with gr.Row(equal_height=True):
             with gr.Column(scale=1, min_width=320, elem_classes="card"):
@@ -47,8 +48,12 @@ class EvaluateTab:
         drawing = LIVE | {"concurrency_id": "evaluate-draw"}
         # One file at a time, in a queue of its own, so that routing never waits for it.
         scoring = LIVE | {"concurrency_id": "evaluate", "concurrency_limit": 1, "show_progress": "full"}
-        scored = self.file.change(self.score, self.file, self.uploaded, show_progress_on=self.summary, **scoring)
-        scored.then(self.draw, self.uploaded, views, **drawing)
+        (
+            self.file.change(_waiting, self.file, self.uploaded, **drawing)
+            .then(self.draw, self.uploaded, views, **drawing)
+            .then(self.score, self.file, self.uploaded, show_progress_on=self.summary, **scoring)
+            .then(self.draw, self.uploaded, views, **drawing)
+        )
         # Plotly takes its size from the page, so a plot drawn while the tab is hidden would have the wrong one.
         tab.select(self.draw, self.uploaded, views, **drawing)
 
@@ -69,7 +74,7 @@ class EvaluateTab:
 
     def draw(self, uploaded: Report | None) -> tuple[Any, ...]:
         report = uploaded or self.served
-        if not report or "error" in report:  # no figures beside an error, where they could pass for the file's
+        if not report or "accuracy" not in report:  # earlier figures could pass for this file's
             return self._summary(report), gr.update(visible=False), *[None] * len(self.plots), "", None
         misses = sorted(report["misses"], key=lambda miss: -miss["confidence"])
         return (
@@ -106,6 +111,10 @@ class EvaluateTab:
         return report
 
 
+def _waiting(file: str | None) -> Report | None:
+    return {"waiting": Path(file).name} if file else None
+
+
 def _plot_card(name: str, title: str) -> gr.Plot:
     with gr.Column(min_width=320, elem_classes="card"):
         gr.HTML(f'<h2 class="stage">{title}</h2>')
@@ -120,7 +129,8 @@ def _figures(report: Report) -> tuple[go.Figure, ...]:
     elif "file" not in report:
         sweep.update_xaxes(title="Threshold, on the validation questions")
     figures = confusion(report["confusion"]), plots.reliability(report["calibration"]), sweep
-    return tuple(figure.update_layout(height=340) for figure in figures)
+    # Gradio does not redraw an unchanged figure, so one that arrived while the tab was hidden would keep a wrong size.
+    return tuple(figure.update_layout(height=340, datarevision=uuid4().hex) for figure in figures)
 
 
 def confusion(matrix: list[list[int]]) -> go.Figure:
@@ -135,7 +145,12 @@ def confusion(matrix: list[list[int]]) -> go.Figure:
         "customdata": shares,
         "zmin": -1,
         "zmax": 1,
-        "colorscale": [[0, "rgba(239,68,68,.7)"], [0.5, "rgba(148,163,184,.08)"], [1, "rgba(20,184,166,.55)"]],
+        "colorscale": [
+            [0, "rgba(239,68,68,.7)"],
+            [0.499, "rgba(239,68,68,.1)"],
+            [0.5, "rgba(148,163,184,.08)"],
+            [1, "rgba(20,184,166,.55)"],
+        ],
         "showscale": False,
         "xgap": 2,
         "ygap": 2,
@@ -150,6 +165,11 @@ def confusion(matrix: list[list[int]]) -> go.Figure:
     return plots.figure(
         [cells],
         xaxis={"title": "Read as", "showgrid": False},
-        yaxis={"title": "Label", "showgrid": False, "autorange": "reversed", "ticksuffix": " "},
+        yaxis={
+            "title": {"text": "Label", "standoff": 14},
+            "showgrid": False,
+            "autorange": "reversed",
+            "ticksuffix": " ",
+        },
         annotations=counts,
     )

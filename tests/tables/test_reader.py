@@ -1,0 +1,152 @@
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from satquery import SatQueryError
+from satquery.tables.reader import Table
+from satquery.tables.tasks import task_of
+
+ROWS = [("Where is the café, by the pier?", "grounding"), ('Is it a "farm"; or not’s?', "vqa"), ("Fuse", "optical_sar")]
+
+
+def delimited(delimiter=",", header=("question", "task"), rows=ROWS):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([header, *rows])
+    return text.getvalue()
+
+
+def workbook(**sheets):
+    book, data = Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+@pytest.fixture
+def table(tmp_path):
+    def save(name, content, labelled=True):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return Table(tmp_path / name, labelled=labelled)
+
+    return save
+
+
+SAVED = {
+    "bom.csv": delimited().encode("utf-8-sig"),
+    "utf16.csv": delimited().encode("utf-16"),
+    "unmarked_utf16.csv": delimited().encode("utf-16-be"),
+    "windows.csv": delimited().encode("cp1252"),
+    "old_mac_endings.csv": delimited().replace("\r\n", "\r"),
+    "semicolons.csv": "sep=;\n" + delimited(";"),
+    "tabs.tsv": delimited("\t", ("Text", "Intent")),
+    "unicode_text.txt": delimited("\t").encode("utf-16"),
+    "title.csv": "Questions\nMarch, second round\n\n" + delimited(),
+    "empty_rows.csv": delimited().replace("\r\n", "\r\n , \r\n\r\n"),
+    "joined.csv": delimited(rows=ROWS[:1]) + "\ufeff" + delimited(rows=ROWS[1:]),
+    "fenced.csv": f"```csv\n{delimited()}```\n",
+    "case.csv": delimited(",", (" QUERY ", "Label"), [(q, t.replace("_", " ").title()) for q, t in ROWS]),
+    "rows.jsonl": "\n\n".join(json.dumps({"Text": text, "label": task}) for text, task in ROWS),
+    "sheets.xlsx": workbook(
+        Cover=[["Questions"]], Data=[["Title"], [], [None, "Question", "Task"]] + [[None, *r] for r in ROWS]
+    ),
+    "really_a_workbook.csv": workbook(Data=[("question", "task"), *ROWS]),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(table, name):
+    found = table(name, SAVED[name])
+    assert [(record.question, task_of(record, found.path)) for record in found] == ROWS
+
+
+@pytest.mark.parametrize("name", ["list.txt", "list.csv"])
+def test_a_plain_list_keeps_its_commas(table, name):
+    lines = ["Text, if any, on the roof", "Is it wet?", "Count them, please"]
+    content = "\n".join(["question"] * name.endswith("csv") + lines)
+    assert [record.question for record in table(name, content, labelled=False)] == lines
+
+
+def test_rows_are_numbered_as_a_spreadsheet_shows_them_and_passed_rows_are_named(table):
+    found = table("a.csv", 'Survey\n\nid,question,\n7,"two\nlines",\n\nid,question,\n8,b,late\n', labelled=False)
+    assert [(r.number, r.others) for r in found] == [(4, {"id": "7"}), (7, {"id": "8", "column_3": "late"})]
+    assert found.notes == [
+        "a.csv: the header is in row 3, so row 1 above it held no question.",
+        "a.csv: the header is repeated in row 6.",
+    ]
+
+
+def test_an_accent_far_down_decides_the_encoding(table):
+    found = table("a.txt", ("Is it wet?\n" * 7000 + "A café?").encode("cp1252"), labelled=False)
+    assert list(found)[-1].question == "A café?"
+
+
+def test_another_code_page_is_detected_and_named(table):
+    note = "Проверить снимок ещё раз после наводнения в северной части города"
+    found = table("a.csv", f"question,note\nIs it wet?,{note}\n".encode("cp1251"), labelled=False)
+    assert [record.others["note"] for record in found] == [note]
+    assert "guessed" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("label", "task"), [("Change VQA", "change"), ("optical+SAR", "optical_sar"), ("ＶＱＡ", "vqa")]
+)
+def test_label_spellings(table, label, task):
+    found = table("a.csv", f"text,task\nx,{label}")
+    assert [task_of(record, found.path) for record in found] == [task]
+
+
+FAULTS = {
+    "blank.csv": ("question,task\nsecret,vqa\n\u200b,vqa", "row 3: the question is blank"),
+    "long.csv": (f"question,task\n{'secret ' * 600},vqa", "row 2: the question has 4,199 characters"),
+    "huge.csv": (f"question,task\n{'secret ' * 20_000},vqa", "row 2: a cell has over"),
+    "comma.csv": ("question,task\nsecret, too,vqa", "row 2: it has more cells"),
+    "quote.csv": ('question,task\n"secret,vqa\nsecret,vqa\n', "row 2: a quotation mark"),
+    "label.csv": ("task,question\nsecret,vqa", "row 2: the label is not a known task"),
+    "no_label.csv": ("question,task\nsecret", "row 2: the label is blank"),
+    "two.csv": ("question,Text,task\nsecret,b,vqa", "row 1: the columns 'question' and 'Text'"),
+    "twice.csv": ("question,task,task\nsecret,vqa,change", "row 1: the columns 'task' and 'task'"),
+    "unlabelled.csv": ("question\nsecret", "row 1: no column is named task"),
+    "headless.csv": ("secret,vqa", "no header"),
+    "empty.csv": ("", "no questions"),
+    "mixed.csv": ("question,task\né,vqa\n".encode() + "é secret,vqa".encode("cp1252"), "line 3 is not in UTF-8"),
+    "cut.csv": (delimited().encode("utf-16")[:-1], "cut short"),
+    "picture.csv": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0", "not text"),
+    "broken.jsonl": ('{"text": "a", "task": "vqa"}\n{"text": "secret', "row 2: it is not one whole JSON object"),
+    "nested.jsonl": ('{"text": ["secret"], "task": "vqa"}', "row 1: the question is a list"),
+    "cut.xlsx": (SAVED["sheets.xlsx"][:900], "damaged"),
+    "old.xlsx": (b"\xd0\xcf\x11\xe0", "password-protected"),
+    "error.xlsx": (workbook(A=[("text", "task"), ("#NAME?", "vqa")]), "row 2: .* formula error"),
+    "both.xlsx": (workbook(A=[("text", "task"), *ROWS], B=[("text", "task"), *ROWS]), "sheets 'A' and 'B'"),
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_names_the_file_the_row_and_the_cause_but_no_question(table, name):
+    content, cause = FAULTS[name]
+    found = table(name, content)
+    with pytest.raises(SatQueryError, match=cause) as caught:
+        [task_of(record, found.path) for record in found]
+    assert caught.value.code == "unreadable_table"
+    assert caught.value.message.startswith(name)
+    assert "secret" not in caught.value.message
+
+
+def test_columns_without_a_header_are_not_read_as_one_question(table):
+    with pytest.raises(SatQueryError, match="row 1: it has several cells"):
+        list(table("a.csv", "1;Is it wet?\n2;Count them", labelled=False))
+
+
+@given(st.lists(st.text('ab ,;|\t\n"é', max_size=8), min_size=1, max_size=4), st.sampled_from(",;\t"))
+def test_no_punctuation_loses_or_changes_a_row(tmp_path_factory, middles, delimiter):
+    questions, path = [f"q{middle}?" for middle in middles], tmp_path_factory.getbasetemp() / "any.csv"
+    path.write_bytes(delimited(delimiter, rows=[(question, "vqa") for question in questions]).encode())
+    assert [record.question for record in Table(path, labelled=True)] == questions
