@@ -26,6 +26,12 @@ from satquery.vision.models import FILES, Vision
 for role in FILES:
     getattr(Vision(load_config().vision), role)(quiet)
 """
+# In ZeroGPU mode `spaces` cannot be imported beside a CPU build of torch, which has no CUDA version.
+_APP_ON_ZEROGPU = """
+import runpy, torch
+torch.version.cuda = torch.version.cuda or "12.8"
+runpy.run_path("app.py", run_name="__main__")
+"""
 
 
 @dataclass
@@ -91,7 +97,7 @@ def check_space(user: User, zerogpu: bool) -> None:
         return
     with _scheduler() as (address, calls):
         user.environment |= {"SPACES_ZERO_GPU": "true", "SPACES_ZERO_DEVICE_API_URL": address}
-        with user.serving("python", "app.py"), _visit() as page:
+        with user.serving("python", "-c", _APP_ON_ZEROGPU), _visit() as page:
             _run_example(page, "Describe", "A small model's opinion")  # torch, in a worker
     require(calls == ["/startup-report"], f"ZeroGPU should hear of the start and nothing else, but heard {calls}")
 
