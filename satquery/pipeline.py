@@ -11,7 +11,7 @@ from satquery.errors import SatQueryError, one_of
 from satquery.imagery.source import ImageInput, Source
 from satquery.labels import CAPABILITIES
 from satquery.progress import Progress, quiet
-from satquery.schemas import Decision, Report
+from satquery.schemas import Decision, Reading, Report
 
 if TYPE_CHECKING:
     from satquery.imagery.scene import Scene
@@ -79,4 +79,8 @@ class Pipeline:
         analysis = load_config(self.config, analysis=changed).analysis if changed else self.config.analysis
         with self._lock:
             self._vision = self._vision or Vision(self.config.vision)
-        return run_plan(decision, scenes, analysis, self._vision, None if out is None else Path(out), progress)
+
+        def read(clauses: Sequence[str]) -> list[Reading]:
+            return self.reader.read(clauses)  # loads the reader only if a question has two parts
+
+        return run_plan(decision, scenes, analysis, self._vision, read, None if out is None else Path(out), progress)

@@ -90,7 +90,8 @@ def inspect(
 def _answer_lines(report: Report) -> Iterator[str]:
     lines = [f"Method    {result.method}" for result in report.results if result.status == "ok"]
     lines += [f"Warning   {warning}" for result in report.results for warning in result.warnings]
-    lines += [f"File      {path}" for each in (*report.results, report) for path in each.files.values()]
+    files = [*(result.files for result in report.results), report.files]
+    lines += [f"File      {path}" for each in files for path in each.values()]
     yield from dict.fromkeys(lines)
     yield from ("", report.answer)
 

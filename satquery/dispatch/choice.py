@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from satquery.dispatch.capabilities import ABILITIES, NEEDS, answer_capability_question, images_needed
-from satquery.dispatch.wording import expects_short_answer
+from satquery.dispatch.wording import expects_short_answer, named_image
 from satquery.labels import Capability, Relation, Task, Wanted
 from satquery.schemas import Asset, Dispatch, DispatchRule, Pair, Reading
 
@@ -80,7 +80,10 @@ def dispatch(
         return run("vqa", rule, f"{cause}; the question is answered from one image instead.", _remedy(wanted, assets))
 
     known = all(asset.modality in _KIND for asset in assets)
-    settles = _TASK_FOR_RELATION.get(pair.relation) if pair and known else None
+    # A question that singles out one image has settled the matter itself.
+    settles = (
+        _TASK_FOR_RELATION.get(pair.relation) if pair and known and not named_image(question, assets, pair) else None
+    )
     if not force_task and images_needed(wanted) == 1 and settles in reading.candidates and settles:
         task = wanted_for(settles, question)
         if task != "unsupported":

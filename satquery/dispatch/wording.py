@@ -34,8 +34,8 @@ def expects_short_answer(question: str) -> bool:
     return "%" in lowered or bool(_QUANTITY.search(lowered) or _YES_OR_NO.search(lowered))
 
 
-def pick_image(question: str, assets: Sequence[Asset], pair: Pair) -> tuple[int, str]:
-    """Which of two images a one-image task takes, and why."""
+def named_image(question: str, assets: Sequence[Asset], pair: Pair) -> tuple[int, str] | None:
+    """The one image of the two that the question singles out, and how."""
     lowered, kinds = question.lower(), [asset.modality for asset in assets]
     indices = {"first": 0, "second": 1, "earlier": pair.before, "later": 1 - pair.before}
     for name, kind in (("radar", "sar"), ("optical", "optical")):
@@ -49,9 +49,15 @@ def pick_image(question: str, assets: Sequence[Asset], pair: Pair) -> tuple[int,
             named[1 - index if refused else index] = (
                 f"the question {'rules out' if refused else 'names'} the {name} one"
             )
-    if len(named) == 1:
-        return named.popitem()
+    return named.popitem() if len(named) == 1 else None
+
+
+def pick_image(question: str, assets: Sequence[Asset], pair: Pair) -> tuple[int, str]:
+    """Which of two images a one-image task takes, and why."""
+    if named := named_image(question, assets, pair):
+        return named
+    kinds = [asset.modality for asset in assets]
     if set(kinds) == {"optical", "sar"}:
-        return indices["optical"], "it is the optical one"
+        return kinds.index("optical"), "it is the optical one"
     dated = all(asset.date for asset in assets)
-    return indices["later"], "it is the later one" if dated else "it is taken to be the later one"
+    return 1 - pair.before, "it is the later one" if dated else "it is taken to be the later one"

@@ -10,6 +10,7 @@ from satquery.imagery.grid import Grid
 from satquery.imagery.scene import Pixels
 from satquery.measure.alignment import Aligned
 from satquery.measure.clouds import can_see_cloud, find_cloud
+from satquery.measure.indices import index
 from satquery.measure.scores import Cannot, Evidence, Scores, smooth
 from satquery.measure.spectral import cover_score
 from satquery.measure.windows import samples
@@ -58,6 +59,8 @@ def _edge_strength(bands: np.ndarray) -> np.ndarray:
 
 def irmad_evidence(pair: Aligned) -> Evidence:
     bands = _common_bands(pair)
+    calibrated = pair.before.scene.overview.units == pair.after.scene.overview.units == "reflectance"
+    named = calibrated and {"green", "red", "nir"} <= set(bands or ())
 
     def read(window: Grid) -> tuple[Pixels, Pixels, np.ndarray, np.ndarray]:
         before, after = pair.before.read(window, bands), pair.after.read(window, bands)
@@ -66,19 +69,24 @@ def irmad_evidence(pair: Aligned) -> Evidence:
     def stack(before: Pixels, after: Pixels) -> np.ndarray:
         return np.concatenate([before.data, after.data]).reshape(2 * len(before.data), -1)
 
-    seen = [(stack(a, b), valid & ~cloud) for a, b, valid, cloud in map(read, samples(pair.shared))]
+    looks = [read(window) for window in samples(pair.shared)]
+    seen = [(stack(a, b), valid & ~cloud) for a, b, valid, cloud in looks]
+    if named:
+        # IR-MAD takes the majority for unchanged, which a large flood is not.
+        calm = [(s, usable & ~_drastic(*look[:2])) for (s, usable), look in zip(seen, looks, strict=True)]
+        seen = calm if sum(usable.sum() for _, usable in calm) >= 100 else seen
     clear = np.concatenate([stacked[:, usable.ravel()] for stacked, usable in seen], axis=1)
     if clear.shape[1] < 4 * len(clear):
         raise Cannot(NOTHING_SHARED)
-    calibrated = pair.before.scene.overview.units == pair.after.scene.overview.units == "reflectance"
     transform = _fit(clear[:, :: clear.shape[1] // _FIT_PIXELS | 1].astype(float), calibrated)
     distances = [smooth(transform.excess(s, usable.shape), usable, _SMOOTHING)[usable] for s, usable in seen]
     threshold = _threshold(np.concatenate(distances))
-    named = calibrated and {"green", "red", "nir"} <= set(bands or ())
 
     def scores(window: Grid) -> Scores:
         before, after, valid, cloud = read(window)
         distance = transform.excess(stack(before, after), valid.shape)
+        if named:
+            distance[_drastic(before, after)] = np.inf
         # The cap keeps a drastic change from bleeding into its neighbours.
         level = smooth(np.minimum(distance / threshold, 2.6), valid & ~cloud, _SMOOTHING)
         return Scores((level - 1) / 0.4, valid, cloud, _kinds(before, after) if named else None)
@@ -87,6 +95,12 @@ def irmad_evidence(pair: Aligned) -> Evidence:
     warnings = ["Cloud cannot be screened in uncalibrated images, so any cloud counts as change."] if unscreened else []
     method = f"IR-MAD on {len(clear) // 2} band(s), smoothed, with a noise floor"
     return Evidence(scores, method, warnings, kinds=KINDS if named else ())
+
+
+def _drastic(before: Pixels, after: Pixels) -> np.ndarray:
+    """More than light or haze can do. Near-black pixels are left out, since their indices are noise."""
+    moved = np.maximum(*(np.abs(index(after, name) - index(before, name)) for name in ("ndvi", "ndwi")))
+    return (moved > 0.55) & (np.maximum(*(np.abs(after.band(b) - before.band(b)) for b in ("red", "nir"))) > 0.08)
 
 
 def _common_bands(pair: Aligned) -> list[str] | None:

@@ -13,6 +13,7 @@ from satquery.measure.windows import samples
 
 KINDS = ("became darker", "became brighter")
 _MIN_DB = 3.0
+_SURE_DB = 6.0  # change in calibrated images, even if the whole scene has it
 _DARK_FLOOR = 0.05  # of the mean amplitude: the ratio of two near-black pixels is only noise
 _CALIBRATION_DB = 1.5  # the most that two calibrated passes differ overall
 
@@ -40,13 +41,14 @@ def log_ratio_evidence(pair: Aligned) -> Evidence:
     if seen.size < 16:
         raise Cannot(NOTHING_SHARED)
     centre = float(np.median(seen))
-    if all(view.scene.overview.units == "db" for view in views):
+    calibrated = all(view.scene.overview.units == "db" for view in views)
+    if calibrated:
         centre = float(np.clip(centre, -_CALIBRATION_DB, _CALIBRATION_DB))
     size = np.abs(seen - centre)
     split = float(threshold_otsu(size)) if np.ptp(size) > 0 else 0.0
     calm = seen[size <= max(split, _MIN_DB)]
     noise = float(median_abs_deviation(calm, scale="normal")) if calm.size else 0.0
-    threshold = max(split, 3 * noise, _MIN_DB)
+    threshold = max(min(split, _SURE_DB) if calibrated else split, 3 * noise, _MIN_DB)
 
     def scores(window: Grid) -> Scores:
         decibels, valid = ratio(window)

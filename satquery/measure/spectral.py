@@ -43,6 +43,8 @@ def spectral_evidence(scene: Scene, cover: Cover) -> Evidence:
     require_bands(scene, needed, f"Measuring {cover}")
     if cover == "cloud" and not can_see_cloud(scene.overview):
         raise Cannot("Measuring cloud needs calibrated blue, green and red bands, or the product's cloud mask.")
+    if cover == "snow" and scene.overview.units != "reflectance":
+        raise Cannot("Measuring snow needs reflectance, not counts. Supply a calibrated image, or correct its units.")
     bands = with_cloud_bands(scene, needed)
 
     def scores(window: Grid) -> Scores:

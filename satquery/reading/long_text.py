@@ -6,10 +6,10 @@ from satquery.labels import TASKS
 from satquery.reading.learned import softmax
 from satquery.reading.network import Network
 
-_SENTENCE_END = re.compile(r"(?<=[.?!;])\s+")
+SENTENCE_END = re.compile(r"(?<=[.?!;])\s+")
 _WORDS_PER_PIECE = 40
 # A sentence that asks or instructs is a likelier request than one that only mentions imagery.
-_ASKING = re.compile(
+ASKING = re.compile(
     r"\?$|\b(?:please|(?:can|could|would) you|(?:i|we)(?: need| want|'d like| would like))\b"
     r"|^(?:\w+,? )?(?:what|where|which|how|show|find|map|mark|outline|describe|compare|tell|give|count|locate)\b",
     re.IGNORECASE,
@@ -18,10 +18,10 @@ _ASKING = re.compile(
 
 def condense(text: str, network: Network, max_tokens: int) -> tuple[str, str]:
     """The sentences that read most like a request, in their order, and a warning that names the cut."""
-    pieces = [piece for sentence in _SENTENCE_END.split(text) for piece in _split(sentence)]
+    pieces = [piece for sentence in SENTENCE_END.split(text) for piece in _split(sentence)]
     outputs = network.run(pieces)
     wanted = [1 - softmax(output.logits["task"])[TASKS.index("unsupported")] for output in outputs]
-    scores = [chance + bool(_ASKING.search(piece)) for chance, piece in zip(wanted, pieces, strict=True)]
+    scores = [chance + bool(ASKING.search(piece)) for chance, piece in zip(wanted, pieces, strict=True)]
     # Ties go to the later sentence: background usually comes first.
     ranked = sorted(range(len(pieces)), key=lambda i: (round(scores[i], 1), i), reverse=True)
 

@@ -13,6 +13,8 @@ from satquery.measure.scores import Cannot, Evidence, Scores
 from satquery.measure.windows import paint
 from satquery.specialists import phrases
 from satquery.specialists.cover_change import cover_change
+from satquery.specialists.evidence import require_detail
+from satquery.specialists.index_values import index_change
 from satquery.specialists.job import Finding, Job
 from satquery.specialists.layer import Layer, judged
 from satquery.vision.opinions import change_opinion
@@ -32,12 +34,12 @@ _COLOURS = {
 
 
 def run(job: Job) -> Finding:
-    if "change" not in job.shared:
+    if (key := repr(job.subject)) not in job.shared:
         assert job.decision.pair
         pair = align(job.scenes[0], job.scenes[1], job.decision.pair.before, job.grid)
         finding = _asked_change(job, pair)
-        job.shared["change"] = replace(finding, warnings=[*finding.warnings, *pair.notes, *date_warnings(pair)])
-    return job.shared["change"]
+        job.shared[key] = replace(finding, warnings=[*finding.warnings, *pair.notes, *date_warnings(pair)])
+    return job.shared[key]
 
 
 def date_warnings(pair: Aligned) -> list[str]:
@@ -51,17 +53,23 @@ def date_warnings(pair: Aligned) -> list[str]:
 
 
 def _asked_change(job: Job, pair: Aligned) -> Finding:
-    subject = job.subject
+    subject, index_files = job.subject, all(scene.asset.units == "index" for scene in job.scenes)
+    if index_files or (subject.index and subject.cover != "burn scar"):
+        return index_change(job, pair, subject.index)
     if subject.cover:
         finding = cover_change(job, pair, subject.cover)
         if subject.size_m:
             finding.warnings.append(
                 "This is an area: the regions are not single things, so they give no count of them."
             )
+        if subject.others:
+            left = f"Ask about {' and '.join(subject.others)} separately: one cover is compared at a time."
+            return replace(finding, answer=f"{finding.answer} {left}")
         return finding
+    require_detail(job)
     finding = _any_change(job, pair)
     if subject.thing:
-        finding.warnings.append(f"This is all change: change to “{subject.thing}” cannot be told from the rest.")
+        return replace(finding, answer=f"{finding.answer} This is all change, not only to “{subject.thing}”.")
     return finding
 
 

@@ -6,9 +6,9 @@ from satquery.measure.radar import radar_built_up, radar_water
 from satquery.measure.scores import Cannot, Evidence
 from satquery.measure.spectral import Cover, is_multispectral, spectral_evidence
 from satquery.specialists.job import Job
-from satquery.specialists.subject import MIN_PIXELS_ACROSS
 from satquery.vision.opinions import cover_opinion
 
+MIN_PIXELS_ACROSS = 4
 COLOURS: dict[Cover, str] = {
     "water": "#1e90ff",
     "vegetation": "#65d645",

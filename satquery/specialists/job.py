@@ -7,8 +7,8 @@ from satquery.config import AnalysisSettings
 from satquery.imagery.grid import Grid
 from satquery.imagery.scene import Scene
 from satquery.progress import Progress
-from satquery.schemas import Decision, Figure
-from satquery.specialists.layer import Layer
+from satquery.schemas import Decision, Figure, Step
+from satquery.specialists.layer import CONTEXT, Layer
 from satquery.specialists.subject import Subject
 from satquery.vision.models import Vision
 
@@ -16,7 +16,8 @@ from satquery.vision.models import Vision
 @dataclass(frozen=True)
 class Job:
     decision: Decision
-    question: str
+    step: Step
+    question: str  # the part of it that this step answers
     subject: Subject
     scenes: list[Scene]  # those of this step
     settings: AnalysisSettings
@@ -35,6 +36,11 @@ class Job:
     def threshold(self) -> float:
         """The score from which a pixel is marked."""
         return 1 - 2 * self.settings.sensitivity
+
+    def directed_values(self) -> tuple[int, int]:
+        """Map values for gain and for loss. The one that was not asked about is only drawn beside the answer."""
+        direction = self.subject.direction
+        return 1 + CONTEXT * (direction == "loss"), 2 + CONTEXT * (direction == "gain")
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,12 @@ import numpy as np
 
 from satquery.imagery.grid import Grid
 from satquery.measure.alignment import View
-from satquery.measure.regions import find_regions
 from satquery.measure.spectral import Cover, is_multispectral
 from satquery.measure.windows import paint
 from satquery.specialists import phrases
 from satquery.specialists.evidence import COLOURS, cover_evidence
 from satquery.specialists.job import Finding, Job
-from satquery.specialists.layer import CONTEXT, Layer, judged
+from satquery.specialists.layer import CONTEXT, Layer, judged, sieve
 
 
 def measured_covers(job: Job) -> list[Cover]:
@@ -20,11 +19,11 @@ def measured_covers(job: Job) -> list[Cover]:
     if not is_multispectral(scene):
         return []
     covers: list[Cover] = ["water", "vegetation", "built-up", "bare ground"]
-    return [*covers, "snow"] if scene.has("swir16") else covers
+    return [*covers, "snow"] if scene.has("swir16") and scene.overview.units == "reflectance" else covers
 
 
 def land_cover(job: Job) -> Finding:
-    """Each cover is found as grounding finds it, so that the two give the same figure."""
+    """Each cover is found as grounding finds it, so at the default sensitivity the two agree."""
     scene, grid = job.scenes[0], job.grid
     measured = measured_covers(job)
     covers = measured or ["water", "vegetation", "built-up", "bare ground"]
@@ -37,9 +36,7 @@ def land_cover(job: Job) -> Finding:
 
     classes = paint(grid, classify, job.progress)
     legend = {CONTEXT + number: (cover, COLOURS[cover]) for number, cover in enumerate(covers)}
-    for value in legend:
-        mask = classes == value
-        classes[mask & (find_regions(mask, grid, job.settings.min_region_px, describe=0).labels == 0)] = 0
+    sieve(classes, dict.fromkeys(legend, 0), grid, job.settings.min_region_px)
     layer = Layer(classes, grid, legend, [View(scene)], 1)
 
     entries = [layer.entry(value) for value in legend]

@@ -33,6 +33,14 @@ def is_answer(classes: np.ndarray) -> np.ndarray:
     return classes - np.uint8(1) < CONTEXT - 1  # 0 wraps round to 255
 
 
+def sieve(classes: np.ndarray, into: Mapping[int, int], grid: Grid, min_pixels: int) -> None:
+    """Turn each value's small regions into another value, so that no class's figure depends on its neighbours."""
+    for value, other in into.items():
+        mask = classes == value
+        if min_pixels > 1 and mask.any():
+            classes[mask & (find_regions(mask, grid, min_pixels, describe=0).labels == 0)] = other
+
+
 class Layer:
     def __init__(self, classes: np.ndarray, grid: Grid, legend: Legend, views: Sequence[View], min_pixels: int) -> None:
         """`views` are the pictures to draw under it: one, or before and after."""

@@ -13,9 +13,10 @@ from satquery.measure.windows import paint
 from satquery.specialists import phrases
 from satquery.specialists.change import date_warnings
 from satquery.specialists.cover_change import compare
-from satquery.specialists.evidence import COLOURS, cover_evidence
+from satquery.specialists.evidence import COLOURS, cover_evidence, require_imagery
 from satquery.specialists.job import Finding, Job
 from satquery.specialists.layer import CONTEXT, Layer, judged
+from satquery.specialists.subject import Subject
 
 _FAR_APART_DAYS = 30
 _RADAR_WEIGHT = 0.5
@@ -30,6 +31,7 @@ _SOURCES = (
 
 def run(job: Job) -> Finding:
     decision, cover = job.decision, job.subject.cover
+    named = job.subject.thing or cover
     assert decision.pair
     radar = _radar_index(job)
     about_change = decision.reading.temporal or decision.dispatch.wanted in ("change", "change_vqa")
@@ -37,15 +39,17 @@ def run(job: Job) -> Finding:
     dated = decision.pair.days_apart
     pair = align(job.scenes[0], job.scenes[1], decision.pair.before if dated else 1 - radar, job.grid)
     asked: Cover = "built-up" if cover == "built-up" else "water"
-    if about_change or (dated or 0) > _FAR_APART_DAYS:
+    if cover != asked:
+        job = replace(job, subject=Subject())  # its direction and its words are about something else
+    if (about_change and dated != 0) or (dated or 0) > _FAR_APART_DAYS:
         finding = _by_date(job, pair, asked, about_change)
         finding.warnings.extend(date_warnings(pair) if dated else ["The optical image is taken as the earlier one."])
     else:
         views = sorted((pair.before, pair.after), key=lambda view: view.scene is job.scenes[radar])
         finding = _together(job, pair, views, asked)
-    if job.subject.thing and cover != asked:
-        finding.warnings.append(f"Together the sensors map water and built-up land, not “{job.subject.thing}”.")
-    return replace(finding, warnings=[*finding.warnings, *pair.notes])
+    lead = f"Together the two sensors can map water and built-up land, not “{named}”. " * bool(named and cover != asked)
+    lead += "The two images are from the same day, so there is no change to find. " * (about_change and dated == 0)
+    return replace(finding, answer=lead + finding.answer, warnings=[*finding.warnings, *pair.notes])
 
 
 def _radar_index(job: Job) -> int:
@@ -58,6 +62,7 @@ def _radar_index(job: Job) -> int:
 
 
 def _evidence(job: Job, view: View, cover: Cover) -> Evidence:
+    require_imagery(view.scene)
     if view.scene is job.scenes[_radar_index(job)] and view.scene.asset.modality != "sar":
         evidence = radar_water(view.scene) if cover == "water" else radar_built_up(view.scene)
         return replace(

@@ -3,19 +3,20 @@
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from satquery.config import AnalysisSettings
 from satquery.errors import SatQueryError
 from satquery.exports.folder import save_report
 from satquery.imagery.scene import Scene
-from satquery.labels import Capability
+from satquery.labels import PAIR_CAPABILITIES, Capability
 from satquery.measure.scores import Cannot
 from satquery.progress import Progress, part_of
-from satquery.reading.question import clean_question
+from satquery.reading.long_text import SENTENCE_END
 from satquery.schemas import Decision, Report, Result
 from satquery.specialists import caption, change, change_vqa, grounding, optical_sar, phrases, vqa
+from satquery.specialists.clauses import Read, request_for
 from satquery.specialists.job import Finding, Job
-from satquery.specialists.subject import subject_of
 from satquery.vision.models import Vision
 
 SPECIALISTS: dict[Capability, Callable[[Job], Finding]] = {
@@ -41,15 +42,18 @@ def run_plan(
     scenes: Sequence[Scene],
     settings: AnalysisSettings,
     vision: Vision,
+    read: Read,
     out: Path | None,
     progress: Progress,
 ) -> Report:
-    question, steps, shared = clean_question(decision.question), decision.plan.steps, {}  # type: ignore[var-annotated]
-    subject = subject_of(question, decision.reading.target)
+    steps, shared = decision.plan.steps, dict[str, Any]()
     findings, results = [], []
     for number, step in enumerate(steps):
         used = [scenes[index] for index in step.asset_indices]
-        job = Job(decision, question, subject, used, settings, vision, part_of(progress, number, len(steps)), shared)
+        question, subject = request_for(step, decision, read)
+        job = Job(
+            decision, step, question, subject, used, settings, vision, part_of(progress, number, len(steps)), shared
+        )
         job.progress(0, "Starting")
         findings.append(_attempt(step.capability, job))
         results.append(_result(step.capability, findings[-1], job))
@@ -86,7 +90,7 @@ def _result(capability: Capability, finding: Finding, job: Job) -> Result:
         task=capability,
         status=finding.status,
         method=finding.method,
-        answer=finding.answer,
+        answer=" ".join([finding.answer, *(phrases.scope(job.subject, layer) if layer else [])]),
         figures=(layer.figures() if layer else {}) | finding.figures,
         regions=layer.regions.largest[:MAX_REGIONS] if layer and layer.regions else [],
         legend=layer.entries() if layer else [],
@@ -101,9 +105,9 @@ def _answer(decision: Decision, results: list[Result]) -> str:
     wanted = "both sensors together" if dispatch.wanted == "optical_sar" else "what changed"
     parts = [_INSTEAD[dispatch.rule].format(wanted=wanted)] if dispatch.substituted else []
     for step, result in zip(decision.plan.steps, results, strict=True):
-        # A step that was only added in case speaks only if it worked and the main one did not.
-        if step.reason != "uncertain_route:explain" or (result.status == "ok" and results[0].status != "ok"):
-            said = next((part for part in parts if result.answer.startswith(part)), "")
-            parts.append(result.answer.removeprefix(said).strip())
+        # A step that was only added in case has nothing to add to an answer from both images.
+        answered = results[0].status == "ok" and dispatch.task in PAIR_CAPABILITIES
+        if step.reason != "uncertain_route:explain" or (result.status == "ok" and not answered):
+            parts += SENTENCE_END.split(result.answer)
     parts += [note for note in decision.plan.notes if "cannot run" in note or "left out" in note]
-    return " ".join(filter(None, parts))
+    return " ".join(dict.fromkeys(parts))  # steps that share a map share sentences

@@ -1,111 +1,109 @@
-"""What a question is about, in the terms that can be measured."""
+"""What a request is about, in the terms that can be measured."""
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
-from satquery.measure.indices import INDICES
 from satquery.measure.spectral import Cover
-from satquery.reading.lexical import cue
+from satquery.reading.long_text import ASKING, SENTENCE_END
+from satquery.specialists import vocabulary as words
 
-_COVERS: dict[Cover, re.Pattern[str]] = {
-    "burn scar": cue("burn*, (?:wild|bush)?fires?, scorch*, charred, d?nbr"),
-    "water": cue(
-        "waters?, waterways?, waterbod(?:y|ies), flood*, inundat*, submerged, underwater, lakes?, rivers?, ponds?, "
-        "reservoirs?, sea, ocean, lagoons?, canals?, estuar(?:y|ies), m?ndwi"
-    ),
-    "forest": cue(
-        "forests?, forested, forestry, (?:de|re|af)forest*, woods?, woodlands?, wooded, trees?, canopy, "
-        "rainforests?, jungle, logging, mangroves?"
-    ),
-    "vegetation": cue("vegetat*, greenery, greenness, green(?= (?:space|area|cover)), plants, crops?, ndvi"),
-    "built-up": cue(
-        "built[- ]?up, built, urban*, buildings?, houses?, housing, homes, settlements?, towns?, city, cities, "
-        "villages?, impervious, construction, development, sprawl, residential, ndbi"
-    ),
-    "bare ground": cue("bare, barren, soil, unvegetated"),
-    "snow": cue("snow*, ice, glaciers?, ndsi"),
-    "cloud": cue("cloud*, overcast"),
-}
-# These say what a thing is even as adjectives: flooded fields are water, but a water tower is not.
-_STATES = cue("flooded, inundated, submerged, burnt, burned, scorched, snow-covered, built[- ]?up, bare, deforested")
-_FILLER = cue(
-    "areas?, extents?, cover(?:age|ed)?, bod(?:y|ies), surfaces?, land, ground, zones?, regions?, patch(?:es)?, "
-    "parts?, pixels?, loss(?:es)?, gain, growth, expansion, chang*, differences?, scars?, masks?, maps?, "
-    "hectares?, acres?, percent*, share, fraction, of, the, images?, scenes?, dates?, new, spaces?, footprints?, "
-    "outlines?, edges?, boundary"
-)
-_BESIDE = (
-    r"\b(?:near|along|around|beside|by|next to|behind|(?:north|south|east|west) of|under|despite|ignor\w+) (?:the |a )?"
-)
-_GAIN = cue(
-    "new(?:ly)?, gain*, gr[eo]w*, expan*, flood*, inundat*, added, built(?![- ]?up), construct*, increas*, widen*, "
-    "spread, regr[eo]w*, advanc*, appear*, (?:re|af)forest*, sprawl, bigger, larger"
-)
-_LOSS = cue(
-    "los[est]*, deforest*, clear(?:ed|ing|ance|-?cut)s?, shr[aiu]nk*, retreat*, reced*, dried, decreas*, declin*, "
-    "remov*, demoli*, destr*, cut, felled, logg*, melt*, disappear*, gone, smaller"
-)
-_INDEX = cue(", ".join(INDICES))
-_LIMIT = re.compile(
-    r"(?:(above|over|(?:greater|higher|more) than|exceed\w*|>=?)|below|under|(?:less|lower) than|<=?)\s*(-?\d*\.?\d+)"
-)
-
-# Typical lengths in metres, to refuse what the pixels cannot show.
-_SIZES = (
-    (cue("people, persons?, pedestrians?, animals?, cows?, cattle, sheep"), 1),
-    (cue("cars?, vehicles?, vans?, tents?, tractors?"), 4.5),
-    (cue("trees?, pools?, sheds?, huts?, containers?"), 8),
-    (cue("houses?, homes, buildings?, roofs?, rooftops?, trucks?, lorr(?:y|ies), bus(?:es)?, boats?, pylons?"), 12),
-    (
-        cue(
-            "(?:air|aero)?planes?, aircraft, jets?, helicopters?, tanks?, silos?, turbines?, "
-            "(?:tennis|basketball) courts?"
-        ),
-        25,
-    ),
-    (cue("ships?, vessels?, tankers?, warehouses?"), 80),
-)
-MIN_PIXELS_ACROSS = 4
+Direction = Literal["gain", "loss"]
+_LOW, _HIGH = 0.2, 0.6  # of an index, when the question gives no number
+_JOINED = re.compile(r"(?: [\w-]+)?(?:,|,? and|,? or| than| versus| vs\.?) (?:the |of )?(?:[\w-]+ )?")
 
 
 @dataclass(frozen=True)
 class Subject:
     thing: str | None = None  # in the user's words
     cover: Cover | None = None
-    direction: Literal["gain", "loss"] | None = None
+    others: tuple[Cover, ...] = ()  # named alongside it: "water and buildings"
+    within: Cover | None = None  # what the flooded or burnt ground was
+    negated: bool = False
+    direction: Direction | None = None
     index: str | None = None
-    limit: tuple[int, float] | None = None  # of the index: +1 above or -1 below, and the value
+    limits: tuple[float, float] | None = None  # of the index
     size_m: float | None = None
+    part: str | None = None  # of the image: "northern half"
+    largest: bool = False
 
 
 def subject_of(question: str, target: str | None) -> Subject:
-    lowered = question.lower()
-    thing = (target or "").lower()
-    # A landmark says where to look, not what for.
-    if thing and re.search(_BESIDE + re.escape(thing), lowered):
-        thing = ""
-    head = _FILLER.sub(" ", thing).split()
-    if head:
-        state = _STATES.search(thing)
-        cover = _cover_in(state[0]) if state else _cover_in(thing) if _cover_in(head[-1]) or head == ["green"] else None
-    else:
-        cover = _cover_in(re.sub(_BESIDE + r"[\w-]+", " ", lowered))
-    gain, loss = bool(_GAIN.search(lowered)), bool(_LOSS.search(lowered))
-    index, limit = _INDEX.search(lowered), _LIMIT.search(lowered)
+    request = _request(question.lower(), (target or "").lower())
+    text = words.ASIDE.sub(" ", request)
+    thing = target.lower() if target and target.lower() in text else ""
+    head = words.FILLER.sub(" ", words.INDEX.sub(" ", thing)).split()
+    # The last word says what a thing is: a forest road is no forest.
+    named = _first_cover(" ".join(head)) if head and _first_cover(head[-1]) else None
+    state = next((cover for cover, pattern in words.STATES.items() if pattern.search(text)), None)
+    cover = state or (named if head else _first_cover(text))
+    if state and named == state:
+        named = _first_cover(words.STATES[state].sub(" ", thing))
+    index = words.INDEX.search(text)
+    part = words.PART.search(request)
     return Subject(
         thing=target if head else None,
         cover=cover,
-        direction="gain" if cover == "burn scar" else None if gain == loss else "gain" if gain else "loss",
+        others=_joined_covers(text, cover) if cover and not state else (),
+        within=named if state and named != state else None,
+        negated=bool(cover) and _negated(text, cover),
+        direction=_direction(text, cover),
         index=index[0] if index else None,
-        limit=(1 if limit[1] else -1, float(limit[2])) if index and limit and abs(float(limit[2])) <= 1 else None,
-        size_m=next((size for words, size in _SIZES if words.search(" ".join(head[-2:]) or lowered)), None),
+        limits=_limits(text) if index else None,
+        size_m=next((size for pattern, size in words.SIZES if pattern.search(" ".join(head[-2:]) or text)), None),
+        part=part[0] if part else None,
+        largest=bool(words.LARGEST.search(text)),
     )
 
 
-def _cover_in(text: str) -> Cover | None:
-    """A state (flooded, burnt) outranks the thing that is in it; otherwise the first cover named."""
-    state = _STATES.search(text)
-    searched = state[0] if state else text
-    found = [(match.start(), cover) for cover, words in _COVERS.items() if (match := words.search(searched))]
-    return min(found)[1] if found else None
+def _request(message: str, target: str) -> str:
+    """The sentences that ask, without the background around them."""
+    sentences = SENTENCE_END.split(message)
+    asking = [i for i, sentence in enumerate(sentences) if ASKING.search(sentence)]
+    chosen = [sentences[i] for i in asking] or sentences
+    # "The lake looks low. Outline it." leaves its subject in the background.
+    if target and target not in " ".join(chosen) and re.search(r"\b(?:it|them|its|their)\b", " ".join(chosen)):
+        chosen += [sentence for sentence in sentences if target in sentence]
+    return " ".join(chosen)
+
+
+def _mentions(text: str) -> list[tuple[int, int, Cover]]:
+    return sorted((*match.span(), cover) for cover, pattern in words.COVERS.items() for match in pattern.finditer(text))
+
+
+def _first_cover(text: str) -> Cover | None:
+    return next((cover for _, _, cover in _mentions(text)), None)
+
+
+def _joined_covers(text: str, cover: Cover) -> tuple[Cover, ...]:
+    mentions, joined = _mentions(text), dict[Cover, None]()
+    for (_, end, one), (start, _, other) in pairwise(mentions):
+        if _JOINED.fullmatch(text[end:start]):
+            joined |= dict.fromkeys((one, other))
+    return tuple(each for each in joined if each != cover) if cover in joined else ()
+
+
+def _negated(text: str, cover: Cover | None) -> bool:
+    before = re.compile(r"(?:\bnon[- ]|(?:\bnot|n't|\bwithout|\bfree of|\bwith no) (?:covered (?:by|in) |under )?)$")
+    spans = [(start, end) for start, end, found in _mentions(text) if found == cover]
+    return any(before.search(text[:start]) or re.match(r"[- ]free\b", text[end:]) for start, end in spans)
+
+
+def _direction(text: str, cover: Cover | None) -> Direction | None:
+    if cover == "burn scar":
+        return "gain"
+    if (became := words.BECAME.search(text)) and (result := _first_cover(became[1])):
+        return "gain" if result == cover else "loss"
+    gain, loss = bool(words.GAIN.search(text)), bool(words.LOSS.search(text))
+    if not (gain or loss):
+        gain = cover == "water" and bool(words.FLOOD.search(text))
+    return None if gain == loss else "gain" if gain else "loss"
+
+
+def _limits(text: str) -> tuple[float, float] | None:
+    found = [pattern.search(text) for pattern in (words.ABOVE, words.BELOW)]
+    low, high = (float(match[1]) if match and abs(float(match[1])) <= 1 else None for match in found)
+    if low is not None or high is not None:
+        return -1 if low is None else low, 1 if high is None else high
+    return (-1, _LOW) if re.search(r"\blow\b", text) else (_HIGH, 1) if re.search(r"\bhigh\b", text) else None

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from satquery.imagery.summary import describe_asset
+from satquery.labels import PAIR_CAPABILITIES
 from satquery.measure.scores import Cannot
 from satquery.reading.lexical import cue
 from satquery.specialists import grounding
 from satquery.specialists.evidence import require_detail
 from satquery.specialists.in_words import with_opinion
-from satquery.specialists.index_values import mean_index
+from satquery.specialists.index_values import index_statistics
 from satquery.specialists.job import Finding, Job
 from satquery.specialists.land_cover import land_cover, measured_covers
 
@@ -18,7 +19,9 @@ _SIZE = cue(
     "share, fraction, proportion, hectares?, acres?, square, km2, extent"
 )
 _PRESENCE = cue("(?:is|are) there, any, visible, present, contain*, how cloudy, is it cloudy, covered")
-_COMPARISON = cue("than, versus, vs, dominant, dominat*, main, most(?:ly)?, land[- ]?(?:cover|use), breakdown")
+_COMPARISON = cue(
+    "than, versus, vs, dominant, dominat*, main (?:cover|type|class), most(?:ly)?, land[- ]?(?:cover|use), breakdown"
+)
 _ABOUT_FILE = cue(
     "resolution, pixel size, gsd, (?:which|what|how many) (?:sensor|satellite|bands?|projection|crs|date), modality, "
     "when was (?:this|it|the image)(?: \\w+)? (?:taken|acquired|captured), acquisition date"
@@ -30,13 +33,14 @@ _UNKNOWN_INDEX = cue(
 
 def run(job: Job) -> Finding:
     subject, question, asset = job.subject, job.question.lower(), job.scenes[0].asset
-    if job.decision.dispatch.substituted or (
-        job.decision.dispatch.task in ("change", "change_vqa") and not job.decision.reading.also
+    if subject.index:
+        return grounding.run(job) if subject.limits else index_statistics(job, subject.index)
+    dispatch = job.decision.dispatch
+    if job.step.reason != "aspect:also" and (
+        dispatch.wanted in PAIR_CAPABILITIES or dispatch.task in PAIR_CAPABILITIES
     ):
         # One image cannot answer this question, so a model must not be invited to make an answer up.
         return grounding.run(job) if subject.cover else land_cover(job)
-    if subject.index:
-        return grounding.run(job) if subject.limit else mean_index(job, subject.index)
     if _ABOUT_FILE.search(question) and not (subject.cover or subject.size_m):
         unknown = [name for name, value in (("date", asset.date), ("pixel size", asset.pixel_size_m)) if not value]
         facts = f"{describe_asset(asset)}; bands {', '.join(asset.bands)}; {asset.crs or 'no projection'}."
@@ -52,14 +56,18 @@ def run(job: Job) -> Finding:
         require_detail(job)
     if counting and (subject.size_m or not subject.cover):
         return with_opinion(job, prompt, None)  # regions of a cover are not single houses or trees
-    if _COMPARISON.search(question) and not (sizing and subject.cover):
+    if _COMPARISON.search(question) and not (subject.others or (sizing and subject.cover)):
         covers = land_cover(job)
         return covers if measured_covers(job) and not subject.size_m else with_opinion(job, prompt, covers)
     if subject.cover or (sizing and subject.thing):
         finding = grounding.run(job)
         if counting:
             finding = replace(finding, answer=f"{finding.answer} Things that touch count as one region.")
-        return finding if counting or sizing or _PRESENCE.search(question) else with_opinion(job, prompt, finding)
+        return (
+            finding
+            if counting or sizing or subject.others or _PRESENCE.search(question)
+            else with_opinion(job, prompt, finding)
+        )
     if sizing:
         return land_cover(job)
     return with_opinion(job, prompt, land_cover(job) if measured_covers(job) and not subject.thing else None)

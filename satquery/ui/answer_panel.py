@@ -79,7 +79,8 @@ class AnswerPanel:
             except Cancelled:
                 return {self.cancel: gr.update(visible=False)}
             finally:
-                self._stops.pop(request.session_hash, None)
+                if self._stops.get(request.session_hash) is stop:  # a newer run may have taken its place
+                    del self._stops[request.session_hash]
 
         triggers = [button.click, self.sensitivity.release, self.smallest.submit]
         private = {"api_visibility": "private"}

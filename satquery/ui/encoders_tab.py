@@ -11,7 +11,7 @@ from satquery.markup import render
 from satquery.reading.artifact import read_report
 from satquery.training.study.protocol import FOLDER, FORMAT_VERSION, RESULTS
 from satquery.ui.events import LIVE
-from satquery.ui.plots import AMBER, GREY, SHARE_AXIS, TEAL, VIOLET, figure, line
+from satquery.ui.plots import AMBER, GREY, SHARE_AXIS, TEAL, VIOLET, card, figure, line
 
 HEIGHT = 440
 _MILLISECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)
@@ -33,19 +33,13 @@ def encoders_tab(tab: gr.Tab, path: Path = ARTIFACTS / FOLDER / RESULTS) -> None
         gr.HTML(render("encoders", study=study), elem_id="encoders")
     with gr.Row():
         plots = [
-            _plot_card("Capability questions run, by a model that never saw one", "encoders-seeds"),
-            _plot_card("Accuracy against latency", "encoders-latency"),
+            card("Capability questions run, by a model that never saw one", "encoders-seeds"),
+            card("Accuracy against latency", "encoders-latency"),
         ]
     with gr.Column(elem_classes="card"):
         gr.HTML(render("encoders_tables", study=study), elem_id="encoders-tables")
     # Plotly takes its size from the page, so a plot drawn while the tab is hidden would have the wrong one.
     tab.select(lambda: (false_actions_by_seed(study), accuracy_by_latency(study)), None, plots, **LIVE)
-
-
-def _plot_card(title: str, name: str) -> gr.Plot:
-    with gr.Column(min_width=320, elem_classes="card"):
-        gr.HTML(f'<h2 class="stage">{title}</h2>')
-        return gr.Plot(show_label=False, container=False, elem_id=name)
 
 
 def false_actions_by_seed(study: dict[str, Any]) -> go.Figure:

@@ -18,6 +18,7 @@ from satquery.tables.faults import unreadable
 from satquery.tables.workbook import unpacked_size
 from satquery.ui import plots
 from satquery.ui.events import LIVE
+from satquery.ui.uploads import upload_box
 from satquery.workbench.export import write_misses
 
 MAX_ROWS, MAX_MB, SHOWN_MISSES = 20_000, 50, 200
@@ -34,12 +35,12 @@ class EvaluateTab:
         with gr.Row(equal_height=True):
             with gr.Column(scale=1, min_width=320, elem_classes="card"):
                 gr.HTML(render("evaluate_upload", tasks=TASKS, max_rows=MAX_ROWS))
-                self.file = gr.File(label="Labelled questions", height=170, elem_id="evaluate-file")
+                self.file = upload_box(label="Labelled questions", height=170, elem_id="evaluate-file")
             with gr.Column(scale=2, min_width=320, elem_classes="card"):
                 self.summary = gr.HTML(self._summary(self.served), elem_id="evaluate-summary")
         with gr.Column(visible=bool(self.served)) as self.details:
             with gr.Row():
-                self.plots = [_plot_card(name, title) for name, title in _PLOTS.items()]
+                self.plots = [plots.card(title, f"evaluate-{name}") for name, title in _PLOTS.items()]
             with gr.Column(elem_classes="card"):
                 self.misses = gr.HTML(elem_id="evaluate-misses")
                 self.download = gr.DownloadButton("Download every miss (CSV)", size="sm", elem_id="evaluate-download")
@@ -113,12 +114,6 @@ class EvaluateTab:
 
 def _waiting(file: str | None) -> Report | None:
     return {"waiting": Path(file).name} if file else None
-
-
-def _plot_card(name: str, title: str) -> gr.Plot:
-    with gr.Column(min_width=320, elem_classes="card"):
-        gr.HTML(f'<h2 class="stage">{title}</h2>')
-        return gr.Plot(show_label=False, container=False, elem_id=f"evaluate-{name}")
 
 
 def _figures(report: Report) -> tuple[go.Figure, ...]:

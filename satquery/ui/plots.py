@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import gradio as gr
 import plotly.graph_objects as go
 
 from satquery.dispatch.capabilities import TITLES
@@ -11,6 +12,12 @@ from satquery.schemas import Reading
 TEAL, AMBER, VIOLET, GREY = "#14b8a6", "#f59e0b", "#8b5cf6", "#94a3b8"
 _AXIS = {"gridcolor": "rgba(148,163,184,.25)", "zeroline": False, "fixedrange": True, "automargin": True}
 SHARE_AXIS = {"tickformat": ".0%"}
+
+
+def card(title: str, name: str) -> gr.Plot:
+    with gr.Column(min_width=320, elem_classes="card"):
+        gr.HTML(f'<h2 class="stage">{title}</h2>')
+        return gr.Plot(show_label=False, container=False, elem_id=name)
 
 
 def figure(traces: Sequence[dict[str, Any]], height: int = 300, **layout: Any) -> go.Figure:

@@ -10,7 +10,7 @@ from transformers import AutoModel
 from satquery.devices import load_for_inference
 from satquery.vision.pictures import in_patches
 
-_MEAN, _DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], "float32")
 _MAX_PATCHES = 1600
 
 

@@ -40,6 +40,11 @@ def test_each_row_of_the_table(read, assets, pair, forced, rule, task):
     assert (found.rule, found.task) == (rule, task)
 
 
+def test_a_named_image_outranks_the_pair():
+    unsure = reading("vqa", candidates=["vqa", "change"])
+    assert dispatch(unsure, "any sheds in the first image", [OPTICAL] * 2, DATES, CAPABILITIES).rule == "as_asked"
+
+
 def test_an_unknown_kind_runs_as_asked_with_a_warning():
     found = dispatch(
         reading("optical_sar"), "fuse", [OPTICAL, asset("unknown")], Pair(relation="unknown"), CAPABILITIES

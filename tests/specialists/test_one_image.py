@@ -47,6 +47,25 @@ def test_snow_is_neither_water_nor_cloud(ask, tmp_path):
     assert [ask(WATER, path).figures[name] for name in ("share", "cloud_share")] == [0, 0]
 
 
+@pytest.mark.parametrize(
+    ("question", "share", "said"),
+    [
+        ("What percentage of the image is not water?", 0.75, "Everything but water"),
+        ("Highlight the non-vegetated areas", 0.25, "Everything but vegetation"),
+        ("Show me the water and the vegetation", 1, "Of that: water 10.2 ha (25.0%), vegetation"),
+        ("Highlight where NDVI is between 0.5 and 0.95", 0.75, "between 0.5 and 0.95"),
+        ("How much water is in the southern half?", 0.25, "whole image, not only the southern half"),
+        ("How big is the largest lake?", 0.25, "The largest region is 10.2 ha"),
+        ("How much cropland is there?", 0.75, "not only “cropland”"),
+        ("Where is the water and how much vegetation is there?", 0.25, "Vegetation: 30.7 ha"),
+    ],
+)
+def test_the_answer_is_to_what_was_asked(measuring, scene, question, share, said):
+    report = measuring.ask(question, [scene("forest", "water")])
+    assert report.results[0].figures["share"] == share
+    assert said in report.answer
+
+
 def test_none_found_is_not_cannot(ask, scene):
     found = ask(WATER, scene("forest"))
     assert (found.status, found.figures["share"], found.answer) == ("ok", 0, "Water: none found.")
@@ -165,6 +184,14 @@ def test_a_reduction_is_stated(scene):
         ("How many hectares were deforested?", "hectares", "forest", "loss"),
         ("What changed near the river?", "river", None, None),
         ("Did the built-up area shrink?", "built-up area", "built-up", "loss"),
+        ("Our town council needs a report. What changed here?", None, None, None),
+        ("Show changes, excluding clouds", "clouds", None, None),
+        ("How many buildings were destroyed by the flood?", "buildings", "built-up", "loss"),
+        ("How much forest was lost since the new road was built?", "forest", "forest", "loss"),
+        ("How much land was lost to the sea?", "land", "water", "gain"),
+        ("Which areas are under water?", "areas", "water", "gain"),
+        ("How much is covered by snow?", None, "snow", None),
+        ("The lake looks low. Outline it.", "lake", "water", None),
         ("Has the lake grown or shrunk?", "lake", "water", None),
     ],
 )

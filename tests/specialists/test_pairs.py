@@ -20,12 +20,52 @@ def fields():
         return file.read([1, 2, 3, 4])
 
 
-@pytest.mark.parametrize("rows", [16, 44])
+@pytest.mark.parametrize("rows", [16, 44, 58])
 def test_a_clearing_is_mapped_even_when_it_is_most_of_the_scene(ask, scene, rows):
     found = ask(CHANGE, scene("forest"), scene("forest", "soil", where=slice(rows)))
     assert found.figures["share"] == pytest.approx(rows / 64, abs=0.03)
-    assert found.figures["location"] == "north"
+    assert found.regions[0].box[1] == 0
     assert max(found.legend, key=lambda entry: entry.pixels).label == "vegetation lost"
+
+
+def test_a_flood_of_the_whole_scene_is_change(ask, scene, tmp_path):
+    assert ask(CHANGE, scene("forest"), scene("water")).figures["share"] == 1
+    wet = radar_tiff(tmp_path / "wet.tif", "water", seed=1)
+    assert ask(CHANGE, radar_tiff(tmp_path / "dry.tif"), wet).figures["share"] == 1
+
+
+def test_the_balance_does_not_depend_on_the_direction_asked(ask):
+    pair = ASSETS / "flood_before.tif", ASSETS / "flood_after.tif"
+    gain, loss = (ask(f"Did the vegetation {verb}?", *pair, min_region_px=200) for verb in ("increase", "decrease"))
+    assert gain.figures["share"] < loss.figures["share"] == gain.figures["lost_share"]
+    assert gain.figures["before_ha"] == loss.figures["before_ha"]
+
+
+def test_flooded_forest_is_only_what_was_forest(ask, scene):
+    found = ask(
+        "How much forest was flooded between the dates?",
+        scene("soil", "forest"),
+        scene("soil", "water", where=slice(32)),
+    )
+    assert (found.figures["share"], found.figures["gained_share"]) == (0.25, 0.5)
+
+
+def test_the_change_of_an_index(ask, scene, tmp_path):
+    found = ask("How did the mean NDVI change?", scene("forest"), scene("forest", "soil"))
+    assert found.figures["before_mean"] - found.figures["after_mean"] == pytest.approx(0.25 * 0.70, abs=0.01)
+    files = [
+        write_tiff(tmp_path / f"ndvi_{n}.tif", np.full((1, 64, 64), v, "float32"), ["NDVI"])
+        for n, v in enumerate((0.7, 0.2))
+    ]
+    assert ask(CHANGE, *files).figures["share"] == 1
+    assert ask("What is the mean NDWI?", files[0]).status == "cannot"
+
+
+def test_sensors_of_one_day_show_no_change_and_other_covers_are_declined(ask, scene, tmp_path):
+    pair = scene("forest", "water", date="2024-05-01"), radar_tiff(tmp_path / "r.tif", patch="water", date="2024-05-01")
+    answer = ask("How much forest was lost?", *pair).answer
+    assert answer.startswith("Together the two sensors can map water and built-up land, not “forest”")
+    assert "same day" in answer
 
 
 def resized(values):
