@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from satquery.reading.lexical import guess_target
 from satquery.reading.question import clean_question
 from satquery.schemas import Decision, Reading, Step
 from satquery.specialists.subject import Subject, subject_of
@@ -14,7 +15,7 @@ _JOIN = re.compile(r"(?<=[.?!;])\s+|,? (?:and then|and also|then|and|plus) |, ",
 def request_for(step: Step, decision: Decision, read: Read) -> tuple[str, Subject]:
     """The clause that asks for the step's task, and its subject; or the whole question if it asks one thing."""
     question, reading = clean_question(decision.question), decision.reading
-    whole = subject_of(question, reading.target)
+    whole = subject_of(question, reading.target or (guess_target(question) if reading.task == "grounding" else None))
     if not reading.also or decision.plan.router_source == "forced":
         return question, whole
     task = reading.task if step.required else step.capability.removesuffix("_vqa")

@@ -33,9 +33,15 @@ def subject_of(question: str, target: str | None) -> Subject:
     request = _request(question.lower(), (target or "").lower())
     text = words.ASIDE.sub(" ", request)
     thing = target.lower() if target and target.lower() in text else ""
-    head = words.FILLER.sub(" ", words.INDEX.sub(" ", thing)).split()
-    # The last word says what a thing is: a forest road is no forest.
-    named = _first_cover(" ".join(head)) if head and _first_cover(head[-1]) else None
+    head = " ".join(words.FILLER.sub(" ", words.INDEX.sub(" ", thing)).split())
+    # The last word says what a thing is: a forest road is no forest, and a car park is no car.
+    named = next((cover for _, end, cover in _mentions(head) if end == len(head)), None)
+    sizes = [
+        size
+        for pattern, size in words.SIZES
+        for m in pattern.finditer(head or text)
+        if not head or m.end() == len(head)
+    ]
     state = next((cover for cover, pattern in words.STATES.items() if pattern.search(text)), None)
     cover = state or (named if head else _first_cover(text))
     if state and named == state:
@@ -51,7 +57,7 @@ def subject_of(question: str, target: str | None) -> Subject:
         direction=_direction(text, cover),
         index=index[0] if index else None,
         limits=_limits(text) if index else None,
-        size_m=next((size for pattern, size in words.SIZES if pattern.search(" ".join(head[-2:]) or text)), None),
+        size_m=min(sizes, default=None),
         part=part[0] if part else None,
         largest=bool(words.LARGEST.search(text)),
     )

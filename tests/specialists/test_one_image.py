@@ -192,9 +192,15 @@ def test_a_reduction_is_stated(scene):
         ("Which areas are under water?", "areas", "water", "gain"),
         ("How much is covered by snow?", None, "snow", None),
         ("The lake looks low. Outline it.", "lake", "water", None),
+        ("Where is the sea ice?", "sea ice", "snow", None),
+        ("Mark the built up land", "built up land", "built-up", None),
         ("Has the lake grown or shrunk?", "lake", "water", None),
     ],
 )
 def test_what_a_question_is_about(question, target, cover, direction):
     subject = subject_of(question, target)
     assert (subject.cover, subject.direction) == (cover, direction)
+
+
+def test_size_goes_by_the_last_word():
+    assert [subject_of(f"Find the {thing}", thing).size_m for thing in ("red cars", "car park")] == [4.5, None]
