@@ -26,10 +26,11 @@ from satquery.vision.models import FILES, Vision
 for role in FILES:
     getattr(Vision(load_config().vision), role)(quiet)
 """
-# In ZeroGPU mode `spaces` cannot be imported beside a CPU build of torch, which has no CUDA version.
+# In ZeroGPU mode `spaces` uses three things that a CPU build of torch lacks.
 _APP_ON_ZEROGPU = """
 import runpy, torch
-torch.version.cuda = torch.version.cuda or "12.8"
+if not torch.version.cuda:
+    torch.version.cuda, torch._C._cuda_init, torch.cuda._is_in_bad_fork = "12.8", None, bool
 runpy.run_path("app.py", run_name="__main__")
 """
 
@@ -108,7 +109,9 @@ def _run_example(page: Page, label: str, expected: str) -> None:
     expect(page.locator("#reading dt:text-is('Decided by') + dd")).to_have_text("the model")
     expect(page.locator("#dispatch [data-rule='as_asked']")).to_be_visible()
     page.locator("#run").click()
-    expect(page.locator("#answer .sentence").first).to_contain_text(expected)
+    outcome = page.locator("#answer .sentence, #answer [role=alert]").first
+    expect(outcome).to_be_visible()
+    require(expected in outcome.inner_text(), f"{label} answered {outcome.inner_text()!r}")
 
 
 @contextmanager
@@ -147,6 +150,7 @@ def _listening() -> bool:
 
 
 def main(kind: str, folder: Path, home: Path, prefix: list[str]) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the app is stopped too
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     environment = {
         "PATH": f"{folder / 'env/bin'}:{os.defpath}",

@@ -29,7 +29,11 @@ def preloaded(checkout: Path) -> list[tuple[str, list[str], str]]:
 
 def space_files(checkout: Path) -> list[str]:
     """Only what git tracks, so that private imagery or questions left in a folder are never published."""
-    listed = subprocess.check_output(["git", "ls-files", "-z", "--", *FOLDERS, *FILES], cwd=checkout, text=True)
+    return _listed(checkout, "--", *FOLDERS, *FILES)
+
+
+def _listed(checkout: Path, *arguments: str) -> list[str]:
+    listed = subprocess.check_output(["git", "ls-files", "-z", *arguments], cwd=checkout, text=True)
     return [name for name in listed.split("\0") if (checkout / name).is_file()]
 
 
@@ -63,6 +67,8 @@ def main() -> None:
     options = parser.parse_args()
     if not re.fullmatch(r"[\w.-]+/[\w.-]+", options.space):
         parser.error("name the Space, as in: make space SPACE=user/name")
+    if forgotten := _listed(CHECKOUT, "--others", "--exclude-standard", "--", "satquery"):
+        sys.exit(f"The Space would lack {', '.join(forgotten)}, which git does not track; `git add` it first.")
     files = space_files(CHECKOUT)
     size = f"{len(files)} files, {sum((CHECKOUT / name).stat().st_size for name in files) / 1e6:.1f} MB"
     if options.dry_run:

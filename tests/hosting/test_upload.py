@@ -70,3 +70,10 @@ def test_a_missing_name_shows_the_usage(command, hub, capsys):
         command("")
     assert "SPACE=user/name" in capsys.readouterr().err
     assert hub.method_calls == []
+
+
+def test_a_module_that_git_does_not_track_stops_the_upload(command, hub, checkout):
+    (checkout / "satquery/new.py").touch()
+    with pytest.raises(SystemExit, match=r"satquery/new\.py"):
+        command("ada/satquery")
+    assert hub.method_calls == []
