@@ -93,7 +93,7 @@ def irmad_evidence(pair: Aligned) -> Evidence:
 
     unscreened = not all(can_see_cloud(view.scene.overview) for view in (pair.before, pair.after))
     warnings = ["Cloud cannot be screened in uncalibrated images, so any cloud counts as change."] if unscreened else []
-    method = f"IR-MAD on {len(clear) // 2} band(s), smoothed, with a noise floor"
+    method = f"{len(clear) // 2}-band IR-MAD, smoothed, with a noise floor"
     return Evidence(scores, method, warnings, kinds=KINDS if named else ())
 
 

@@ -8,6 +8,9 @@ from satquery.labels import FLAGS, MODALITIES, TASKS, Modality, Task
 from satquery.reading.artifact import Calibration
 from satquery.reading.network import Output
 
+# A logit, chosen on validation. It leans towards yes: the task is already unsupported, so only the reply is at stake.
+_CAPABILITY_FROM = -1.0
+
 
 @dataclass(frozen=True)
 class Opinion:
@@ -36,7 +39,9 @@ def decode(text: str, output: Output, calibration: Calibration) -> Opinion:
         probs=dict(zip(TASKS, softmax(logits["task"], calibration.temperature), strict=True)),
         modality=max(zip(logits["modality"], MODALITIES, strict=True))[1],
         flags={name: logits[name][0] > 0 for name in FLAGS},
-        capability_question=logits["capability_question"][0] > 0 if "capability_question" in logits else None,
+        capability_question=logits["capability_question"][0] > _CAPABILITY_FROM
+        if "capability_question" in logits
+        else None,
         also=[task for logit, task in sorted(seconds, reverse=True) if logit > 0 and task != "unsupported"],
         target=_target(text, output),
         has_target_head=output.tokens is not None,

@@ -49,7 +49,7 @@ def not_only(finding: Finding, subject: Subject) -> Finding:
     thing = (subject.thing or "").lower()
     if not (thing and subject.cover) or subject.others or subject.cover in thing:
         return finding
-    note = f"This is all the {subject.cover}, not only “{subject.thing}”."
+    note = f"This counts all {subject.cover}, not only “{subject.thing}”."
     if subject.within or FARMED.search(thing) or not COVERS[subject.cover].search(thing):
         return replace(finding, answer=f"{finding.answer} {note}")
     return replace(finding, warnings=[*finding.warnings, note])

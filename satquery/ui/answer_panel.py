@@ -32,7 +32,7 @@ class AnswerPanel:
                 self.cancel = gr.Button("Cancel", size="sm", scale=0, visible=False)
             with gr.Row(visible=False) as self.body:
                 with gr.Column(scale=3, min_width=300):
-                    self.step = gr.Radio(label="Map", visible=False)
+                    self.step = gr.Radio(label="Map", show_label=False, container=False, visible=False, elem_id="step")
                     self.view = gr.Radio(show_label=False, container=False, elem_id="view")
                     self.picture = gr.ImageSlider(
                         show_label=False, type="filepath", interactive=False, height=520, max_height=520, elem_id="map"
@@ -97,6 +97,7 @@ class AnswerPanel:
         self.cancel.click(self._cancel, None, [self.summary, self.cancel, self.body], cancels=running, **LIVE)
         page.unload(self._leave)
         button.click(None, js=_SCROLL, **private)
+        running.then(None, js=_SCROLL, **private)  # only now is the page long enough
         gr.on(triggers, None, js=_MARK.format("remove"), **private)
         gr.on([field.change for field in inputs], None, js=_MARK.format("add"), **private)
         gr.on(

@@ -50,6 +50,12 @@ def test_a_capability_question_is_told_from_a_polite_request():
     assert (requests.task, requests.target) == ("grounding", "piers")
 
 
+def test_a_capability_question_is_answered():
+    found = satquery.route("can this read radar?").dispatch
+    assert (found.rule, found.task) == ("capability_question", None)
+    assert found.reason.startswith("It reads radar")
+
+
 def test_the_images_settle_an_ambiguous_question():
     pair = [ASSETS / "flood_before.tif", ASSETS / "flood_after.tif"]
     alone, paired = (satquery.route("any new houses?", images) for images in (pair[:1], pair))
