@@ -12,16 +12,12 @@ Rows = list[tuple[str, str]]
 
 
 def semantic_router(folder: str, train: Rows, _: int) -> Callable[[str], str]:
-    from semantic_router import Route
+    from semantic_router import IndexedRouter, Route
     from semantic_router.encoders import HuggingFaceEncoder
-    from semantic_router.routers import SemanticRouter
 
     tasks = sorted({task for _, task in train})
     routes = [Route(name=name, utterances=[text for text, task in train if task == name]) for name in tasks]
-    # Off-topic has a route of its own, so the default cut-off for "no route" would only cost it accuracy.
-    router = SemanticRouter(
-        encoder=HuggingFaceEncoder(name=folder, score_threshold=0), routes=routes, auto_sync="local"
-    )
+    router = IndexedRouter(encoder=HuggingFaceEncoder(name=folder), routes=routes)
     return lambda text: router(text).name or "unsupported"
 
 

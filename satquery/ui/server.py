@@ -47,6 +47,7 @@ def launch(
             max_file_size=config.limits.max_upload_mb * 2**20,
             auth=login,
             mcp_server=mcp,
+            state_session_capacity=1000,  # each keeps a copy of the page's layout
             footer_links=["api", "settings"],
             run_history=False,
             enable_monitoring=False,
