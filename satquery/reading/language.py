@@ -12,9 +12,11 @@ from tokenizers import Encoding
 
 _WORD = re.compile(r"[^\W\d_]+")
 _ENGLISH = frozenset(
-    "the this that these those what where which how is are was were there any of and with from for you it to please "  # noqa: SIM905
-    "can could show many much has have between image images my your on at by if or not pls wat whats".split()
+    "the this that these those what where which how are were there any and with from you it please "  # noqa: SIM905
+    "can could show many much has have between image images your if or not pls wat whats".split()
 )
+# English, but common in other languages too, so no proof of English on their own.
+_SHARED = frozenset(["at", "by", "for", "is", "my", "of", "on", "to", "was"])
 # Function words of common Latin-script languages, less those that are English words too.
 _FOREIGN = frozenset(
     "el los las una del que qué dónde donde cuántos cuántas cuánto está están esta este hay entre imagen la de en "  # noqa: SIM905
@@ -33,7 +35,7 @@ def looks_foreign(text: str, encoding: Encoding | None = None) -> bool:
             return True
     words = _WORD.findall(text.lower())
     english, foreign = sum(w in _ENGLISH for w in words), len(_FOREIGN.intersection(words))
-    if foreign >= 2 and foreign > english:
+    if foreign >= 2 and foreign > english + sum(w in _SHARED for w in words):
         return True
     if english or len(words) < 3 or encoding is None:
         return False
