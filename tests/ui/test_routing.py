@@ -8,7 +8,7 @@ from satquery.locations import ASSETS
 from satquery.router import Router
 from satquery.ui.examples import EXAMPLES
 from satquery.ui.server import launch
-from tests.ui.actions import ask, dispatched, remove, upload
+from tests.ui.actions import ask, correct, dispatched, remove, upload
 
 BEFORE, AFTER, RADAR = (ASSETS / f"{name}.tif" for name in ("flood_before", "flood_after", "radar"))
 CHANGE = "What changed between the two dates?"
@@ -42,8 +42,7 @@ def test_dispatch_follows_the_images_while_reading_stays(page):
 def test_a_correction_moves_dispatch_and_swaps_with_its_image(page):
     page.get_by_role("button", name="Map change").click()
     dispatched(page, "as_asked", "change")
-    page.locator("#slot-1").get_by_text("View and correct").click()
-    page.locator("#slot-1").get_by_label("Date").fill("2031-01-09")
+    correct(page, 1, "Date", "2031-01-09")
     expect(page.locator("#relation")).to_contain_text("second is earlier")
     page.get_by_role("button", name="Swap").click()
     expect(page.locator("#slot-2 summary")).to_contain_text("9 Jan 2031")
@@ -60,8 +59,7 @@ def test_bad_input_is_a_sentence_and_markup_stays_text(page, tmp_path):
     expect(page.locator("#question textarea")).to_have_value(question)
     remove(page, 1)
     upload(page, 1, shutil.copy(BEFORE, tmp_path / "a.tif"))
-    page.locator("#slot-1").get_by_text("View and correct").click()
-    page.locator("#slot-1").get_by_label("Date").fill(question)
+    correct(page, 1, "Date", question)
     expect(page.locator("#dispatch [role=alert]")).to_contain_text(question)
     assert page.evaluate("window.hit") is None
 
