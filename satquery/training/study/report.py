@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from satquery.devices import has_fast_bfloat16
 from satquery.training.corpus import Row, by_group, corpus_hash
 from satquery.training.study import measures
 from satquery.training.study.pool import family_of, is_action
@@ -39,7 +40,7 @@ def describe_machine() -> dict[str, Any]:
     return {
         "processor": named[1] if named else platform.processor() or platform.machine(),
         "cores": os.cpu_count(),
-        "bfloat16": torch.cpu._is_avx512_bf16_supported(),
+        "bfloat16": has_fast_bfloat16(torch.device("cpu")),
         "python": platform.python_version(),
         "libraries": library_versions(),
     }

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from satquery.devices import has_fast_bfloat16
 from satquery.training.study.networks import PADDING, BiGRU, CharCNN, TinyTransformer
 from satquery.training.study.scorer import Lesson
 from satquery.training.study.tokenizing import BytePairs, CodePoints
@@ -64,8 +65,7 @@ def fit_scratch(architecture: str, shape: tuple[int, int], lesson: Lesson) -> Sc
     epochs = lesson.epochs or recipe.epochs
     for epoch in range(epochs):
         for batch in _batches(lengths):
-            # bfloat16 is faster where the processor has it, and far slower where it is emulated.
-            with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+            with torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bfloat16(torch.device("cpu"))):
                 logits = network(ids[batch, : int(lengths[batch].max())])
             optimiser.zero_grad()
             binary_cross_entropy_with_logits(logits.float(), labels[batch]).backward()
