@@ -1,7 +1,9 @@
 """Starting the app."""
 
 import atexit
+import ctypes
 import os
+import platform
 import signal
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +20,7 @@ from satquery.ui.samples import sample_folders
 from satquery.ui.uploads import refuse_web_addresses
 
 _SYSTEM_FONTS = ["system-ui", "-apple-system", "Segoe UI", "Roboto", "Liberation Sans", "sans-serif"]
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def launch(
@@ -30,6 +33,7 @@ def launch(
     if block:
         # A host stops the app with SIGTERM; treating it as Ctrl-C lets uploads and results be deleted.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        _share_heaps()
     analyses = Analyses(config)
     atexit.register(analyses.close)
     page = build_page(Pipeline(config), analyses)
@@ -59,6 +63,13 @@ def launch(
             "invalid_option", f"The app cannot listen on {host}, port {port or 7860}; give another --host or --port."
         ) from error
     return page
+
+
+def _share_heaps() -> None:
+    """glibc gives threads heaps of their own, and each keeps the memory of the largest image that it has seen."""
+    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
+        os.environ["MALLOC_ARENA_MAX"] = "2"  # for the workers
 
 
 def _login() -> tuple[str, str] | None:
