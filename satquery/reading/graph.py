@@ -57,9 +57,8 @@ class _Builder:
 
     def residual(self, x: str, skip: str, name: str) -> str:
         weight, bias = self.layer(f"{name}.dense")
-        norm = self.layer(f"{name}.LayerNorm")
-        projected = self.product(x, weight)
-        return self.op("SkipLayerNormalization", projected, skip, *norm, bias, epsilon=self.epsilon, domain=FUSED)
+        summed = self.op("Add", self.op("Add", self.product(x, weight), bias), skip)
+        return self.op("LayerNormalization", summed, *self.layer(f"{name}.LayerNorm"), epsilon=self.epsilon)
 
     def embed(self, ids: str) -> str:
         words = self.weights["embeddings.word_embeddings.weight"]

@@ -72,7 +72,10 @@ class Network:
         # One question is too little work to share out; batches and visitors run side by side instead.
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        # The fused residual and layer norm is slower on a CPU than its parts.
+        self._session = onnxruntime.InferenceSession(
+            graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
 
     def run(self, texts: Sequence[str]) -> list[Output]:
         # encode_batch would wake a thread pool for a single question.

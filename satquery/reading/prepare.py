@@ -12,7 +12,7 @@ from satquery.hub import ENCODER_FILES, model_folder
 from satquery.locations import cache_folder
 from satquery.reading.artifact import Artifact, unusable
 
-GRAPH_VERSION = 1  # raise it when graph.py changes what it builds
+GRAPH_VERSION = 2  # raise it when graph.py changes what it builds
 
 
 def prepared_paths(artifact: Artifact, precision: str) -> tuple[Path, Path]:
