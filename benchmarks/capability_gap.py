@@ -9,6 +9,7 @@ from satquery.progress import quiet
 from satquery.training.corpus import load_corpus
 from satquery.training.study import protocol
 from satquery.training.study.catalogue import CATALOGUE
+from satquery.training.study.measures import rates
 from satquery.training.study.pool import draw, is_action, leave_out
 from satquery.training.study.runs import Trial, run_trial
 
@@ -17,6 +18,8 @@ def main() -> None:
     entries = {entry.name: entry for entry in CATALOGUE}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=entries, default=["e5_mlp", "minilm_finetuned"])
+    names = parser.parse_args().models
+
     config = load_config()
     pool, holdout = draw(load_corpus(), protocol.FULL)
     train, unseen = leave_out(pool, protocol.CAPABILITY)
@@ -24,19 +27,19 @@ def main() -> None:
     twinned = {row.group for row in unseen}
     lessons = {"with twins": train, "without twins": [row for row in train if row.group not in twinned]}
 
-    names = parser.parse_args().models
     print(f"{len(unseen)} capability questions, {len(requests)} requests")
     for name in names:
         for title, rows in lessons.items():
             for seed in protocol.CAPABILITY_SEEDS:
                 trial = Trial(title, rows, [*unseen, *requests], seed)
                 scores = run_trial(entries[name], trial, config, None, quiet).scores["stripped"]
+                usual = rates(trial.test, scores)
                 asked, wanted = (np.array([scores[row.id] for row in part]) for part in (unseen, requests))
                 # Set on the scored questions themselves, so no real threshold can do better.
                 strict = np.quantile(asked, 1 - protocol.FALSE_ACTION_GOAL, method="higher")
                 print(
-                    f"{name}, {title}, seed {seed}: runs {np.mean(asked >= protocol.THRESHOLD):.0%} of them "
-                    f"and {np.mean(wanted >= protocol.THRESHOLD):.0%} of requests; "
+                    f"{name}, {title}, seed {seed}: runs {usual['false_actions']:.0%} of them "
+                    f"and {usual['recall']:.0%} of requests; "
                     f"at the goal, {np.mean(wanted > strict):.0%} of requests",
                     flush=True,
                 )
