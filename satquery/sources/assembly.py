@@ -10,6 +10,7 @@ import numpy as np
 
 from satquery.config import Limits
 from satquery.sources import bands, products
+from satquery.sources.band_set import Band, BandSet
 from satquery.sources.clouds import choose_mask
 from satquery.sources.dates import date_in_name
 from satquery.sources.files.bundle import Files, Member, Scratch, members_of
@@ -20,14 +21,13 @@ from satquery.sources.files.raster import Header, Raster
 from satquery.sources.metadata import read_metadata
 from satquery.sources.products import MASKS, is_extra, is_preferred, sensor_in
 from satquery.sources.products.maker import Metadata
-from satquery.sources.stack import Layer, Stack
 
 _PICTURES = (".png", ".jpg", ".jpeg")
 _ORDER = (*bands.NUMBERING["msi"], *bands.BAND_NAMES)
 _ONE_IMAGE = "give the band files of one image, and a second image separately"
 
 
-def assemble(files: Files, title: str, limits: Limits) -> Stack:
+def assemble(files: Files, title: str, limits: Limits) -> BandSet:
     scratch = Scratch()
     try:
         with members_of(files, scratch, limits) as members:
@@ -40,20 +40,20 @@ def assemble(files: Files, title: str, limits: Limits) -> Stack:
         header = max(main, key=lambda raster: raster.header.grid.width).header
         check_size(title, header.grid.width, header.grid.height, len(layers), limits)
         _check_one_image(rasters, title)
-        stack = _stack(layers, header, metadata, warnings, next(iter(files)), scratch)
-        return replace(stack, cloud=choose_mask(stack, masks))
+        band_set = _band_set(layers, header, metadata, warnings, next(iter(files)), scratch)
+        return replace(band_set, cloud=choose_mask(band_set, masks))
     except BaseException:
         scratch.remove()
         raise
 
 
-def _stack(
-    layers: list[Layer], header: Header, metadata: Metadata, warnings: list[str], path: Path, scratch: Scratch
-) -> Stack:
+def _band_set(
+    layers: list[Band], header: Header, metadata: Metadata, warnings: list[str], path: Path, scratch: Scratch
+) -> BandSet:
     rasters = list(dict.fromkeys(layer.raster for layer in layers))
     # The folder around loose files counts only if it is named as a product is: "exports_2024-01-31" is not.
     around = [folder.name for folder in path.parents[:5] if _is_product_name(folder.name)]
-    return Stack(
+    return BandSet(
         layers=tuple(layers),
         grid=header.grid if header.placement.from_control_points else north_up(header.grid),
         header=header,
@@ -66,7 +66,7 @@ def _stack(
     )
 
 
-def _choose(images: Sequence[Member], title: str, limits: Limits) -> tuple[list[Layer], list[Layer], list[str]]:
+def _choose(images: Sequence[Member], title: str, limits: Limits) -> tuple[list[Band], list[Band], list[str]]:
     """The image's layers, its cloud masks, and warnings."""
     masks = [image for image in images if _label(image) in MASKS]
     main = _without_extras([image for image in images if image not in masks])
@@ -86,7 +86,7 @@ def _choose(images: Sequence[Member], title: str, limits: Limits) -> tuple[list[
         raise unreadable(title, f"holds {len(main)} images whose names give no band, such as B04 or VV", _ONE_IMAGE)
     clouds = [layer for layer in layers if layer.label in MASKS and len(layers) > 1]
     for mask in masks:
-        clouds.append(Layer(open_image(mask, limits), 0, _label(mask)))
+        clouds.append(Band(open_image(mask, limits), 0, _label(mask)))
         _check_one_image([layers[0].raster, clouds[-1].raster], title)
     return layers, clouds, warnings
 
@@ -105,8 +105,8 @@ def _is_browse_picture(image: Member) -> bool:
     return is_picture and not (image.chosen and _label(image))
 
 
-def _band_files(images: Sequence[Member], title: str, limits: Limits) -> list[Layer]:
-    by_label: dict[str, list[Layer]] = defaultdict(list)
+def _band_files(images: Sequence[Member], title: str, limits: Limits) -> list[Band]:
+    by_label: dict[str, list[Band]] = defaultdict(list)
     for layer in _one_band_each(images, title, limits):
         by_label[str(layer.label)].append(layer)
     if 0 < len(by_label.keys() & set(bands.POLARISATIONS)) < len(by_label):
@@ -122,7 +122,7 @@ def _band_files(images: Sequence[Member], title: str, limits: Limits) -> list[La
     return layers
 
 
-def _one_band_each(images: Sequence[Member], title: str, limits: Limits) -> list[Layer]:
+def _one_band_each(images: Sequence[Member], title: str, limits: Limits) -> list[Band]:
     layers, held = [], 0
     for image in images:
         raster = open_image(image, limits)
@@ -131,11 +131,11 @@ def _one_band_each(images: Sequence[Member], title: str, limits: Limits) -> list
         data_mask = _data_mask(raster)
         if len(raster.header.bands) > (2 if data_mask else 1) and not (raster.header.is_picture and _label(image)):
             raise unreadable(title, f"holds several images, and {image.name.name} is not a single band", _ONE_IMAGE)
-        layers.append(Layer(raster, 0, _label(image) or _description_label(raster, 0), data_mask=data_mask))
+        layers.append(Band(raster, 0, _label(image) or _description_label(raster, 0), data_mask=data_mask))
     return layers
 
 
-def _layers_of(raster: Raster, file_label: str | None) -> list[Layer]:
+def _layers_of(raster: Raster, file_label: str | None) -> list[Band]:
     data_mask = _data_mask(raster)
     indices = [index for index in range(len(raster.header.bands)) if index != data_mask]
     labels = [_description_label(raster, index) for index in indices]
@@ -143,7 +143,7 @@ def _layers_of(raster: Raster, file_label: str | None) -> list[Layer]:
         labels = [file_label]
     return [
         # One name for several bands is junk.
-        Layer(raster, index, label if labels.count(label) == 1 else None, data_mask=data_mask)
+        Band(raster, index, label if labels.count(label) == 1 else None, data_mask=data_mask)
         for index, label in zip(indices, labels, strict=True)
     ]
 
@@ -189,7 +189,7 @@ def _label(member: Member) -> str | None:
     return products.label_in(stem) if len(stem) > 1 else None  # b.tif is more often the second image than the blue band
 
 
-def _is_landsat_pan(layer: Layer) -> bool:
+def _is_landsat_pan(layer: Band) -> bool:
     sensor = sensor_in(layer.raster.header.name)
     return layer.label == "b8" and sensor is not None and sensor.numbering in ("oli", "tm")
 

@@ -12,7 +12,7 @@ from satquery.sources.survey import Survey
 
 def find_backscatter(survey: Survey, bands: Names) -> Calibration | None:
     scale, offset = declared_factors(survey)
-    kind, middle = survey.stack.header.dtype.kind, declared_values(survey, 50)[0]
+    kind, middle = survey.band_set.header.dtype.kind, declared_values(survey, 50)[0]
     declared = bool((scale != 1).any() or offset.any())
     warnings: tuple[str, ...] = ()
     if declared and not (-45 < middle < -1 or 1e-4 < middle < 2):

@@ -34,7 +34,7 @@ def usual_order(survey: Survey, modality: ImageKind, sensor: Sensor | None) -> O
     count = len(survey.values) - len(alpha)
     bands, rivals, _ = _unlabelled(survey, count, modality, sensor)
     warnings = []
-    if (files := len(survey.stack.rasters)) > 1:
+    if (files := len(survey.band_set.rasters)) > 1:
         warnings.append(
             f"Nothing says that the {files} files are bands of one image. If they are different dates, give them as "
             "separate images; if they are bands, name them with the bands correction."
@@ -45,7 +45,7 @@ def usual_order(survey: Survey, modality: ImageKind, sensor: Sensor | None) -> O
 
 
 def _unlabelled(survey: Survey, count: int, modality: ImageKind, sensor: Sensor | None) -> Order:
-    colours = tuple(layer.header.colour for layer in survey.stack.layers[:3])
+    colours = tuple(layer.header.colour for layer in survey.band_set.layers[:3])
     tagged = sorted(colours) == sorted(RGB)
     if count == 3 and survey.is_grey:
         grey = ("gray", "unknown", "unknown")
@@ -59,7 +59,7 @@ def _unlabelled(survey: Survey, count: int, modality: ImageKind, sensor: Sensor 
     if modality != "optical" or count not in LAYOUTS:
         return Order(Belief(("unknown",) * count, "unknown", "Unknown: nothing names the bands."))
 
-    is_8_bit = survey.stack.header.dtype == np.uint8
+    is_8_bit = survey.band_set.header.dtype == np.uint8
     layouts = _layouts(count, sensor, is_8_bit)
     usual = f"nothing names the bands, so they take the usual order of {count} for {layouts[0].family}"
     if count == 4 and (tagged or is_8_bit):

@@ -43,7 +43,7 @@ class Calibration:
 
 
 def declared_factors(survey: Survey) -> tuple[np.ndarray, np.ndarray]:
-    headers = [layer.header for layer in survey.stack.layers]
+    headers = [layer.header for layer in survey.band_set.layers]
     return np.array([header.scale for header in headers]), np.array([header.offset for header in headers])
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from satquery.sources.band_set import Band, BandSet
 from satquery.sources.bands import CLOUD_MASKS
-from satquery.sources.stack import Layer, Stack
 
 _SAMPLE_VALUES = 250_000  # from one block of one band
 _TOTAL_VALUES = 8_000_000
@@ -23,23 +23,23 @@ _INDEX = re.compile(r"(?<![a-z])([gm]?nd[a-z]{2}|evi2?|[mo]?savi|d?nbr2?|index)(
 class FillFinder:
     """Samples stored values as they are read, since an average would blur a constant."""
 
-    def __init__(self, stack: Stack) -> None:
-        self._stack = stack
-        self._seen: dict[Layer, list[np.ndarray]] = defaultdict(list)
-        self._budget = _TOTAL_VALUES / len(stack.layers) / (stack.grid.width * stack.grid.height)
+    def __init__(self, band_set: BandSet) -> None:
+        self._band_set = band_set
+        self._seen: dict[Band, list[np.ndarray]] = defaultdict(list)
+        self._budget = _TOTAL_VALUES / len(band_set.layers) / (band_set.grid.width * band_set.grid.height)
 
-    def watch(self, layer: Layer, block: np.ndarray, gap: np.ndarray | None) -> None:
+    def watch(self, layer: Band, block: np.ndarray, gap: np.ndarray | None) -> None:
         wanted = min(_SAMPLE_VALUES, max(self._budget * block.size, 4096))
         step = math.isqrt(int(block.size / wanted)) | 1
         picked = block[::step, ::step]
         self._seen[layer].append(picked.flatten() if gap is None else picked[~gap[::step, ::step]])
 
-    def marked(self, categorical: bool) -> Stack:
-        """The stack with each layer's fills, or the same stack if there are none."""
-        stack = self._stack
+    def marked(self, categorical: bool) -> BandSet:
+        """The set with each band's fills, or the same set if there are none."""
+        band_set = self._band_set
         # Any number may name a class. But an even index with a fill looks like a class map too.
-        if categorical and (stack.header.dtype.itemsize == 1 or not self._is_index(stack.layers[0])):
-            return stack
+        if categorical and (band_set.header.dtype.itemsize == 1 or not self._is_index(band_set.layers[0])):
+            return band_set
         levels = {
             layer: np.unique(values[np.isfinite(values)], return_counts=True)
             for layer, blocks in self._seen.items()
@@ -61,16 +61,16 @@ class FillFinder:
                 limits = _limits(values, bodies[layer], scene_top, len(levels) > 1 or bool(layer.label), never_white)
                 fills[layer] = _outside(values, counts, *limits)
         if not any(fills.values()):
-            return stack
-        return replace(stack, layers=tuple(replace(layer, fills=fills.get(layer, ())) for layer in stack.layers))
+            return band_set
+        return replace(band_set, layers=tuple(replace(layer, fills=fills.get(layer, ())) for layer in band_set.layers))
 
-    def _holds_measurements(self, layer: Layer) -> bool:
-        if layer == self._stack.cloud or layer.label in CLOUD_MASKS or layer.header.colour == "alpha":
+    def _holds_measurements(self, layer: Band) -> bool:
+        if layer == self._band_set.cloud or layer.label in CLOUD_MASKS or layer.header.colour == "alpha":
             return False
         return layer.raster.header.dtype.itemsize > 1 or self._is_index(layer)
 
-    def _is_index(self, layer: Layer) -> bool:
-        named = self._stack.names[:1] if len(self._stack.layers) == 1 and not layer.label else ()
+    def _is_index(self, layer: Band) -> bool:
+        named = self._band_set.names[:1] if len(self._band_set.layers) == 1 and not layer.label else ()
         return bool(_INDEX.search(" ".join([layer.header.description[:200], *named])))
 
 

@@ -42,21 +42,21 @@ class Identity:
 
 
 def identify(survey: Survey, source: Source) -> Identity:
-    stack = survey.stack
-    sensor = find_sensor(stack, source)
+    band_set = survey.band_set
+    sensor = find_sensor(band_set, source)
     bands = corrected_bands(survey, source, sensor.value) or labelled_bands(survey, sensor.value)
     modality = find_modality(survey, source, bands, sensor)
     order = Order(bands) if bands else usual_order(survey, modality.value, sensor.value)
     bands = order.bands
     sensor = _reconciled(sensor, modality.value, bands.value)
     calibration = calibrate(survey, source, modality.value, bands.value, sensor.value)
-    date = find_date(stack, source)
+    date = find_date(band_set, source)
 
     names = bands.value
     copies = (1, 2) if survey.is_grey and names[1:3] == ("unknown", "unknown") else ()
     listed = [index for index in range(len(names)) if index not in copies]
     alpha = names.index("alpha") if "alpha" in names and len(names) > 1 else None
-    images = [index for index in listed if index != alpha and stack.layers[index].label not in MASKS] or listed[:1]
+    images = [index for index in listed if index != alpha and band_set.layers[index].label not in MASKS] or listed[:1]
     empty = [index for index in images if not survey.samples[index].size]
 
     valid = ~np.isnan(survey.values[images]).all(axis=0)
@@ -65,14 +65,14 @@ def identify(survey: Survey, source: Source) -> Identity:
         opaque_from = max(float(survey.samples[alpha].max(initial=0)) / 2, 0.5)
         valid &= survey.values[alpha] >= opaque_from
 
-    placement, size = stack.header.placement, stack.grid.pixel_size_m()
+    placement, size = band_set.header.placement, band_set.grid.pixel_size_m()
     evidence = {
         "modality": modality.why,
         "sensor": sensor.why,
         "bands": bands.why,
         "units": calibration.why,
         "date": date.why,
-        "crs": placement.evidence + (" It is shown north up." if stack.grid != placement.grid else ""),
+        "crs": placement.evidence + (" It is shown north up." if band_set.grid != placement.grid else ""),
         "pixel_size_m": "Measured on the ellipsoid at the centre." if size else "Unknown without georeferencing.",
         "valid_share": _gap_evidence(survey, alpha is not None, bool(valid.all())),
     }
@@ -83,16 +83,18 @@ def identify(survey: Survey, source: Source) -> Identity:
         "bands": bands.basis,
         "units": calibration.basis,
         "date": date.basis,
-        "crs": "read" if stack.grid.crs else "unknown",
+        "crs": "read" if band_set.grid.crs else "unknown",
         "pixel_size_m": "read" if size else "unknown",
         "valid_share": "assumed" if fills else "read",
     }
-    if stack.cloud:
-        evidence["cloud"] = f"Cloud and its shadow are read from the product's {str(stack.cloud.label).upper()} layer."
-    origin, doubts = origin_in(stack.header.tags)
+    if band_set.cloud:
+        evidence["cloud"] = (
+            f"Cloud and its shadow are read from the product's {str(band_set.cloud.label).upper()} layer."
+        )
+    origin, doubts = origin_in(band_set.header.tags)
     if origin:
         evidence["origin"] = origin
-    warnings = [*stack.warnings, *order.warnings, *calibration.warnings, *doubts]
+    warnings = [*band_set.warnings, *order.warnings, *calibration.warnings, *doubts]
     if not valid.any():
         warnings.append("The image holds no valid pixel.")
     elif empty:
@@ -102,29 +104,29 @@ def identify(survey: Survey, source: Source) -> Identity:
 
     asset = Asset(
         name=source.title,
-        width=stack.grid.width,
-        height=stack.grid.height,
+        width=band_set.grid.width,
+        height=band_set.grid.height,
         modality=modality.value,
         sensor=sensor.value.name if sensor.value else None,
         bands=[names[index] for index in listed],
         units=calibration.units,
         date=date.value,
-        crs=None if placement.from_control_points else _crs_name(stack.grid.crs),
+        crs=None if placement.from_control_points else _crs_name(band_set.grid.crs),
         pixel_size_m=float(f"{size:.3g}") if size else None,
-        footprint=stack.grid.footprint(),
+        footprint=band_set.grid.footprint(),
         valid_share=round(float(valid.mean()), 4),
         evidence=evidence,
         basis={field: basis.get(field, "read") for field in evidence},
         warnings=warnings,
     )
     usable = [index for index in images if index not in empty] or images
-    choices = (choice for raster in stack.rasters if raster.header.variables for choice in raster.header.warnings)
+    choices = (choice for raster in band_set.rasters if raster.header.variables for choice in raster.header.warnings)
     guesses = Guesses(order.rivals, calibration.doubt or next(iter(doubts), None), fills, tuple(choices))
     return Identity(asset, names, tuple(usable), alpha, opaque_from, calibration, guesses)
 
 
 def _fills(survey: Survey, has_alpha: bool) -> tuple[float, ...]:
-    found = {fill for layer in survey.stack.layers for fill in layer.fills}
+    found = {fill for layer in survey.band_set.layers for fill in layer.fills}
     return tuple(sorted(found if survey.fill is None or has_alpha else {*found, survey.fill}))
 
 
@@ -139,12 +141,12 @@ def _reconciled(sensor: Belief[Sensor | None], modality: ImageKind, bands: Names
 def _gap_evidence(survey: Survey, has_alpha: bool, whole: bool) -> str:
     if whole:
         return "Every pixel holds data."
-    if fills := sorted({fill for layer in survey.stack.layers for fill in layer.fills}):
+    if fills := sorted({fill for layer in survey.band_set.layers for fill in layer.fills}):
         listed = " or ".join(f"{fill:g}" for fill in fills)
         return f"Assumed: pixels of {listed} are fill, as the value lies far outside the band's range."
     if survey.fill is not None and not has_alpha:
         return f"Assumed: pixels of {survey.fill:g} in every band are fill, though the file does not declare it."
-    nodata = survey.stack.layers[0].header.nodata
+    nodata = survey.band_set.layers[0].header.nodata
     if has_alpha or nodata is not None:
         return f"Gaps are marked by the {'alpha band' if has_alpha else f'nodata value {nodata:g}'}."
     return "Gaps are marked by the file's mask, by NaN or by a customary fill such as -9999."

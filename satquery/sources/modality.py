@@ -28,12 +28,12 @@ def find_modality(
         return Belief(source.modality, "corrected", CORRECTED)
     if source.units in _KIND_OF_UNITS:
         return Belief(_KIND_OF_UNITS[source.units], "corrected", f"Follows from the units given, {source.units}.")
-    stack = survey.stack
-    count = len(stack.layers) - has_alpha(survey)
-    text = " ".join([*(layer.header.description[:200] for layer in stack.layers), source.title, stack.names[0]])
+    band_set = survey.band_set
+    count = len(band_set.layers) - has_alpha(survey)
+    text = " ".join([*(layer.header.description[:200] for layer in band_set.layers), source.title, band_set.names[0]])
     if not source.bands:
-        if survey.categorical or (count == 1 and stack.layers[0].label in CLOUD_MASKS):
-            if stack.header.palette:
+        if survey.categorical or (count == 1 and band_set.layers[0].label in CLOUD_MASKS):
+            if band_set.header.palette:
                 return Belief("other", "read", "It has a colour table, as a class map does.")
             return Belief("other", "assumed", "Assumed: it holds a few values in patches, as a class map does.")
         if count == 1 and bands is None and (word := find_word(_OTHER_WORDS, text)):
@@ -53,12 +53,12 @@ def find_modality(
 
 def declared_values(survey: Survey, percent: float) -> np.ndarray:
     """A percentile of each layer, after the file's own scale and offset."""
-    scales, offsets = np.array([(layer.header.scale, layer.header.offset) for layer in survey.stack.layers]).T
+    scales, offsets = np.array([(layer.header.scale, layer.header.offset) for layer in survey.band_set.layers]).T
     return survey.percentile(percent) * scales + offsets
 
 
 def _from_pixels(survey: Survey, count: int) -> Belief[ImageKind]:
-    header, first = survey.stack.header, survey.stack.layers[0].header
+    header, first = survey.band_set.header, survey.band_set.layers[0].header
     if header.dtype.kind == "c":
         return Belief("sar", "read", "It holds complex numbers, as single-look radar does.")
     low, middle, high = (declared_values(survey, percent)[:2] for percent in (1, 50, 99))

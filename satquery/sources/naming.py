@@ -22,7 +22,7 @@ def corrected_bands(survey: Survey, source: Source, sensor: Sensor | None) -> Be
     labels = source.band_labels
     if labels is None:
         return None
-    layers = survey.stack.layers
+    layers = survey.band_set.layers
     alpha = ("alpha",) if len(labels) < len(layers) and has_alpha(survey) else ()
     if len(labels) == 1 and survey.is_grey:
         labels = (*labels, "unknown", "unknown")
@@ -47,23 +47,26 @@ def labelled_bands(survey: Survey, sensor: Sensor | None) -> Belief[Names] | Non
 
 
 def _by_label(survey: Survey, product: Product) -> Belief[Names] | None:
-    stack, labels = survey.stack, product.labels
+    band_set, labels = survey.band_set, product.labels
     numbering = product.sensor.numbering if product.sensor else None
     hint = None if numbering else first(lambda maker: maker.numbering(product))
     if _only_counts(survey, product, hint.key if hint else numbering):
         return None
-    if len(labels) == 1 and is_number(labels[0]) and not numbering and stack.header.is_picture:
+    if len(labels) == 1 and is_number(labels[0]) and not numbering and band_set.header.is_picture:
         return None
     basis: Basis = "read"
-    why = f"Read from {stack.labelled_by}."
+    why = f"Read from {band_set.labelled_by}."
     if any(map(is_number, labels)) and not numbering:
         if "b8a" in labels:
             hint = Numbering("msi", "only Sentinel-2 has a band 8A")
         numbering, proof = hint or Numbering(guess_numbering(labels))
         if proof:
-            why = f"Read from {stack.labelled_by}; {proof}."
+            why = f"Read from {band_set.labelled_by}; {proof}."
         else:
-            basis, why = "assumed", f"Assumed: the numbers in {stack.labelled_by} are those of {_SCHEMES[numbering]}."
+            basis, why = (
+                "assumed",
+                f"Assumed: the numbers in {band_set.labelled_by} are those of {_SCHEMES[numbering]}.",
+            )
     names = [resolve(label, numbering or "msi") for label in labels]
     if set(names) <= {"unknown", "gray", "alpha"}:
         return None
@@ -74,12 +77,12 @@ def _by_label(survey: Survey, product: Product) -> Belief[Names] | None:
 
 def _only_counts(survey: Survey, product: Product, numbering: str | None) -> bool:
     """Whether the labels count the bands of a file, as "Band 1" to "Band 4" do, and are not a sensor's numbers."""
-    stack, labels = survey.stack, product.labels
-    if len(stack.rasters) > 1 or labels != tuple(f"b{count + 1}" for count in range(len(labels))):
+    band_set, labels = survey.band_set, product.labels
+    if len(band_set.rasters) > 1 or labels != tuple(f"b{count + 1}" for count in range(len(labels))):
         return False
     if numbering is None:
         return True
-    if len(labels) == 1 and not stack.layers[0].header.description:
+    if len(labels) == 1 and not band_set.layers[0].header.description:
         return False
     if all(re.fullmatch(r"SR_B\d", title) for title in product.titles):
         return False
@@ -90,10 +93,10 @@ def _only_counts(survey: Survey, product: Product, numbering: str | None) -> boo
 
 def has_alpha(survey: Survey) -> bool:
     """Whether the last band is transparency. Writers tag the fourth of four bytes as alpha, whatever it holds."""
-    last = survey.stack.layers[-1]
+    last = survey.band_set.layers[-1]
     if len(survey.values) == 1 or last.header.colour != "alpha":
         return False
     sample = survey.samples[-1]
-    if survey.stack.header.is_picture or not sample.size:
+    if survey.band_set.header.is_picture or not sample.size:
         return True
     return bool(np.mean((sample == 0) | (sample > sample.max() - 0.5)) > 0.8)

@@ -11,12 +11,12 @@ from rasterio.errors import NotGeoreferencedWarning
 from satquery.config import Limits
 from satquery.errors import SatQueryError
 from satquery.sources.assembly import assemble
+from satquery.sources.band_set import BandSet
 from satquery.sources.cores import one_blas_thread
 from satquery.sources.files.bundle import Files, list_files
 from satquery.sources.files.formats import MEGABYTE, unreadable
 from satquery.sources.scene import Scene
 from satquery.sources.source import ImageInput, Source, as_source
-from satquery.sources.stack import Stack
 from satquery.sources.survey import Survey, survey
 
 MAX_IMAGES = 8
@@ -39,7 +39,7 @@ def _weight(entry: _Entry) -> float:
     """Its bytes, kept within limits: no more than MAX_IMAGES stay, and a pair never push each other out."""
     if entry.survey is None:
         return 0
-    decoded = sum(raster.memory for raster in entry.survey.stack.rasters)
+    decoded = sum(raster.memory for raster in entry.survey.band_set.rasters)
     size = decoded + (1 + _MAX_CORRECTIONS) * entry.survey.values.nbytes
     return min(max(size, _MAX_BYTES / MAX_IMAGES), _MAX_BYTES / 2)
 
@@ -83,14 +83,14 @@ def _cached(key: Hashable, files: Files, source: Source, limits: Limits) -> Scen
         if entry.survey is None:
             try:
                 with one_blas_thread():
-                    entry.survey = survey(_stack(files, source, limits))
+                    entry.survey = survey(_band_set(files, source, limits))
                 entry.date = source.date
             finally:
                 with _lock:  # an entry is weighed when it is put in
                     _entries.pop(key, None)
                     if entry.survey is not None:
                         _entries[key] = entry
-        if entry.date != source.date and any(raster.header.is_series for raster in entry.survey.stack.rasters):
+        if entry.date != source.date and any(raster.header.is_series for raster in entry.survey.band_set.rasters):
             return None
         if source not in entry.scenes:
             with one_blas_thread():
@@ -98,10 +98,10 @@ def _cached(key: Hashable, files: Files, source: Source, limits: Limits) -> Scen
         return entry.scenes[source]
 
 
-def _stack(files: Files, source: Source, limits: Limits) -> Stack:
-    stack = assemble(files, source.title, limits)
-    headers = [raster.header for raster in stack.rasters]
+def _band_set(files: Files, source: Source, limits: Limits) -> BandSet:
+    band_set = assemble(files, source.title, limits)
+    headers = [raster.header for raster in band_set.rasters]
     if source.variable and not any(header.variables for header in headers):
         raise SatQueryError("invalid_option", f"{source.title} is not a NetCDF file; leave the variable out.")
     warnings = dict.fromkeys(warning for header in headers for warning in header.warnings)
-    return replace(stack, warnings=(*warnings, *stack.warnings))
+    return replace(band_set, warnings=(*warnings, *band_set.warnings))

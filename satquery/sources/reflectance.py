@@ -60,11 +60,11 @@ def measured_layers(survey: Survey, bands: Names) -> list[int]:
 
 
 def _by_values(survey: Survey, bands: Names, sensor: Sensor | None) -> Calibration | None:
-    stack, used = survey.stack, measured_layers(survey, bands)
+    band_set, used = survey.band_set, measured_layers(survey, bands)
     top = survey.percentile(99)[used]
-    if stack.header.dtype.kind == "f" and top.max() <= 2:
+    if band_set.header.dtype.kind == "f" and top.max() <= 2:
         return Calibration("reflectance", "Assumed: values between 0 and 1 are reflectance.")
-    if stack.header.dtype.itemsize == 1 or top.max() <= 255 or (stack.header.is_picture and sensor is None):
+    if band_set.header.dtype.itemsize == 1 or top.max() <= 255 or (band_set.header.is_picture and sensor is None):
         return None
     return _most_plausible(survey, bands, used, sensor.name if sensor else "")
 
@@ -104,7 +104,7 @@ def _most_plausible(survey: Survey, bands: Names, used: list[int], sensor: str) 
 
 
 def _is_heat(survey: Survey, source: Source, used: list[int]) -> bool:
-    headers = [survey.stack.layers[index].header for index in used]
+    headers = [survey.band_set.layers[index].header for index in used]
     if all(find_word(_HEAT_WORDS, f"{each.description} {each.unit}") or each.unit == "K" for each in headers):
         return True
     return len(used) <= 2 and bool(find_word(_HEAT_WORDS, source.title) or scaling.is_temperature(survey, used))

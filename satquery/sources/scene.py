@@ -56,7 +56,7 @@ class Scene:
         self._identity = identify(survey, source)
         self.asset: Asset = self._identity.asset
         self.guesses = self._identity.guesses
-        self.grid: Grid = survey.stack.grid
+        self.grid: Grid = survey.band_set.grid
         self.files = tuple(files)
         # The bands that can be read: those of the asset, less alpha, masks and empty ones.
         self.bands = tuple(self._identity.names[layer] for layer in self._identity.usable)
@@ -67,20 +67,20 @@ class Scene:
     @property
     def labels(self) -> tuple[str, ...]:
         """What the file calls itself and its bands."""
-        return self.asset.name, *(layer.header.description for layer in self._survey.stack.layers)
+        return self.asset.name, *(layer.header.description for layer in self._survey.band_set.layers)
 
     @property
     def names(self) -> tuple[str, ...]:
         """Of its files and the product's folder, and the product's own name for itself."""
-        stack = self._survey.stack
-        return self.asset.name, *stack.names, stack.metadata.product
+        band_set = self._survey.band_set
+        return self.asset.name, *band_set.names, band_set.metadata.product
 
     @property
     def tags(self) -> Mapping[str, str]:
         """The file's and its first band's, with the time and orbit that the product's metadata gives."""
-        stack = self._survey.stack
-        stated = {"metadata start": stack.metadata.date, "metadata orbit": stack.metadata.orbit}
-        return {**stated, **stack.layers[0].header.tags, **stack.header.tags}
+        band_set = self._survey.band_set
+        stated = {"metadata start": band_set.metadata.date, "metadata orbit": band_set.metadata.orbit}
+        return {**stated, **band_set.layers[0].header.tags, **band_set.header.tags}
 
     def has_pixels_of(self, other: "Scene") -> bool:
         """Whether the two store the same values, going by their overviews."""
@@ -108,12 +108,12 @@ class Scene:
         Only the part that the grid covers is read. If either side has no CRS, the two frames are laid over each other.
         """
         grid = grid or self.grid
-        stack, alpha = self._survey.stack, self._identity.alpha
+        band_set, alpha = self._survey.band_set, self._identity.alpha
         layers = list(self._identity.usable) if bands is None else [self._layer(name) for name in bands]
-        wanted = [stack.layers[layer] for layer in (layers if alpha is None else [*layers, alpha])]
+        wanted = [band_set.layers[layer] for layer in (layers if alpha is None else [*layers, alpha])]
         if self.asset.units == "classes":
             resampling = "nearest"
-        values = stack.read(wanted, grid, resampling, self._survey.fill)
+        values = band_set.read(wanted, grid, resampling, self._survey.fill)
         names = self.bands if bands is None else tuple(bands)
         return self._finish(values[: len(layers)], layers, names, None if alpha is None else values[-1], grid)
 
@@ -129,7 +129,7 @@ class Scene:
     def _finish(
         self, values: np.ndarray, layers: list[int], names: tuple[str, ...], alpha: np.ndarray | None, grid: Grid
     ) -> Pixels:
-        stack, calibration = self._survey.stack, self._identity.calibration
+        band_set, calibration = self._survey.band_set, self._identity.calibration
         with np.errstate(over="ignore", invalid="ignore"):
             calibration.apply(values, layers)
         if alpha is not None:
@@ -137,8 +137,8 @@ class Scene:
         valid = np.ones(grid.shape, bool)
         for band in values:
             valid &= np.isfinite(band)
-        cloud, shadow = read_clouds(stack, grid)
-        palette = stack.header.palette if calibration.units == "classes" else None
+        cloud, shadow = read_clouds(band_set, grid)
+        palette = band_set.header.palette if calibration.units == "classes" else None
         return Pixels(values, names, valid, cloud, calibration.physical_units, grid, palette, shadow)
 
 

@@ -13,19 +13,19 @@ from satquery.sources.survey import Survey
 def product_of(
     survey: Survey, sensor: Sensor | None, bands: tuple[str, ...] = (), texts: Iterable[str] = ()
 ) -> Product:
-    stack = survey.stack
+    band_set = survey.band_set
     return Product(
         sensor=sensor,
-        text=" ".join([*texts, *stack.names]),
-        name=stack.names[0],
-        metadata=stack.metadata,
+        text=" ".join([*texts, *band_set.names]),
+        name=band_set.names[0],
+        metadata=band_set.metadata,
         titles=tuple(
-            layer.header.description[:200] or PurePosixPath(layer.raster.header.name).stem for layer in stack.layers
+            layer.header.description[:200] or PurePosixPath(layer.raster.header.name).stem for layer in band_set.layers
         ),
-        labels=tuple(layer.label or "" for layer in stack.layers),
+        labels=tuple(layer.label or "" for layer in band_set.layers),
         bands=bands,
-        dtype=stack.header.dtype,
-        declares_scale=any(layer.header.scale != 1 for layer in stack.layers),
+        dtype=band_set.header.dtype,
+        declares_scale=any(layer.header.scale != 1 for layer in band_set.layers),
         values=survey.values,
         middle=survey.percentile(50),
     )
@@ -33,5 +33,5 @@ def product_of(
 
 def stated_scale(survey: Survey, source: Source, bands: tuple[str, ...], sensor: Sensor | None) -> Scale | None:
     """What the product's names and metadata say of its scale."""
-    product = product_of(survey, sensor, bands, (text for _, text in texts_of(survey.stack, source)))
+    product = product_of(survey, sensor, bands, (text for _, text in texts_of(survey.band_set, source)))
     return first(lambda maker: maker.scale(product))

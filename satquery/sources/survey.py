@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from satquery.sources.band_set import BandSet
 from satquery.sources.files.picture import MAX_CLASSES
 from satquery.sources.files.resample import Resampling
 from satquery.sources.fill import FillFinder
 from satquery.sources.grid import Grid
-from satquery.sources.stack import Stack
 
 OVERVIEW_SIDE = 1024
 _OVERVIEW_VALUES = 16 * OVERVIEW_SIDE**2  # an image of more bands gets a smaller overview
@@ -22,7 +22,7 @@ _SAMPLE_SIDE = 256
 class Survey:
     """Holds stored values only, so that it stays true under any correction."""
 
-    stack: Stack
+    band_set: BandSet
     grid: Grid
     values: np.ndarray  # float32 (layers, rows, columns), NaN where there is no data
     fill: float | None  # an undeclared value that stands for no data
@@ -41,7 +41,7 @@ class Survey:
     @cached_property
     def patch(self) -> np.ndarray:
         """A piece of the first layer at full resolution, for texture, which reduction smooths away."""
-        return _patch(self.stack, self.grid, self.values, self.fill)
+        return _patch(self.band_set, self.grid, self.values, self.fill)
 
     @cached_property
     def is_grey(self) -> bool:
@@ -49,42 +49,42 @@ class Survey:
         if len(self.values) not in (3, 4):
             return False
         spread = np.ptp(self.values[:3], axis=0)
-        tolerance = 2 if self.stack.header.dtype == np.uint8 else 0
+        tolerance = 2 if self.band_set.header.dtype == np.uint8 else 0
         return bool((spread > tolerance).sum() < 0.001 * np.isfinite(spread).sum())
 
 
-def survey(stack: Stack) -> Survey:
-    grid = stack.grid.reduced(min(OVERVIEW_SIDE, math.isqrt(_OVERVIEW_VALUES // len(stack.layers))))
-    palette = stack.header.palette
+def survey(band_set: BandSet) -> Survey:
+    grid = band_set.grid.reduced(min(OVERVIEW_SIDE, math.isqrt(_OVERVIEW_VALUES // len(band_set.layers))))
+    palette = band_set.header.palette
     categorical = palette is not None and not _is_grey_ramp(list(palette.values()))
     resampling: Resampling = "nearest" if categorical else "average"
-    finder = FillFinder(stack)
-    values = stack.read(stack.layers, grid, resampling, watch=finder.watch)
-    reduced = grid.shape != stack.grid.shape
-    if not categorical and len(values) == 1 and _is_patchwork(_patch(stack, grid, values, None), least=1):
-        picked = stack.read(stack.layers, grid, "nearest") if reduced else values
+    finder = FillFinder(band_set)
+    values = band_set.read(band_set.layers, grid, resampling, watch=finder.watch)
+    reduced = grid.shape != band_set.grid.shape
+    if not categorical and len(values) == 1 and _is_patchwork(_patch(band_set, grid, values, None), least=1):
+        picked = band_set.read(band_set.layers, grid, "nearest") if reduced else values
         if categorical := _is_patchwork(picked[0], least=2):
             values = picked
-    if (marked := finder.marked(categorical)) is not stack:
-        stack, values = marked, marked.read(marked.layers, grid, "nearest" if categorical else resampling)
+    if (marked := finder.marked(categorical)) is not band_set:
+        band_set, values = marked, marked.read(marked.layers, grid, "nearest" if categorical else resampling)
         categorical = categorical and _is_patchwork(values[0], least=2)
-    fill = None if categorical else _undeclared_fill(stack, values)
+    fill = None if categorical else _undeclared_fill(band_set, values)
     if fill is not None:
-        _blank(stack, values, fill, reduced)
+        _blank(band_set, values, fill, reduced)
     values.flags.writeable = False
-    return Survey(stack, grid, values, fill, categorical)
+    return Survey(band_set, grid, values, fill, categorical)
 
 
-def _patch(stack: Stack, grid: Grid, values: np.ndarray, fill: float | None) -> np.ndarray:
-    if grid.shape == stack.grid.shape:
+def _patch(band_set: BandSet, grid: Grid, values: np.ndarray, fill: float | None) -> np.ndarray:
+    if grid.shape == band_set.grid.shape:
         return values[0]
     rows, columns = np.nonzero(abs(values[0]) > 0)
     if not rows.size:
         return values[0]
     central = np.argmin(np.hypot(rows - rows.mean(), columns - columns.mean()))
-    column, row = grid.locate_in(stack.grid, columns[central], rows[central])
-    window = stack.grid.window(int(column) - _PATCH_SIDE // 2, int(row) - _PATCH_SIDE // 2, _PATCH_SIDE, _PATCH_SIDE)
-    return stack.read(stack.layers[:1], window, "nearest", fill)[0]
+    column, row = grid.locate_in(band_set.grid, columns[central], rows[central])
+    window = band_set.grid.window(int(column) - _PATCH_SIDE // 2, int(row) - _PATCH_SIDE // 2, _PATCH_SIDE, _PATCH_SIDE)
+    return band_set.read(band_set.layers[:1], window, "nearest", fill)[0]
 
 
 def _is_grey_ramp(colours: list[tuple[int, ...]]) -> bool:
@@ -100,14 +100,14 @@ def _is_patchwork(layer: np.ndarray, least: int) -> bool:
     return bool((steps == 0).sum() > 0.6 * np.isfinite(steps).sum())
 
 
-def _undeclared_fill(stack: Stack, values: np.ndarray) -> float | None:
-    bands: np.ndarray = values[[layer.header.colour != "alpha" or len(values) == 1 for layer in stack.layers]]
-    if stack.header.dtype != np.uint8:
+def _undeclared_fill(band_set: BandSet, values: np.ndarray) -> float | None:
+    bands: np.ndarray = values[[layer.header.colour != "alpha" or len(values) == 1 for layer in band_set.layers]]
+    if band_set.header.dtype != np.uint8:
         # A sensor with this many levels all but never reads exactly zero in every band.
         if ((bands == 0) | np.isnan(bands)).all(axis=0)[(bands == 0).any(axis=0)].sum() > 0.001 * bands[0].size:
             return 0
         return 65535 if _is_border((abs(bands - 65535) < 0.5).all(axis=0), corners=2) else None
-    if any(layer.header.nodata is not None for layer in stack.layers):
+    if any(layer.header.nodata is not None for layer in band_set.layers):
         return None
     # Shadow and cloud reach black and white too, so in 8 bits the shape must be that of a border.
     if _is_border((bands == 0).all(axis=0), corners=1):
@@ -126,11 +126,11 @@ def _is_border(blank: np.ndarray, corners: int) -> bool:
     return bool(reached.sum() > 0.95 * blank.sum())
 
 
-def _blank(stack: Stack, values: np.ndarray, fill: float, reduced: bool) -> None:
-    """Apply the fill as Stack.read would have, which spares a second pass over the file."""
+def _blank(band_set: BandSet, values: np.ndarray, fill: float, reduced: bool) -> None:
+    """Apply the fill as BandSet.read would have, which spares a second pass over the file."""
     gaps = abs(values - fill) <= fill * 1e-5
-    if stack.header.dtype == np.uint8 and len(stack.rasters) == 1:
-        gaps[:] = gaps[[layer.header.colour != "alpha" for layer in stack.layers]].all(axis=0)
+    if band_set.header.dtype == np.uint8 and len(band_set.rasters) == 1:
+        gaps[:] = gaps[[layer.header.colour != "alpha" for layer in band_set.layers]].all(axis=0)
     if reduced:  # the pixels beside a gap were averaged with its fill
         gaps[:, 1:] |= gaps[:, :-1].copy()
         gaps[:, :-1] |= gaps[:, 1:].copy()

@@ -55,7 +55,7 @@ def _as_stated(
 
 
 def _infer(survey: Survey, source: Source, modality: ImageKind, bands: Names, sensor: Sensor | None) -> Calibration:
-    header = survey.stack.header
+    header = survey.band_set.header
     if modality == "other":
         return _derived(survey, source)
     if modality == "optical" and (found := find_reflectance(survey, source, bands, sensor)):
@@ -74,7 +74,7 @@ def _as_told(survey: Survey, units: Units) -> Calibration:
     if units in ("raw", "picture", "classes"):
         return Calibration(units, CORRECTED)
     if units in ("reflectance", "index") and (abs(declared_values(survey, 50)) > 2).any():
-        full = 255 if survey.stack.header.dtype == np.uint8 else 10_000
+        full = 255 if survey.band_set.header.dtype == np.uint8 else 10_000
         return Calibration(units, f"Given as a correction, with an assumed scale of 1/{full:,}.", 1 / full)
     return Calibration(units, CORRECTED, scale, offset)
 
@@ -88,7 +88,7 @@ def _derived(survey: Survey, source: Source) -> Calibration:
     scaled_twice = extent < 0.002 and stored <= 1.01 and scale[0] != 1
     if extent <= 1.01 and not scaled_twice:
         return Calibration("index", "The values lie between -1 and 1.", scale, offset, basis="read")
-    texts = [survey.stack.layers[0].header.description, *(text for _, text in texts_of(survey.stack, source))]
+    texts = [survey.band_set.layers[0].header.description, *(text for _, text in texts_of(survey.band_set, source))]
     if find_word(INDEX_WORDS, " ".join(texts)):
         warnings = (DOUBTED,) if scale[0] != 1 else ()
         if stored <= 1.01:

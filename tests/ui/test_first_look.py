@@ -24,7 +24,7 @@ def test_a_first_look_is_rough_and_reads_no_file(config, large, monkeypatch):
     pipeline = Pipeline(config)
     for scene in pipeline.open(large):
         assert scene.overview
-    monkeypatch.delattr("satquery.sources.stack.Stack.read")
+    monkeypatch.delattr("satquery.sources.band_set.BandSet.read")
     look = look_at(pipeline, "How many km2 were flooded?", large)
     assert [size for _, size in look.legend] == ["100 km²"]
     assert look.reduction == 3

@@ -28,7 +28,7 @@ _FIRST_WITH_OFFSET = "04.00"  # of ESA's processing baselines
 
 
 @dataclass(frozen=True)
-class Band:
+class BandAsset:
     address: str
     scale: float | None  # None where the catalogue does not say
     offset: float
@@ -42,7 +42,7 @@ class Tile:
     time: dt.datetime
     covers: BaseGeometry  # of the area, in its CRS
     cloud_cover: float  # of the whole tile
-    bands: Mapping[str, Band]
+    bands: Mapping[str, BandAsset]
     fault: str | None  # why it cannot be used
 
     @property
@@ -118,7 +118,7 @@ def passes_of(tiles: list[Tile], collections: tuple[str, ...]) -> Iterator[Pass]
 def _tile(item: dict[str, Any], area: Area, settings: CatalogueSettings) -> Tile:
     facts, name = item["properties"], str(item["id"])[:100]
     time = dt.datetime.fromisoformat(facts.get("datetime") or facts["start_datetime"])
-    bands: dict[str, Band] = {}
+    bands: dict[str, BandAsset] = {}
     faults: dict[str, str] = {}
     base = next((link["href"] for link in item.get("links") or () if link["rel"] == "self"), f"{settings.url}/")
     assets = {
@@ -133,7 +133,7 @@ def _tile(item: dict[str, Any], area: Area, settings: CatalogueSettings) -> Tile
             if fault := refusal_of(address, settings) or (bills and "is in a bucket that bills"):
                 faults[band] = fault
             else:
-                bands[band] = Band(address, *_factors(asset, facts))
+                bands[band] = BandAsset(address, *_factors(asset, facts))
     lacks = next((band for band in _NEEDED if band not in bands), None)
     return Tile(
         id=name,

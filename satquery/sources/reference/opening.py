@@ -10,6 +10,7 @@ from cachetools import LRUCache, cached
 from satquery.config import Limits
 from satquery.errors import SatQueryError
 from satquery.sources.assembly import assemble
+from satquery.sources.band_set import Band, BandSet
 from satquery.sources.files.bundle import list_files
 from satquery.sources.files.formats import unreadable
 from satquery.sources.grid import Grid
@@ -18,7 +19,6 @@ from satquery.sources.reference.given import LEGEND_FORMS, GivenReference
 from satquery.sources.reference.legends import Codes, recognised
 from satquery.sources.reference.own_legend import read_legend
 from satquery.sources.source import Source, as_source
-from satquery.sources.stack import Layer, Stack
 
 _WHOLE_SIDE = 2048  # the values of a larger map are learnt from windows spread over it
 _SAMPLES_A_SIDE, _SAMPLE_SIDE = 8, 256
@@ -33,8 +33,8 @@ class Reference:
 
     name: str  # the file's
     legend_name: str
-    stack: Stack
-    layer: Layer
+    band_set: BandSet
+    layer: Band
     codes: Codes
     warnings: tuple[str, ...] = ()
 
@@ -45,7 +45,7 @@ class Reference:
 
     def read(self, grid: Grid) -> np.ndarray:
         """Each pixel's place in USUAL, by nearest neighbour: 0 off the map, and where a code is not in the legend."""
-        values = np.nan_to_num(_values(self.stack, self.layer, grid), copy=False, nan=np.inf)
+        values = np.nan_to_num(_values(self.band_set, self.layer, grid), copy=False, nan=np.inf)
         known = np.array([*(code for code, _ in self.codes.covers), np.inf], np.float32)
         places = np.array([*(USUAL.index(cover) for _, cover in self.codes.covers), 0], np.uint8)
         at = np.searchsorted(known, values)
@@ -53,7 +53,7 @@ class Reference:
 
     def require_on(self, grid: Grid) -> None:
         """Give a whole image's grid: one that the map cannot be laid on is refused."""
-        own = self.stack.grid
+        own = self.band_set.grid
         if own.georeferenced and grid.georeferenced:
             if not (_reaches(own, grid) or _reaches(grid, own)):
                 spans = f"it spans {_span(own)}, and the image {_span(grid)}"
@@ -78,13 +78,13 @@ def open_reference(given: GivenReference, limits: Limits) -> Reference:
 @cached(LRUCache(2), lock=threading.Lock())
 def _open(source: Source, given: Codes | None, limits: Limits, _stamps: object) -> Reference:
     """Not a Scene, whose guesses about imagery would take a border of code 0 for fill."""
-    name, stack = source.title, assemble(list_files(source, limits), source.title, limits)
-    for raster in stack.rasters:  # stored reductions may be averages, and an average of codes is another code
+    name, band_set = source.title, assemble(list_files(source, limits), source.title, limits)
+    for raster in band_set.rasters:  # stored reductions may be averages, and an average of codes is another code
         raster.header = replace(raster.header, overviews=())
-    layer = _class_layer(name, stack)
-    held = np.unique(np.concatenate([np.unique(_values(stack, layer, each)) for each in _samples(stack.grid)]))
+    layer = _class_layer(name, band_set)
+    held = np.unique(np.concatenate([np.unique(_values(band_set, layer, each)) for each in _samples(band_set.grid)]))
     if not (held := held[np.isfinite(held)]).size:
-        held = np.unique(_values(stack, layer, stack.grid.reduced(_WHOLE_SIDE)))
+        held = np.unique(_values(band_set, layer, band_set.grid.reduced(_WHOLE_SIDE)))
         held = held[np.isfinite(held)]
     if not held.size:
         raise _refusal(name, "holds no data", "export it again")
@@ -92,29 +92,37 @@ def _open(source: Source, given: Codes | None, limits: Limits, _stamps: object) 
         what = "its values are not whole numbers" if (held % 1).any() else f"it has {held.size:,} different values"
         raise _refusal(name, f"is not a class map: {what}", f"{_ONE_BAND}, and resample it only by nearest neighbour")
     values = [int(value) for value in held]
-    labels = [name, *stack.names, layer.header.description, *stack.header.tags.values(), *layer.header.tags.values()]
+    labels = [
+        name,
+        *band_set.names,
+        layer.header.description,
+        *band_set.header.tags.values(),
+        *layer.header.tags.values(),
+    ]
     if (codes := given or recognised(labels, values)) is None:
         cause = f"has the codes {_listed(values)}, and nothing says for certain what they mean"
         raise _refusal(name, cause, f"give its legend: {LEGEND_FORMS}")
     if all(dict(codes.covers).get(value, "no data") == "no data" for value in values):
         raise _refusal(name, f"has the codes {_listed(values)}, and none is a cover in {codes.name}", "mend the legend")
-    return Reference(name, codes.name, stack, layer, codes, (*stack.warnings, *_doubts(name, layer, codes, values)))
+    return Reference(
+        name, codes.name, band_set, layer, codes, (*band_set.warnings, *_doubts(name, layer, codes, values))
+    )
 
 
-def _class_layer(name: str, stack: Stack) -> Layer:
-    layers = [layer for layer in stack.layers if layer.header.colour != "alpha"] or list(stack.layers)
-    alpha = next((layer.index for layer in stack.layers if layer not in layers), None)
+def _class_layer(name: str, band_set: BandSet) -> Band:
+    layers = [layer for layer in band_set.layers if layer.header.colour != "alpha"] or list(band_set.layers)
+    alpha = next((layer.index for layer in band_set.layers if layer not in layers), None)
     named = [layer for layer in layers if layer.header.description.strip().lower() in _CLASS_BANDS]
     if len(layers) > 1 and len(named) != 1:
-        first, *others = stack.read(layers[:4], stack.grid.reduced(256), "nearest")
+        first, *others = band_set.read(layers[:4], band_set.grid.reduced(256), "nearest")
         if len(layers) != 3 or not all(np.array_equal(first, other, equal_nan=True) for other in others):  # not grey
             raise _refusal(name, f"is not a class map: it has {len(layers)} bands", _ONE_BAND)
     layer = (named or layers)[0]
     return layer if alpha is None else replace(layer, data_mask=alpha)
 
 
-def _values(stack: Stack, layer: Layer, grid: Grid) -> np.ndarray:
-    return stack.read([layer], grid, "nearest")[0]
+def _values(band_set: BandSet, layer: Band, grid: Grid) -> np.ndarray:
+    return band_set.read([layer], grid, "nearest")[0]
 
 
 def _samples(grid: Grid) -> list[Grid]:
@@ -124,7 +132,7 @@ def _samples(grid: Grid) -> list[Grid]:
     return [grid.window(int(left), int(top), _SAMPLE_SIDE, _SAMPLE_SIDE) for top in tops for left in lefts]
 
 
-def _doubts(name: str, layer: Layer, codes: Codes, values: list[int]) -> Iterator[str]:
+def _doubts(name: str, layer: Band, codes: Codes, values: list[int]) -> Iterator[str]:
     covers, nodata = dict(codes.covers), layer.header.nodata
     if codes.assumed:
         yield f"{name} is assumed to have the codes of {codes.name}, going by its values; if not, give its legend."

@@ -13,7 +13,7 @@ from satquery.sources.vectors.features import Fault, check_size, listed
 from satquery.sources.vectors.geojson import read_geojson
 from satquery.sources.vectors.geopackage import geopackage_layers
 from satquery.sources.vectors.kml import read_kml
-from satquery.sources.vectors.layers import Layer, only_layer
+from satquery.sources.vectors.layers import VectorLayer, only_layer
 from satquery.sources.vectors.parts import SHAPEFILE_SUFFIXES, Part, in_zip, on_disk
 from satquery.sources.vectors.shapefile import SHAPEFILE, shapefile_layers
 
@@ -22,7 +22,7 @@ _HEAD = 4096
 
 
 @contextmanager
-def layers_in(paths: Sequence[Path], limits: Limits, *, points: bool = False) -> Iterator[list[Layer]]:
+def layers_in(paths: Sequence[Path], limits: Limits, *, points: bool = False) -> Iterator[list[VectorLayer]]:
     """Those that can hold polygons, or else points, in a file and any beside it. They can be read within the block."""
     parts = [on_disk(path) for path in paths]
     with TemporaryDirectory() as folder:
@@ -36,7 +36,7 @@ def layers_in(paths: Sequence[Path], limits: Limits, *, points: bool = False) ->
             raise Fault("is a damaged zip; download it or zip it again") from None
 
 
-def _layers(parts: list[Part], folder: Path, limits: Limits, points: bool) -> list[Layer]:
+def _layers(parts: list[Part], folder: Path, limits: Limits, points: bool) -> list[VectorLayer]:
     head = parts[0].read(_HEAD)
     start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # in UTF-8 or UTF-16
     if head.startswith(b"SQLite format 3\0"):
@@ -52,7 +52,7 @@ def _layers(parts: list[Part], folder: Path, limits: Limits, points: bool) -> li
     raise Fault(f"is not a file of boundaries; {GIVE}")
 
 
-def _zipped_layers(parts: list[Part], folder: Path, limits: Limits, points: bool) -> list[Layer]:
+def _zipped_layers(parts: list[Part], folder: Path, limits: Limits, points: bool) -> list[VectorLayer]:
     if any(part.suffix == ".shp" for part in parts):
         return shapefile_layers(parts, folder, limits, points=points)
     for suffix in (".gpkg", ".geojson", ".kml", ".json"):

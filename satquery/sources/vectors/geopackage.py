@@ -8,7 +8,7 @@ from pathlib import Path
 
 from satquery.config import Limits
 from satquery.sources.vectors.features import Fault, Features, check_size, check_table, read_copy
-from satquery.sources.vectors.layers import Layer
+from satquery.sources.vectors.layers import VectorLayer
 from satquery.sources.vectors.parts import Part
 from satquery.sources.vectors.stated_crs import crs_by_code, crs_in_wkt
 
@@ -34,7 +34,7 @@ _COMPUTED = """
 """
 
 
-def geopackage_layers(parts: list[Part], folder: Path, limits: Limits, *, points: bool) -> list[Layer]:
+def geopackage_layers(parts: list[Part], folder: Path, limits: Limits, *, points: bool) -> list[VectorLayer]:
     """`parts` is the file, and its write-ahead log if it has one."""
     check_size(sum(part.size for part in parts), limits)
     copy = folder / "zones.gpkg"
@@ -56,7 +56,7 @@ def geopackage_layers(parts: list[Part], folder: Path, limits: Limits, *, points
                 fields = tuple(column for (column,) in columns if column != shape)
                 if count:
                     read = partial(_read, copy, name, count, len(fields), systems.get(system, {}), limits)
-                    layers.append(Layer(str(name), count, fields, read))
+                    layers.append(VectorLayer(str(name), count, fields, read))
             base.executescript(_NO_SYSTEMS)
             return layers
     except (sqlite3.Error, IndexError):

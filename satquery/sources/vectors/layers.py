@@ -11,18 +11,20 @@ _TRIED = 8  # layers that turn out to hold only points and lines
 
 
 @dataclass(frozen=True)
-class Layer:
+class VectorLayer:
     name: str
     count: int  # of features
     fields: tuple[str, ...]  # as far as they can be told without reading it
     read: Callable[[], Features]
 
 
-def only_layer(features: Features) -> list[Layer]:
-    return [Layer("", len(features.shapes), tuple(features.fields), lambda: features)]
+def only_layer(features: Features) -> list[VectorLayer]:
+    return [VectorLayer("", len(features.shapes), tuple(features.fields), lambda: features)]
 
 
-def read_chosen(layers: Sequence[Layer], wanted: str | None, limits: Limits) -> tuple[Layer, Features, str | None]:
+def read_chosen(
+    layers: Sequence[VectorLayer], wanted: str | None, limits: Limits
+) -> tuple[VectorLayer, Features, str | None]:
     """The layer and the field that `wanted` means: a field, a layer, or both as layer/field."""
     ranked = sorted(layers, key=lambda each: (each.name.lower() != "zones", each.count > limits.max_zones, -each.count))
     for layer, field in (_meanings(ranked, wanted) if wanted else [(each, None) for each in ranked])[:_TRIED]:
@@ -38,8 +40,8 @@ def read_chosen(layers: Sequence[Layer], wanted: str | None, limits: Limits) -> 
     raise Fault("has no polygons; draw the zones as areas, or buffer its points and lines")
 
 
-def _meanings(layers: list[Layer], wanted: str) -> list[tuple[Layer, str | None]]:
-    named: list[tuple[str, Layer, str | None]] = [
+def _meanings(layers: list[VectorLayer], wanted: str) -> list[tuple[VectorLayer, str | None]]:
+    named: list[tuple[str, VectorLayer, str | None]] = [
         *((field, each, field) for each in layers for field in each.fields),
         *((f"{each.name}/{field}", each, field) for each in layers for field in each.fields),
         *((each.name + end, each, None) for each in layers for end in ("", "/")),

@@ -12,7 +12,7 @@ import numpy as np
 from satquery.config import Limits
 from satquery.decoding import decoded
 from satquery.sources.vectors.features import Fault, Features, check_size, check_table, read_copy
-from satquery.sources.vectors.layers import Layer
+from satquery.sources.vectors.layers import VectorLayer
 from satquery.sources.vectors.parts import SHAPEFILE_SUFFIXES, Part
 from satquery.sources.vectors.stated_crs import crs_in_wkt
 
@@ -23,7 +23,7 @@ _POINT_TYPES = (1, 11, 21, 8, 18, 28)  # the same, of single points and of sever
 _DAMAGED = "is a damaged shapefile; export the boundaries again"
 
 
-def shapefile_layers(parts: list[Part], folder: Path, limits: Limits, *, points: bool) -> list[Layer]:
+def shapefile_layers(parts: list[Part], folder: Path, limits: Limits, *, points: bool) -> list[VectorLayer]:
     sets: dict[str, dict[str, Part]] = {}
     for part in parts:
         if part.suffix in SHAPEFILE_SUFFIXES:
@@ -38,7 +38,7 @@ def shapefile_layers(parts: list[Part], folder: Path, limits: Limits, *, points:
         if head[32] in (_POINT_TYPES if points else _POLYGON_TYPES):
             count = (own[".shx"].size - _HEADER) // 8 if ".shx" in own else 0
             label = name.stem if stems[name.stem] == 1 else str(name.with_suffix(""))
-            layers.append(Layer(label, count, _field_names(own), partial(_read, own, folder, limits)))
+            layers.append(VectorLayer(label, count, _field_names(own), partial(_read, own, folder, limits)))
     return layers
 
 

@@ -1,4 +1,4 @@
-"""The layers of one image, from one file or several, behind one grid."""
+"""The bands of one image, from one file or several, behind one grid."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ _HUGE = 1e15  # beyond it lie 1e20, the extremes of float32 and infinity, which 
 
 
 @dataclass(frozen=True)
-class Layer:
+class Band:
     raster: Raster
     index: int
     label: str | None  # what its file name or description calls it; see bands.label_in
@@ -31,20 +31,20 @@ class Layer:
 
 
 # Shown each block of a layer's stored values as it is read, and where the block has no data.
-Watcher = Callable[[Layer, np.ndarray, np.ndarray | None], None]
+Watcher = Callable[[Band, np.ndarray, np.ndarray | None], None]
 
 
 @dataclass(frozen=True)
-class Stack:
-    layers: tuple[Layer, ...]
+class BandSet:
+    layers: tuple[Band, ...]
     grid: Grid
     header: Header  # of the finest file
-    cloud: Layer | None
+    cloud: Band | None
     metadata: Metadata
     names: tuple[str, ...]  # of the files and folders, most telling first
     labelled_by: str  # where the layers' labels came from
     warnings: tuple[str, ...]
-    scratch: Scratch  # held so that unpacked files last as long as the stack
+    scratch: Scratch  # held so that unpacked files last as long as the set
 
     @property
     def rasters(self) -> list[Raster]:
@@ -52,7 +52,7 @@ class Stack:
 
     def read(
         self,
-        layers: Sequence[Layer],
+        layers: Sequence[Band],
         grid: Grid,
         resampling: Resampling,
         fill: float | None = None,
@@ -66,7 +66,7 @@ class Stack:
         for positions in by_file.values():
             values = _read_file([layers[position] for position in positions], grid, resampling, fill, watch)
             if (first := layers[positions[0]]).data_mask is not None:
-                held = _read_file([Layer(first.raster, first.data_mask, None)], grid, "nearest", None, None)[0] > 0
+                held = _read_file([Band(first.raster, first.data_mask, None)], grid, "nearest", None, None)[0] > 0
                 values[:, ~held] = np.nan
             if len(by_file) == 1:
                 return values
@@ -75,7 +75,7 @@ class Stack:
 
 
 def _read_file(
-    layers: list[Layer], grid: Grid, resampling: Resampling, fill: float | None, watch: Watcher | None
+    layers: list[Band], grid: Grid, resampling: Resampling, fill: float | None, watch: Watcher | None
 ) -> np.ndarray:
     raster, bands = layers[0].raster, [layer.index for layer in layers]
     header = raster.header
@@ -91,7 +91,7 @@ def _read_file(
 
 
 def _own_gaps(
-    layers: list[Layer], fill: float | None, watch: Watcher | None, block: np.ndarray
+    layers: list[Band], fill: float | None, watch: Watcher | None, block: np.ndarray
 ) -> list[np.ndarray | None]:
     gaps = []
     for layer, band in zip(layers, block, strict=True):
