@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from measure import machine, measure
 
-from satquery.assessment.estimates import found_share, proportion, total
+from satquery.assessment.estimates import producers_accuracy, proportion, total
 from satquery.assessment.sampling import allocation
 
 SHARES, USERS, PRODUCERS = (0.005, 0.02, 0.1, 0.4), (0.5, 0.8, 0.97), (0.5, 0.8, 0.97)
@@ -34,7 +34,10 @@ def held(share: float, users: float, producers: float, n: int, random: np.random
     counts, whole, outcomes = allocation(n, shares, shares * 10**8), shares @ truth, []
     for hits in random.binomial(counts, truth, (SAMPLES, 3)):
         rates, seen = list(map(rate, hits.tolist(), counts.tolist())), hits / counts
-        area, found = total(rates, shares), found_share(total(rates, shares * MARKED), total(rates, shares * ~MARKED))
+        area, found = (
+            total(rates, shares),
+            producers_accuracy(total(rates, shares * MARKED), total(rates, shares * ~MARKED)),
+        )
         normal = 1.96 * np.sqrt(shares**2 @ (seen * (1 - seen) / (counts - 1)))
         finds = found is None or found.low <= producers <= found.high
         outcomes.append((area.low <= whole <= area.high, abs(area.value - whole) <= normal, finds))

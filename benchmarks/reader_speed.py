@@ -8,7 +8,7 @@ from sentence_transformers import SentenceTransformer
 
 import satquery
 from satquery.config import load_config
-from satquery.corpus.voices import TEST_VOICES, load_voices
+from satquery.corpus.styles import TEST_STYLES, load_styles
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
         "satquery": satquery.interpret,
         "sentence-transformers": plain.encode,
     }
-    questions = [case.text for case in load_voices(TEST_VOICES)]
+    questions = [case.text for case in load_styles(TEST_STYLES)]
     times: dict[str, list[float]] = {name: [] for name in readers}
     for start in range(0, len(questions), 50):  # in turns, so that both meet the same load
         for name, read in readers.items():

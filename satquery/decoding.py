@@ -8,7 +8,7 @@ from charset_normalizer import CharsetMatch, from_bytes
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "gb18030", "cp932"]
 
 
-def decoded(data: bytes, stated: str | None = None) -> CharsetMatch | None:
+def decode_text(data: bytes, stated: str | None = None) -> CharsetMatch | None:
     """`str()` of it is the text, with no byte-order mark. `stated` is an encoding that the file itself declares."""
     known = [*_ENCODINGS, stated] if stated else _ENCODINGS
 

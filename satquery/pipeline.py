@@ -128,7 +128,7 @@ class Pipeline:
 
         `labels` are the covers that marks name.
         """
-        from satquery.reading.own_classes import disguised
+        from satquery.reading.own_classes import disguise
         from satquery.reading.understanding import Previous, given
 
         if queries:
@@ -139,7 +139,7 @@ class Pipeline:
             # A report from before there were queries has only its words to go by.
             earlier = asked_in(previous) or (previous.question and self.reader.read([previous.question])[0].query)
             last = Previous(earlier, previous.question, previous.dispatch.wanted == "optical_sar") if earlier else None
-        worded = disguised(clean_question(question) if labels else question, labels, places)
+        worded = disguise(clean_question(question) if labels else question, labels, places)
         return worded.restored(self.reader.understand([worded.text], threshold, places, last, reference=reference)[0])
 
     def settle(self, meant: "Understanding", pick: Capability, question: str) -> "Understanding | None":

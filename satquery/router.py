@@ -16,7 +16,7 @@ from satquery.schemas import Asset, Decision, Reading, Report
 from satquery.sources.catalogue.found import Found
 from satquery.sources.reference.given import Legend, local_reference
 from satquery.sources.source import ImageInput
-from satquery.termination import exiting_tidily
+from satquery.termination import clean_exit_on_signals
 
 if TYPE_CHECKING:
     from satquery.sources.catalogue.area import AreaInput
@@ -51,7 +51,7 @@ class Router:
             raise SatQueryError("invalid_option", "interpret_many got one string; give it a list, or use interpret.")
         return self._pipeline.reader.read(list(questions))
 
-    @exiting_tidily()
+    @clean_exit_on_signals()
     def find(
         self, area: "AreaInput | Found", start: str | dt.date, end: str | dt.date, *, progress: Progress | None = None
     ) -> list[Found]:
@@ -64,12 +64,12 @@ class Router:
 
         return self._pipeline.find(area, between(start, end), progress or quiet)
 
-    @exiting_tidily()
+    @clean_exit_on_signals()
     def inspect(self, image: ImageInput | Found) -> Asset:
         """Say what an image is, with the evidence."""
         return self._pipeline.open([image])[0].asset
 
-    @exiting_tidily()
+    @clean_exit_on_signals()
     def route(
         self,
         question: str,
@@ -93,7 +93,7 @@ class Router:
         usual = self._pipeline.open_reference(local_reference(reference, reference_legend))
         return self._decide(question, images, force_task, query, zones, zone_field, previous, usual)[0]
 
-    @exiting_tidily()
+    @clean_exit_on_signals()
     def ask(
         self,
         question: str,

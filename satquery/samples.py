@@ -15,14 +15,14 @@ CATALOGUE = CONFIGS / "samples.json"
 _TIMEOUT_SECONDS = 15
 
 
-class Download(BaseModel, frozen=True):
+class SampleFile(BaseModel, frozen=True):
     name: str
     url: str
     sha256: str
     bytes: int
 
 
-class Envi(BaseModel, frozen=True):
+class EnviSample(BaseModel, frozen=True):
     """A downloaded ENVI file, and what its GeoTIFF should say of it."""
 
     name: str
@@ -32,7 +32,7 @@ class Envi(BaseModel, frozen=True):
 
 class Image(BaseModel, frozen=True):
     name: str
-    envi: Envi | None = None  # without it, the image is the download of the same name
+    envi: EnviSample | None = None  # without it, the image is the download of the same name
 
 
 class Sample(BaseModel, frozen=True):
@@ -43,7 +43,7 @@ class Sample(BaseModel, frozen=True):
     credit: str
     terms: str
     images: tuple[Image, ...]
-    files: tuple[Download, ...]
+    files: tuple[SampleFile, ...]
 
     def paths(self) -> tuple[Path, ...]:
         return tuple(samples_folder() / self.name / image.name for image in self.images)
@@ -86,7 +86,7 @@ def _install(sample: Sample, progress: Progress) -> None:
             _convert(image.envi, folder / image.name)
 
 
-def _fetch(file: Download, folder: Path) -> None:
+def _fetch(file: SampleFile, folder: Path) -> None:
     import pooch  # slow to import, and most runs never download
 
     pooch.get_logger().setLevel("WARNING")  # it would print every address
@@ -97,20 +97,22 @@ def _fetch(file: Download, folder: Path) -> None:
         if not hasattr(error, "response"):  # the disk's error; the network's are OSErrors too
             raise
         if error.response is None:
-            raise _failed(file, "its server cannot be reached", "connect to the internet and try again") from error
-        raise _failed(file, f"its server answered {error.response.status_code}", "try again later") from error
+            raise _download_error(
+                file, "its server cannot be reached", "connect to the internet and try again"
+            ) from error
+        raise _download_error(file, f"its server answered {error.response.status_code}", "try again later") from error
     except ValueError as error:
-        raise _failed(file, "what arrived has the wrong checksum", "try again on another network") from error
+        raise _download_error(file, "what arrived has the wrong checksum", "try again on another network") from error
 
 
-def _failed(file: Download, cause: str, fix: str) -> SatQueryError:
+def _download_error(file: SampleFile, cause: str, fix: str) -> SatQueryError:
     return SatQueryError(
         "download_failed",
         f"The sample file {file.name} was not downloaded, because {cause}; {fix}, or use the synthetic examples.",
     )
 
 
-def _convert(envi: Envi, target: Path) -> None:
+def _convert(envi: EnviSample, target: Path) -> None:
     """SatQuery opens no format that points at other files, as an ENVI header does."""
     with (
         rasterio.open(target.with_name(envi.name), driver="ENVI") as source,

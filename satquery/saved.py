@@ -22,13 +22,13 @@ def load_query(given: Query | Mapping[str, Any] | str | Path) -> Query:
         return given
     if not isinstance(given, str | Path):
         return _query(given, "The query")
-    subject = f"The query file {_shown(given)}"
+    subject = f"The query file {_shorten(given)}"
     data = _read(Path(given), subject, MAX_QUERY_MB, _QUERY_FIX)
     if isinstance(data, dict) and not _is_decision(data):
         try:
             return _query(data, "The query")
         except SatQueryError as error:
-            raise SatQueryError(error.code, f"{_shown(given)}: {error.message}") from None
+            raise SatQueryError(error.code, f"{_shorten(given)}: {error.message}") from None
     return _query(data, subject)
 
 
@@ -40,7 +40,7 @@ def load_previous(given: Decision | Mapping[str, Any] | str | Path) -> Decision:
     subject = "previous"
     if isinstance(given, str | Path):
         path = Path(given, "report.json") if _is_folder(Path(given)) else Path(given)
-        subject = f"The previous report {_shown(path)}"
+        subject = f"The previous report {_shorten(path)}"
         data = _read(path, subject, MAX_REPORT_MB, _PREVIOUS_FIX)
     if not isinstance(data, Mapping) or not _is_decision(data):
         raise _refusal(subject, "is not a Decision or a Report", _PREVIOUS_FIX)
@@ -93,7 +93,7 @@ def _read(path: Path, subject: str, limit_mb: int, fix: str) -> Any:
         raise _refusal(subject, "is not JSON that can be read", fix) from None
 
 
-def _shown(path: str | Path) -> str:
+def _shorten(path: str | Path) -> str:
     return text if len(text := str(path)) <= 200 else f"{text[:60]}…{text[-100:]}"
 
 

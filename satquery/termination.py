@@ -9,7 +9,7 @@ _SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"
 
 
 @contextmanager
-def exiting_tidily() -> Iterator[None]:
+def clean_exit_on_signals() -> Iterator[None]:
     """By default these signals end Python without running any `finally`. A program's own handler is left alone."""
     may_handle = threading.current_thread() is threading.main_thread()
     taken = [each for each in _SIGNALS if may_handle and signal.getsignal(each) is signal.SIG_DFL]

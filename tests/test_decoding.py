@@ -1,7 +1,7 @@
 import pytest
 from charset_normalizer.utils import any_specified_encoding
 
-from satquery.decoding import decoded
+from satquery.decoding import decode_text
 
 WESTERN = ["What changed near São Paulo?", "Is it over 5 km² or 20°C?", "it’s €5", "Évora\nCœur", "Où est la forêt ?"]
 
@@ -9,7 +9,7 @@ WESTERN = ["What changed near São Paulo?", "Is it over 5 km² or 20°C?", "it�
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_a_few_accents_read_as_they_were_saved(encoding):
     texts = [f"question,task\r\n{text},vqa\r\n" for text in WESTERN]
-    assert [str(decoded(text.encode(encoding))) for text in texts] == texts
+    assert [str(decode_text(text.encode(encoding))) for text in texts] == texts
 
 
 @pytest.mark.parametrize(
@@ -21,9 +21,9 @@ def test_a_few_accents_read_as_they_were_saved(encoding):
     ],
 )
 def test_other_scripts(text, encoding):
-    assert str(decoded(text.encode(encoding))) == text
+    assert str(decode_text(text.encode(encoding))) == text
 
 
 def test_an_encoding_that_xml_declares_is_used():
     data = '<?xml version="1.0" encoding="ISO-8859-2"?><name>Łódź</name>'.encode("iso8859-2")
-    assert "Łódź" in str(decoded(data, any_specified_encoding(data)))
+    assert "Łódź" in str(decode_text(data, any_specified_encoding(data)))

@@ -31,7 +31,7 @@ def total(parts: list[Estimate], weights: np.ndarray) -> Estimate:
     return Estimate(whole, max(whole - below, 0.0), min(whole + above, 1.0))
 
 
-def found_share(found: Estimate, missed: Estimate) -> Estimate | None:
+def producers_accuracy(found: Estimate, missed: Estimate) -> Estimate | None:
     """found / (found + missed): the producer's accuracy. None if there is neither."""
     if not found.value + missed.value:
         return None

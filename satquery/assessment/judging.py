@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from satquery.assessment.estimates import Estimate, found_share, proportion, total
+from satquery.assessment.estimates import Estimate, producers_accuracy, proportion, total
 from satquery.assessment.sampling import FEWEST
 from satquery.assessment.strata import AWAY, BESIDE, ELSEWHERE, MARKED, STRATA, TAUGHT, UNJUDGED, Strata
 from satquery.errors import SatQueryError
@@ -28,7 +28,7 @@ def assessment_of(strata: Strata, marks: Sequence[Mark]) -> Assessment:
             "These points were drawn for another map, or before this one was changed, so they are no random sample "
             "of it; draw a new sample.",
         )
-    verdicts, left_out = _sifted(strata, marks)
+    verdicts, left_out = _sift_marks(strata, marks)
     rows, columns = np.array(list(verdicts), int).reshape(-1, 2).T
     yes, within = np.array(list(verdicts.values()), bool), strata.values[rows, columns]
     counts = np.bincount(within, minlength=len(STRATA))
@@ -39,7 +39,7 @@ def assessment_of(strata: Strata, marks: Sequence[Mark]) -> Assessment:
     rates = [_rate(strata, each, yes[within == each], weights[within == each]) for each in STRATA]
     marked = np.array(STRATA) == MARKED
     share, found, missed = (total(rates, strata.shares * kept) for kept in (True, marked, ~marked))
-    users, producers = rates[MARKED] if counts[MARKED] else None, found_share(found, missed)
+    users, producers = rates[MARKED] if counts[MARKED] else None, producers_accuracy(found, missed)
     mapped, hectares, on_map = float(strata.shares[MARKED]), strata.total_ha, within == MARKED
     rest = max(1 - mapped - missed.value, 0.0)
     made = Assessment(
@@ -64,7 +64,7 @@ def assessment_of(strata: Strata, marks: Sequence[Mark]) -> Assessment:
     return made.model_copy(update={"summary": summary(strata.result, made)})
 
 
-def _sifted(strata: Strata, marks: Sequence[Mark]) -> tuple[Verdicts, dict[LeftOut, int]]:
+def _sift_marks(strata: Strata, marks: Sequence[Mark]) -> tuple[Verdicts, dict[LeftOut, int]]:
     """The verdicts that count, and why the other marks do not."""
     verdicts: Verdicts = {}
     left_out: Counter[LeftOut] = Counter()

@@ -16,7 +16,7 @@ from satquery.schemas import Report, Result
 from satquery.sources.marks import GivenMarks, read_marks, write_marks
 
 
-def assessed(report: Report, step: int, marks: GivenMarks) -> Report:
+def assess_report(report: Report, step: int, marks: GivenMarks) -> Report:
     """The report with `results[step]` assessed, in place of any earlier assessment. It writes nothing."""
     checked = _step(report, step)
     assessment = assess(checked, marks)
@@ -25,12 +25,12 @@ def assessed(report: Report, step: int, marks: GivenMarks) -> Report:
     return report.model_copy(update={"results": results, "answer": whole_answer(report, results)})
 
 
-def assessed_and_saved(report: Report, step: int, marks: GivenMarks) -> Report:
-    """`assessed`, with the answer's folder brought up to date. It keeps the points too, as the evidence."""
+def assess_and_save(report: Report, step: int, marks: GivenMarks) -> Report:
+    """`assess_report`, with the answer's folder brought up to date. It keeps the points too, as the evidence."""
     checked = _step(report, step)
     grid = grid_of(checked)
     points = read_marks(marks, grid, load_config().limits)
-    report = assessed(report, step, points)
+    report = assess_report(report, step, points)
     mask = Path(checked.files["mask"])
     files = checked.files | {"checked": str(mask.with_name(f"{mask.stem.removesuffix('_mask')}_checked.geojson"))}
     report = _with_files(report, lambda own: files if own == checked.files else own)

@@ -63,7 +63,7 @@ def why_not(result: Result) -> str | None:
 def strata_of(result: Result) -> Strata:
     grid = grid_of(result)
     with _mask_of(result) as file:
-        values = divided(file.read(1))
+        values = split_mask(file.read(1))
     assert result.query
     if places := confined_to(result.query):
         values[~Scope(grid, result.files.get("geopackage")).mask(places)] = ELSEWHERE
@@ -104,7 +104,7 @@ def _mask_of(result: Result) -> Iterator[DatasetReader]:
         ) from error
 
 
-def divided(mask: np.ndarray) -> np.ndarray:
+def split_mask(mask: np.ndarray) -> np.ndarray:
     """From a mask of 1, 0 and 255."""
 
     def strip(rows: slice) -> np.ndarray:

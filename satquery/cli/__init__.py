@@ -10,7 +10,7 @@ from satquery.cli.output import printable
 from satquery.cli.report import report
 from satquery.cli.serve import serve
 from satquery.errors import SatQueryError
-from satquery.termination import exiting_tidily
+from satquery.termination import clean_exit_on_signals
 
 app = typer.Typer(
     help="Ask satellite images questions in plain words.",
@@ -38,7 +38,7 @@ for command in (
     app.command()(command)
 
 
-@exiting_tidily()
+@clean_exit_on_signals()
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # an old console must not crash on a file name

@@ -57,11 +57,11 @@ def assess(
     as_json: AsJson = False,
 ) -> None:
     """Give a map's accuracy and its corrected area from judged points, and add them to its report."""
-    from satquery.assessment.reports import assessed_and_saved
+    from satquery.assessment.reports import assess_and_save
 
     report = saved_answer(answer)
     chosen = _chosen(report, step)
-    report = assessed_and_saved(report, chosen, points)
+    report = assess_and_save(report, chosen, points)
     result = report.results[chosen]
     check = result.assessment
     assert check

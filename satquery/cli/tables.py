@@ -19,7 +19,7 @@ from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
 from satquery.progress import quiet
 from satquery.schemas import Reading
-from satquery.tables.reader import Record, Table
+from satquery.tables.reader import QuestionTable, Record
 from satquery.tables.writer import check_output
 from satquery.workbench.batch import read_all, survey
 from satquery.workbench.export import write_misses, write_readings
@@ -40,7 +40,7 @@ def batch(
     """Read every question in a file. --json prints a list of readings."""
     settings = load_config(config, model=model)
     _check_out(out, file, overwrite)
-    table = Table(file)
+    table = QuestionTable(file)
     found = survey(table)
     reader = Pipeline(settings).reader
     note([*reader.warnings, *table.notes])

@@ -23,7 +23,7 @@ class Marked:
         return " ".join(request.text for request in self.requests)
 
 
-def marked(measures: str, text: str) -> Marked:
+def parse_marked(measures: str, text: str) -> Marked:
     requests = []
     for measure, words in zip(measures.split(), clean_question(text).split(REQUEST_BREAK), strict=True):
         if (ask := measure.removeprefix("+")) not in ASKS:
@@ -37,7 +37,7 @@ def read_marked(path: Path) -> list[Marked]:
     rows = []
     for number, line in enumerate(path.read_text("utf-8").splitlines()[1:], 2):
         try:
-            rows.append(marked(*line.split("\t")))
+            rows.append(parse_marked(*line.split("\t")))
         except (TypeError, ValueError) as error:
             raise unreadable(path, f"{error}; see docs/query-corpus.md", number) from None
     return rows
@@ -47,7 +47,7 @@ def load_marked() -> list[Marked]:
     return [row for path in sorted(QUERY_CORPUS.glob("*.tsv")) for row in read_marked(path)]
 
 
-def marked_hash() -> str:
+def hash_marked() -> str:
     """Of all that the query heads are trained on."""
     files = sorted([*QUERY_CORPUS.glob("*.tsv"), *QUERY_CORPUS.glob("*.yaml")])
     return hashlib.sha256("".join(path.read_text("utf-8") for path in files).encode()).hexdigest()

@@ -15,7 +15,7 @@ from satquery.locations import CORPUS
 from satquery.reading.question import clean_question
 from satquery.tables.faults import unreadable
 from satquery.tables.header import as_text
-from satquery.tables.reader import Table
+from satquery.tables.reader import QuestionTable
 from satquery.tables.tasks import with_tasks
 
 FORMAT_VERSION = "1"
@@ -103,7 +103,7 @@ def _fault(row: Row) -> str | None:
     return next((message for message, found in faults.items() if found), None)
 
 
-def numbered_rows(table: Table, source: str) -> Iterator[tuple[int, Row]]:
+def numbered_rows(table: QuestionTable, source: str) -> Iterator[tuple[int, Row]]:
     for record, task in with_tasks(table, table.path):
         cells = {name.strip().lower(): as_text(value) for name, value in record.others.items()}
         cells |= {"text": record.question, "task": task}
@@ -115,7 +115,7 @@ def numbered_rows(table: Table, source: str) -> Iterator[tuple[int, Row]]:
 
 
 def read_batch(path: Path) -> list[Row]:
-    return [row for _, row in numbered_rows(Table(path, labelled=True), path.stem)]
+    return [row for _, row in numbered_rows(QuestionTable(path, labelled=True), path.stem)]
 
 
 def load_corpus(extra: Sequence[Row] = (), batches: Sequence[str] | None = None) -> list[Row]:

@@ -33,7 +33,7 @@ def divide(rows: Sequence[Row], settings: CorpusSettings) -> Splits:
     return splits
 
 
-def shuffled(names: Sequence[str], seed: int) -> list[str]:
+def shuffle(names: Sequence[str], seed: int) -> list[str]:
     """A seeded order that does not depend on the order given."""
     return sorted(names, key=lambda name: hashlib.sha256(f"{seed} {name}".encode()).digest())
 
@@ -46,7 +46,7 @@ def _draw_groups(rows: Sequence[Row], seed: int) -> dict[str, str]:
         strata[main_task, name.startswith(HARD_NEGATIVE)].append(name)
     drawn: dict[str, str] = {}
     for names in strata.values():
-        order = shuffled(names, seed)
+        order = shuffle(names, seed)
         test = max(1, round(len(order) * TEST_SHARE)) if len(order) > 1 else 0
         validation = max(1, round(len(order) * VALIDATION_SHARE)) if len(order) > 2 else 0
         drawn |= dict.fromkeys(order[:test], "test") | dict.fromkeys(order[test : test + validation], "validation")

@@ -9,7 +9,7 @@ from satquery.config import Config
 from satquery.corpus.metrics import share
 from satquery.corpus.rows import Row
 from satquery.corpus.splits import divide, make_splits
-from satquery.corpus.voices import VALIDATION_VOICES, load_voices, query_sweep, understand
+from satquery.corpus.styles import VALIDATION_STYLES, load_styles, query_sweep, understand
 from satquery.reading.reader import Reader
 from satquery.schemas import Reading
 
@@ -72,6 +72,6 @@ def sweep_report(reader: Reader, corpus: Sequence[Row], config: Config) -> dict[
 def _queries(reader: Reader) -> dict[str, Any]:
     if reader.queries is None:
         return {}
-    cases = load_voices(VALIDATION_VOICES)
+    cases = load_styles(VALIDATION_STYLES)
     points = query_sweep(cases, understand(reader, cases), THRESHOLDS)
     return {"queries": {"rows": len(cases), "shipped_threshold": reader.queries.spec.threshold, "points": points}}

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from satquery.labels import FLAGS, Task
-from satquery.reading.artifact import Calibration
+from satquery.reading.artifact import ConfidenceCalibration
 from satquery.reading.lexical import Verdict, apply_rules, guess_target
 from satquery.schemas import Reading
 
@@ -23,7 +23,7 @@ _IMPLIED: dict[Task, dict[str, Any]] = {
 
 
 def arbitrate(
-    text: str, opinion: "Opinion | None", calibration: Calibration, *, foreign: bool, warnings: list[str]
+    text: str, opinion: "Opinion | None", calibration: ConfidenceCalibration, *, foreign: bool, warnings: list[str]
 ) -> Reading:
     verdict = apply_rules(text)
     if opinion is None or _rules_win(verdict, max(opinion.probs.values()), calibration):
@@ -58,7 +58,7 @@ def arbitrate(
     )
 
 
-def _rules_win(verdict: Verdict, confidence: float, calibration: Calibration) -> bool:
+def _rules_win(verdict: Verdict, confidence: float, calibration: ConfidenceCalibration) -> bool:
     allowed = calibration.fallback_rules is None or verdict.rule in calibration.fallback_rules
     return allowed and confidence < calibration.threshold and verdict.confidence >= confidence
 

@@ -32,7 +32,7 @@ FINETUNED_HEADS = REFERENCE_HEADS | {"capability_question": 1}
 TOKEN_LOGITS = 1 + len(TASKS)
 
 
-class Calibration(Section):
+class ConfidenceCalibration(Section):
     threshold: Share
     temperature: PositiveFloat = 1.0
     candidate_floor: Share = 1.0  # a task is a candidate from this probability up
@@ -58,7 +58,7 @@ class Spec(Section):
     max_length: int
     tasks: tuple[str, ...] = TASKS
     modalities: tuple[str, ...] = MODALITIES
-    calibration: Calibration
+    calibration: ConfidenceCalibration
     query: QuerySpec | None = None
 
     @property

@@ -96,7 +96,7 @@ def index_conditions(
             if measured and measured.name != name:
                 said.give_up(index)
             measured = measured or IndexOf(name=name, on="difference" if move else on)
-        elif selection := _ranged(name, on, move, own_levels, said):
+        elif selection := _index_range(name, on, move, own_levels, said):
             selections.append(Not(of=selection) if index.negated or any(m.negated for m in own_moves) else selection)
     if statistic and measured is None:
         measured = IndexOf(name=cast(IndexName, indices[0].kind), on="difference" if moves else on)
@@ -114,7 +114,9 @@ def bounds(levels: Sequence[Tag], said: Mentions) -> dict[str, float]:
     return found
 
 
-def _ranged(name: IndexName, on: str | None, move: str | None, levels: list[Tag], said: Mentions) -> Selection | None:
+def _index_range(
+    name: IndexName, on: str | None, move: str | None, levels: list[Tag], said: Mentions
+) -> Selection | None:
     limits = bounds(levels, said)
     if levels and not limits:
         return None

@@ -81,7 +81,7 @@ class _Builder:
 
 def build_graph(base: Tensors, bert: dict[str, Any], artifact: Artifact, *, int8: bool) -> ModelProto:
     """ids (batch, tokens) → embedding, the heads' logits side by side, and any logits on each token."""
-    build = _Builder(_merged(base, artifact), int8, bert["layer_norm_eps"])
+    build = _Builder(_merge_weights(base, artifact), int8, bert["layer_norm_eps"])
     x = build.embed("ids")
     for index in range(bert["num_hidden_layers"]):
         x = build.block(x, f"encoder.layer.{index}", bert["num_attention_heads"])
@@ -106,7 +106,7 @@ def build_graph(base: Tensors, bert: dict[str, Any], artifact: Artifact, *, int8
     return helper.make_model(graph, opset_imports=opsets, ir_version=9)
 
 
-def _merged(base: Tensors, artifact: Artifact) -> Tensors:
+def _merge_weights(base: Tensors, artifact: Artifact) -> Tensors:
     """The base weights with the low-rank delta added, and the heads."""
     weights = {name: tensor.astype(np.float32) for name, tensor in (base | artifact.tensors).items()}
     for layer in {name[len("lora.") : -len(".down")] for name in weights if name.endswith(".down")}:

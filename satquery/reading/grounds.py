@@ -75,7 +75,7 @@ def grounds(
         group.on = group.on or _usual_date(group, moving, ends, bool(free)) or default_on
 
     selections = [(group, _selection(group, said)) for group in groups]
-    conditions = _combined(selections, said)
+    conditions = _combine(selections, said)
     changes = [each for group, each in selections if group.roles and isinstance(each, Change)]
     return Grounds(conditions, changes, bool(moving or ends), free, spare)
 
@@ -119,22 +119,22 @@ def _bind(verb: Tag, groups: list[_Group], lent: Sequence[Tag]) -> bool:
         if end and not end.first.negated and any(group.first.negated for group in ends.values()):
             end.verbs.append(verb)
         if verb.role == "kept":
-            groups.append(_lent(verb, groups[0].first))
+            groups.append(_lend_verb(verb, groups[0].first))
         return True
     if nouns := [*(group.first for group in groups), *lent]:
         if verb.role != "changed" or not groups:
-            groups.append(_lent(verb, min(nouns, key=lambda noun: gap(verb, noun))))
+            groups.append(_lend_verb(verb, min(nouns, key=lambda noun: gap(verb, noun))))
         return True
     return False
 
 
-def _lent(verb: Tag, noun: Tag) -> _Group:
+def _lend_verb(verb: Tag, noun: Tag) -> _Group:
     return _Group([Tag(noun.start, noun.end, noun.kind)], [verb])
 
 
 def _without_repeats(groups: list[_Group]) -> list[_Group]:
     """In "flood water" and "forest clearance", the plain noun only repeats the cover of the change."""
-    changing = {noun.kind for group in groups for noun in group.nouns if group.roles and not _negated(group)}
+    changing = {noun.kind for group in groups for noun in group.nouns if group.roles and not _is_negated(group)}
     ending = {noun.kind for group in groups for noun in group.nouns if noun.role in ("from", "to") and not noun.negated}
 
     def repeats(group: _Group) -> bool:
@@ -146,7 +146,7 @@ def _without_repeats(groups: list[_Group]) -> list[_Group]:
     return [group for group in groups if not repeats(group)]
 
 
-def _negated(group: _Group) -> bool:
+def _is_negated(group: _Group) -> bool:
     return any(tag.negated for tag in (*group.nouns, *group.verbs))
 
 
@@ -190,7 +190,7 @@ def _selection(group: _Group, said: Mentions) -> Selection:
     chosen = any_of(_one(noun, group, said) for noun in group.nouns)
     assert chosen
     turned = bool(group.verbs) and _inverse(group, said) is not None
-    return Not(of=chosen) if _negated(group) and not turned else chosen
+    return Not(of=chosen) if _is_negated(group) and not turned else chosen
 
 
 def _one(noun: Tag, group: _Group, said: Mentions) -> Selection | None:
@@ -219,7 +219,7 @@ def _inverse(group: _Group, said: Mentions) -> How | None:
     return None if verb.role == "gained" and verb.start < noun.start else "kept"
 
 
-def _combined(selections: list[tuple[_Group, Selection]], said: Mentions) -> list[Selection]:
+def _combine(selections: list[tuple[_Group, Selection]], said: Mentions) -> list[Selection]:
     """What cannot hold at once is meant as either: two covers on one date, or two covers both lost."""
     slots: dict[object, list[Selection]] = {}
     last: tuple[_Group, object] | None = None
@@ -227,7 +227,7 @@ def _combined(selections: list[tuple[_Group, Selection]], said: Mentions) -> lis
         key: object = (group.on, frozenset(group.roles))
         if isinstance(selection, Not) or (not group.roles and _narrows(group, [g for g, _ in selections])):
             key = id(group)
-        elif last and group.roles and last[0].roles and not _negated(last[0]):
+        elif last and group.roles and last[0].roles and not _is_negated(last[0]):
             words = said.between(last[0].nouns[-1], group.first)
             same_cover = last[0].first.kind == group.first.kind
             key = last[1] if same_cover or _EITHER.search(words) else key

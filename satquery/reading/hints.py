@@ -48,7 +48,7 @@ _BOTH_WAYS = re.compile(r"\b(?:gain|los)\w+ (?:and|or) (?:gain|los)|\bgain (?:an
 _ABOUT_ZONES = re.compile(r"\b(?:which|where|whose)\b", re.IGNORECASE)
 
 
-def unexplained(parse: Parse) -> list[str]:
+def untagged_amounts(parse: Parse) -> list[str]:
     """Amounts that have no tag, though they stand in the request itself or it points back at them."""
     if not parse.tags:
         return []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from satquery.labels import FLAGS, MODALITIES, TASKS, Modality, Task
-from satquery.reading.artifact import Calibration
+from satquery.reading.artifact import ConfidenceCalibration
 from satquery.reading.network import Output
 
 # A logit, chosen on validation. It leans towards yes: the task is already unsupported, so only the reply is at stake.
@@ -32,7 +32,7 @@ def softmax(logits: Sequence[float], temperature: float = 1.0) -> list[float]:
     return [weight / total for weight in weights]
 
 
-def decode(text: str, output: Output, calibration: Calibration) -> Opinion:
+def decode(text: str, output: Output, calibration: ConfidenceCalibration) -> Opinion:
     logits = output.logits
     seconds = [] if output.tokens is None else zip(output.tokens[:, 1:].max(axis=0).tolist(), TASKS, strict=True)
     return Opinion(

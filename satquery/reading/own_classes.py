@@ -49,7 +49,7 @@ class Disguised:
         return query.model_copy(update={**sides, **said, "unread": unread, "unsure": doubts})
 
 
-def disguised(question: str, labels: Sequence[str], places: Sequence[str]) -> Disguised:
+def disguise(question: str, labels: Sequence[str], places: Sequence[str]) -> Disguised:
     """`labels` are the marks', and `places` the zones' names, which stay as they are."""
     own = {stem(label) for label in labels if not cover_meant(label)}
     if not own:

@@ -93,12 +93,12 @@ def hectares(words: str, shared_unit: str = "") -> float | None:
     unit = unit_in(words) or (unit_in(shared_unit) if _is_bare(words) else None)
     if unit is None or (not unit[1] and unit[0] not in ("hectare", "acre")):
         return None
-    return _converted(words, unit[0] if unit[0] in ("hectare", "acre") else f"{unit[0]}**2", "hectare")
+    return _convert(words, unit[0] if unit[0] in ("hectare", "acre") else f"{unit[0]}**2", "hectare")
 
 
 def metres(words: str, shared_unit: str = "") -> float | None:
     unit = unit_in(words) or (unit_in(shared_unit) if _is_bare(words) else None)
-    return None if unit is None or unit[1] else _converted(words, unit[0], "meter")
+    return None if unit is None or unit[1] else _convert(words, unit[0], "meter")
 
 
 def level(words: str) -> float | None:
@@ -154,7 +154,7 @@ def _is_bare(words: str) -> bool:
     return all(map(_is_numeral, re.findall("[a-z]+", words.lower())))
 
 
-def _converted(words: str, unit: str, wanted: str) -> float | None:
+def _convert(words: str, unit: str, wanted: str) -> float | None:
     value = number(words, thousands=unit.startswith(("meter", "foot")))
     if value is None and all(
         _is_numeral(word) or unit_in(word) or _SQUARED.match(word) for word in re.findall("[a-z]+", words.lower())

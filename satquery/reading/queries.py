@@ -9,9 +9,9 @@ from satquery.labels import Task
 from satquery.query.meaning import meaning
 from satquery.query.model import Query
 from satquery.reading.artifact import QuerySpec
-from satquery.reading.hints import unexplained
+from satquery.reading.hints import untagged_amounts
 from satquery.reading.network import Network, Output
-from satquery.reading.repairs import repaired
+from satquery.reading.repairs import repair
 from satquery.reading.tagging import Doubt, Tagging
 from satquery.reading.tags import IMAGES, Parse
 from satquery.reading.understanding import queries_of
@@ -57,22 +57,20 @@ class QueryReader:
             before, label = queries[-1] if queries else last, task if len(taggings) == 1 else "unsupported"
 
             def build(parse: Parse, before: Query | None = before, label: Task = label) -> list[Query]:
-                mended = repaired(parse, places, label)
-                left = [] if mended.ask in ("open", "describe") else unexplained(mended)
+                mended = repair(parse, places, label)
+                left = [] if mended.ask in ("open", "describe") else untagged_amounts(mended)
                 return [
                     query.model_copy(update={"unread": [*query.unread, *left]}) if left and not query.beyond else query
                     for query in queries_of([mended], before)
                 ]
 
-            found, sure, rivals = self._weighed(tagging, build)
+            found, sure, rivals = self._weigh(tagging, build)
             alternatives += [] if queries else rivals
             queries += found
             confidence *= sure
         return Meant(tuple(queries), taggings[0].parse.follows, confidence, tuple(alternatives))
 
-    def _weighed(
-        self, tagging: Tagging, build: Callable[[Parse], list[Query]]
-    ) -> tuple[list[Query], float, list[Query]]:
+    def _weigh(self, tagging: Tagging, build: Callable[[Parse], list[Query]]) -> tuple[list[Query], float, list[Query]]:
         """The likeliest meaning, its chance, and those that are about as likely. Many taggings can share a meaning."""
         first = build(tagging.parse)
         least_odds = _NEGLIGIBLE * _plausibility(tagging.parse, first)

@@ -9,7 +9,7 @@ from satquery.locations import ARTIFACTS
 from satquery.query.model import Query
 from satquery.query.tasks import task_of, with_fusion
 from satquery.reading.arbitration import arbitrate
-from satquery.reading.artifact import Artifact, Calibration, load_artifact, model_path
+from satquery.reading.artifact import Artifact, ConfidenceCalibration, load_artifact, model_path
 from satquery.reading.language import looks_foreign
 from satquery.reading.learned import decode
 from satquery.reading.long_text import condense
@@ -39,7 +39,7 @@ class Reader:
         if self.network:
             self.calibration, self.warnings = self.network.artifact.spec.calibration, self.network.warnings
         else:
-            self.calibration = Calibration(threshold=config.calibration.reference_threshold)
+            self.calibration = ConfidenceCalibration(threshold=config.calibration.reference_threshold)
             self.warnings = [f"Only keyword rules are reading, and they often misread. {self.problem}"]
         self.queries = self._query_reader(self.network) if self.network else None
 
@@ -73,9 +73,11 @@ class Reader:
             beside = self.queries.network.run([text for text, _, _ in read])
             read = [(text, output, reading) for (text, _, reading), output in zip(read, beside, strict=True)]
         understood = (self._understood(*each, places, previous) for each in read)
-        return [_finished(*each, reference) for each in zip(understood, wordings, strict=True)]
+        return [_finish(*each, reference) for each in zip(understood, wordings, strict=True)]
 
-    def _decide(self, text: str, output: Output | None, calibration: Calibration) -> tuple[str, Output | None, Reading]:
+    def _decide(
+        self, text: str, output: Output | None, calibration: ConfidenceCalibration
+    ) -> tuple[str, Output | None, Reading]:
         warnings = self.warnings
         if output is None:
             return text, None, arbitrate(text, None, calibration, foreign=looks_foreign(text), warnings=warnings)
@@ -139,7 +141,7 @@ class Reader:
             return None
 
 
-def _finished(meant: Understanding, wording: Reworded, reference: bool) -> Understanding:
+def _finish(meant: Understanding, wording: Reworded, reference: bool) -> Understanding:
     """The queries say all that the words did, so that they run alike when they are edited or given back."""
     reading = meant.reading
 

@@ -21,7 +21,7 @@ _YEARS = re.compile(r"(\d{4}) ?(?:[-–/]|to) ?(\d{4})")
 _ONLY_A_UNIT = re.compile(r"hectares|acres|(?:sq|square) \w+", re.IGNORECASE)
 
 
-def repaired(parse: Parse, places: Sequence[str], task: Task) -> Parse:
+def repair(parse: Parse, places: Sequence[str], task: Task) -> Parse:
     return with_task(with_places(_with_whole_names(_without_strays(with_whole_numbers(parse))), places), task)
 
 

@@ -20,7 +20,7 @@ from satquery.sources.files.placement import north_up
 from satquery.sources.files.raster import Header, Raster
 from satquery.sources.metadata import read_metadata
 from satquery.sources.products import MASKS, is_extra, is_preferred, sensor_in
-from satquery.sources.products.maker import Metadata
+from satquery.sources.products.provider import Metadata
 
 _PICTURES = (".png", ".jpg", ".jpeg")
 _ORDER = (*bands.NUMBERING["msi"], *bands.BAND_NAMES)
@@ -152,7 +152,9 @@ def _data_mask(raster: Raster) -> int | None:
     descriptions = [band.description.lower() for band in raster.header.bands]
     if "datamask" in descriptions[1:]:
         return descriptions.index("datamask", 1)
-    return products.first(lambda maker: maker.data_mask(PurePosixPath(raster.header.name).stem, len(descriptions)))
+    return products.first(
+        lambda provider: provider.data_mask(PurePosixPath(raster.header.name).stem, len(descriptions))
+    )
 
 
 def _description_label(raster: Raster, index: int) -> str | None:

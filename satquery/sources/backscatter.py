@@ -7,10 +7,10 @@ from satquery.sources.calibration import DOUBTED, Calibration, declared_factors
 from satquery.sources.modality import declared_values
 from satquery.sources.naming import Names
 from satquery.sources.source import Units
-from satquery.sources.survey import Survey
+from satquery.sources.survey import PixelSurvey
 
 
-def find_backscatter(survey: Survey, bands: Names) -> Calibration | None:
+def find_backscatter(survey: PixelSurvey, bands: Names) -> Calibration | None:
     scale, offset = declared_factors(survey)
     kind, middle = survey.band_set.header.dtype.kind, declared_values(survey, 50)[0]
     declared = bool((scale != 1).any() or offset.any())

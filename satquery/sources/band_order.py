@@ -12,7 +12,7 @@ from satquery.sources.modality import declared_values
 from satquery.sources.naming import Names, has_alpha
 from satquery.sources.products import Sensor
 from satquery.sources.spectra import misfit, redness
-from satquery.sources.survey import Survey
+from satquery.sources.survey import PixelSurvey
 
 _FITTED_PIXELS, _SAMPLED_PIXELS = 200, 20_000
 # An order is ruled out by another whose misfit is smaller by both this factor and this step.
@@ -22,50 +22,50 @@ _CONFIRMS_RED, _OVERTURNS_RED = 1.2, 1.35
 _CROSS_BELOW_DB, _CROSS_BELOW_RATIO = 3, 1.6  # the ratio must serve for power and for amplitude
 
 
-class Order(NamedTuple):
+class BandOrder(NamedTuple):
     bands: Belief[Names]
     rivals: tuple[Names, ...] = ()  # other usual orders, which the spectra fit as well
     warnings: tuple[str, ...] = ()
 
 
-def usual_order(survey: Survey, modality: ImageKind, sensor: Sensor | None) -> Order:
+def usual_order(survey: PixelSurvey, modality: ImageKind, sensor: Sensor | None) -> BandOrder:
     """Names for bands that nothing labels."""
     alpha = ("alpha",) if has_alpha(survey) else ()
     count = len(survey.values) - len(alpha)
-    bands, rivals, _ = _unlabelled(survey, count, modality, sensor)
+    bands, rivals, _ = _guess_order(survey, count, modality, sensor)
     warnings = []
     if (files := len(survey.band_set.rasters)) > 1:
         warnings.append(
             f"Nothing says that the {files} files are bands of one image. If they are different dates, give them as "
             "separate images; if they are bands, name them with the bands correction."
         )
-    return Order(
+    return BandOrder(
         bands._replace(value=(*bands.value, *alpha)), tuple((*each, *alpha) for each in rivals), tuple(warnings)
     )
 
 
-def _unlabelled(survey: Survey, count: int, modality: ImageKind, sensor: Sensor | None) -> Order:
+def _guess_order(survey: PixelSurvey, count: int, modality: ImageKind, sensor: Sensor | None) -> BandOrder:
     colours = tuple(layer.header.colour for layer in survey.band_set.layers[:3])
     tagged = sorted(colours) == sorted(RGB)
     if count == 3 and survey.is_grey:
         grey = ("gray", "unknown", "unknown")
-        return Order(Belief(grey, "read", "The three colour channels are equal, so it is grey."))
+        return BandOrder(Belief(grey, "read", "The three colour channels are equal, so it is grey."))
     if count == 3 and tagged:
-        return Order(Belief(colours, "read", "Read from the file's colour channels."))
+        return BandOrder(Belief(colours, "read", "Read from the file's colour channels."))
     if count == 1 and modality != "other":
-        return Order(Belief(("gray",), "unknown", "There is one band, and nothing names it."))
+        return BandOrder(Belief(("gray",), "unknown", "There is one band, and nothing names it."))
     if count == 2 and modality == "sar":
-        return Order(_polarisations(survey))
+        return BandOrder(_polarisations(survey))
     if modality != "optical" or count not in LAYOUTS:
-        return Order(Belief(("unknown",) * count, "unknown", "Unknown: nothing names the bands."))
+        return BandOrder(Belief(("unknown",) * count, "unknown", "Unknown: nothing names the bands."))
 
     is_8_bit = survey.band_set.header.dtype == np.uint8
     layouts = _layouts(count, sensor, is_8_bit)
-    usual = f"nothing names the bands, so they take the usual order of {count} for {layouts[0].family}"
+    reason = f"nothing names the bands, so they take the usual order of {count} for {layouts[0].family}"
     if count == 4 and (tagged or is_8_bit):
         layouts[0] = layouts[0]._replace(names=(*(colours if tagged else RGB), "nir"))
-        usual = "a fourth band that varies like an image is infrared, as in aerial surveys"
-    return _by_spectra(_pixels(survey, count), layouts, usual, gained=is_8_bit)
+        reason = "a fourth band that varies like an image is infrared, as in aerial surveys"
+    return _by_spectra(_pixels(survey, count), layouts, reason, gained=is_8_bit)
 
 
 def _layouts(count: int, sensor: Sensor | None, is_8_bit: bool) -> list[Layout]:
@@ -77,7 +77,7 @@ def _layouts(count: int, sensor: Sensor | None, is_8_bit: bool) -> list[Layout]:
     return sorted(own, key=lambda layout: layout.family != family)
 
 
-def _polarisations(survey: Survey) -> Belief[Names]:
+def _polarisations(survey: PixelSurvey) -> Belief[Names]:
     """Cross-polarised backscatter is darker on all ground. A flood darkens only part of a later date."""
     first, second = np.array([declared_values(survey, percent)[:2] for percent in (50, 95)]).T
     if max(first[0], second[0]) < 0:
@@ -91,16 +91,18 @@ def _polarisations(survey: Survey) -> Belief[Names]:
     return Belief(("unknown", "unknown"), "unknown", why)
 
 
-def _pixels(survey: Survey, count: int) -> np.ndarray:
+def _pixels(survey: PixelSurvey, count: int) -> np.ndarray:
     """An even sample of the pixels that every band holds, as (bands, pixels)."""
     values = survey.values[:count].reshape(count, -1)
     held = np.flatnonzero(np.isfinite(values).all(axis=0))
     return values[:, held[:: held.size // _SAMPLED_PIXELS | 1]].astype(float)
 
 
-def _by_spectra(pixels: np.ndarray, layouts: list[Layout], usual: str, *, gained: bool) -> Order:
+def _by_spectra(pixels: np.ndarray, layouts: list[Layout], reason: str, *, gained: bool) -> BandOrder:
     """`gained` bands each have a gain of their own, as 8-bit counts do, which bends their spectra."""
-    fitting = _fitting(pixels, layouts, gained) if pixels.size else [each for each in layouts if not each.rare]
+    fitting = (
+        _plausible_layouts(pixels, layouts, gained) if pixels.size else [each for each in layouts if not each.rare]
+    )
     layout, rivals = fitting[0], [each.names for each in fitting[1:]]
     names = layout.names
     if layout.either_way:
@@ -108,12 +110,15 @@ def _by_spectra(pixels: np.ndarray, layouts: list[Layout], usual: str, *, gained
         told = pixels.size and "nir" in seen
         ratio = redness(*(seen[band] for band in ("blue", "green", "red", "nir"))) if told else 1.0
         if ratio < 1 / _OVERTURNS_RED:
-            names, rivals = _mirrored(names), [_mirrored(each.names) for each in fitting[1:] if each.either_way]
+            names, rivals = (
+                _swap_red_blue(names),
+                [_swap_red_blue(each.names) for each in fitting[1:] if each.either_way],
+            )
         elif ratio < _CONFIRMS_RED:
-            rivals.append(_mirrored(names))
+            rivals.append(_swap_red_blue(names))
 
     if names == layouts[0].names:
-        why = f"Assumed: {usual}."
+        why = f"Assumed: {reason}."
     elif names == layout.names:
         why = f"Assumed: nothing names the bands, so they take the usual order of {len(names)} for {layout.family}."
         why += "" if "cirrus" in names else " The spectra fit it better than the commonest order."
@@ -122,10 +127,10 @@ def _by_spectra(pixels: np.ndarray, layouts: list[Layout], usual: str, *, gained
     others = tuple(dict.fromkeys(_common(each) for each in rivals))
     if others:
         why += f" The spectra cannot tell this from the order {', '.join(others[0])}."
-    return Order(Belief(_common(names), "assumed", why), others)
+    return BandOrder(Belief(_common(names), "assumed", why), others)
 
 
-def _fitting(pixels: np.ndarray, layouts: list[Layout], gained: bool) -> list[Layout]:
+def _plausible_layouts(pixels: np.ndarray, layouts: list[Layout], gained: bool) -> list[Layout]:
     """Those that no other rules out, the commonest first."""
     # Cirrus is by far the darkest band, so its place alone may tell.
     middle = np.median(pixels, axis=1)
@@ -134,7 +139,7 @@ def _fitting(pixels: np.ndarray, layouts: list[Layout], gained: bool) -> list[La
         layouts = [layout for layout in layouts if layout.names[darkest] == "cirrus"] or layouts
     few = pixels[:, np.random.default_rng(0).permutation(pixels.shape[1])[:_FITTED_PIXELS]]
     misfits = [
-        min(misfit(few, names) for names in (layout.names, *[_mirrored(layout.names)] * layout.either_way))
+        min(misfit(few, names) for names in (layout.names, *[_swap_red_blue(layout.names)] * layout.either_way))
         for layout in layouts
     ]
     slack = 4 if gained else 1
@@ -151,7 +156,7 @@ def _fitting(pixels: np.ndarray, layouts: list[Layout], gained: bool) -> list[La
     return [layouts[index] for index in (*fitting, *better)]
 
 
-def _mirrored(names: Names) -> Names:
+def _swap_red_blue(names: Names) -> Names:
     return tuple({"blue": "red", "red": "blue"}.get(name, name) for name in names)
 
 

@@ -11,7 +11,7 @@ from satquery.sources.files.bundle import Scratch
 from satquery.sources.files.raster import BandHeader, Header, Raster
 from satquery.sources.files.resample import Resampling, read_onto
 from satquery.sources.grid import Grid
-from satquery.sources.products.maker import Metadata
+from satquery.sources.products.provider import Metadata
 
 _SENTINELS = (-9999, -32768)  # fill values by convention, declared or not
 _HUGE = 1e15  # beyond it lie 1e20, the extremes of float32 and infinity, which serve as fill too

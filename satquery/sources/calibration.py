@@ -6,7 +6,7 @@ import numpy as np
 
 from satquery.labels import Basis
 from satquery.sources.source import Units
-from satquery.sources.survey import Survey
+from satquery.sources.survey import PixelSurvey
 
 DOUBTED = "The declared scale gives values that cannot be right, so it was not used."
 _DB_PER_DECADE = {"linear": 10, "amplitude": 20}
@@ -42,7 +42,7 @@ class Calibration:
             values *= factor
 
 
-def declared_factors(survey: Survey) -> tuple[np.ndarray, np.ndarray]:
+def declared_factors(survey: PixelSurvey) -> tuple[np.ndarray, np.ndarray]:
     headers = [layer.header for layer in survey.band_set.layers]
     return np.array([header.scale for header in headers]), np.array([header.offset for header in headers])
 

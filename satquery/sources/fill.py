@@ -34,7 +34,7 @@ class FillFinder:
         picked = block[::step, ::step]
         self._seen[layer].append(picked.flatten() if gap is None else picked[~gap[::step, ::step]])
 
-    def marked(self, categorical: bool) -> BandSet:
+    def mark_fills(self, categorical: bool) -> BandSet:
         """The set with each band's fills, or the same set if there are none."""
         band_set = self._band_set
         # Any number may name a class. But an even index with a fill looks like a class map too.
@@ -85,8 +85,8 @@ def _ends(values: np.ndarray, counts: np.ndarray) -> list[int]:
         near = counts[inner][abs(values[inner] - np.float64(value)) <= 0.1 * abs(value)].sum()
         # Enlarging an image repeats every value, so a constant must be commoner than those of the tail beside it.
         tail = counts[inner][:9] if position < _ENDS else counts[inner][-9:]
-        usual = np.median(tail) if len(values) > _FEW_LEVELS else 1
-        if (counts[position] >= 3 * usual or _is_customary(value)) and counts[position] > 10 * near:
+        typical = np.median(tail) if len(values) > _FEW_LEVELS else 1
+        if (counts[position] >= 3 * typical or _is_customary(value)) and counts[position] > 10 * near:
             found.append(position)
     return found
 

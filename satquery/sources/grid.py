@@ -39,14 +39,14 @@ class Grid:
         right, bottom = min(column + width, self.width), min(row + height, self.height)
         if right <= left or bottom <= top:
             raise ValueError(f"The window at column {column}, row {row} holds no pixel of the grid.")
-        return self._derived(right - left, bottom - top, Affine.translation(left, top))
+        return self._derive(right - left, bottom - top, Affine.translation(left, top))
 
     def shifted(self, columns: float, rows: float) -> "Grid":
-        return self._derived(self.width, self.height, Affine.translation(columns, rows))
+        return self._derive(self.width, self.height, Affine.translation(columns, rows))
 
     def resized(self, width: int, height: int) -> "Grid":
         """The same ground in another number of pixels."""
-        return self._derived(width, height, Affine.scale(self.width / width, self.height / height))
+        return self._derive(width, height, Affine.scale(self.width / width, self.height / height))
 
     def reduced(self, max_side: int) -> "Grid":
         """The same ground in at most `max_side` pixels a side."""
@@ -72,10 +72,10 @@ class Grid:
     def locate_in(self, other: "Grid", columns: np.ndarray, rows: np.ndarray) -> Points:
         """The other grid's columns and rows at these pixel positions; NaN where its projection does not reach."""
         if (direct := self.affine_to(other)) is not None:
-            return _mapped(direct, columns, rows)
+            return _apply_affine(direct, columns, rows)
         assert other.crs is not None
         x, y = self._project(other.crs, columns, rows)
-        return _mapped(~other.transform, _near(x, other._centre_x()) if other.crs.is_geographic else x, y)
+        return _apply_affine(~other.transform, _near(x, other._centre_x()) if other.crs.is_geographic else x, y)
 
     def lonlat(self, columns: np.ndarray, rows: np.ndarray) -> Points:
         return self._project(WGS84, columns, rows)
@@ -126,7 +126,7 @@ class Grid:
     def _project(self, crs: CRS, columns: np.ndarray, rows: np.ndarray) -> Points:
         if self.crs is None:
             raise ValueError("The grid is not georeferenced.")
-        x, y = _transformer(self.crs.to_wkt(), crs.to_wkt()).transform(*_mapped(self.transform, columns, rows))
+        x, y = _transformer(self.crs.to_wkt(), crs.to_wkt()).transform(*_apply_affine(self.transform, columns, rows))
         reached = np.isfinite(x) & np.isfinite(y)
         return np.where(reached, x, np.nan), np.where(reached, y, np.nan)
 
@@ -136,7 +136,7 @@ class Grid:
     def _to_frame(self) -> Affine:
         return Affine.scale(1 / self.width, 1 / self.height) if self.frame is None else self.frame
 
-    def _derived(self, width: int, height: int, step: Affine) -> "Grid":
+    def _derive(self, width: int, height: int, step: Affine) -> "Grid":
         return Grid(width, height, self.transform @ step, self.crs, self._to_frame() @ step)
 
 
@@ -145,7 +145,7 @@ def _transformer(source_wkt: str, target_wkt: str) -> Transformer:
     return Transformer.from_crs(source_wkt, target_wkt, always_xy=True)
 
 
-def _mapped(step: Affine, x: np.ndarray, y: np.ndarray) -> Points:
+def _apply_affine(step: Affine, x: np.ndarray, y: np.ndarray) -> Points:
     return step.a * x + step.b * y + step.c, step.d * x + step.e * y + step.f
 
 

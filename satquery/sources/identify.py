@@ -8,7 +8,7 @@ from rasterio.crs import CRS
 
 from satquery.labels import Basis, ImageKind
 from satquery.schemas import Asset
-from satquery.sources.band_order import Order, usual_order
+from satquery.sources.band_order import BandOrder, usual_order
 from satquery.sources.calibration import Calibration
 from satquery.sources.clues import Belief, find_date, find_sensor
 from satquery.sources.modality import find_modality
@@ -16,7 +16,7 @@ from satquery.sources.naming import Names, corrected_bands, labelled_bands
 from satquery.sources.origin import origin_in
 from satquery.sources.products import MASKS, SENTINEL_2, Sensor
 from satquery.sources.source import Source
-from satquery.sources.survey import Survey
+from satquery.sources.survey import PixelSurvey
 from satquery.sources.units import calibrate
 
 
@@ -41,14 +41,14 @@ class Identity:
     guesses: Guesses
 
 
-def identify(survey: Survey, source: Source) -> Identity:
+def identify(survey: PixelSurvey, source: Source) -> Identity:
     band_set = survey.band_set
     sensor = find_sensor(band_set, source)
     bands = corrected_bands(survey, source, sensor.value) or labelled_bands(survey, sensor.value)
     modality = find_modality(survey, source, bands, sensor)
-    order = Order(bands) if bands else usual_order(survey, modality.value, sensor.value)
+    order = BandOrder(bands) if bands else usual_order(survey, modality.value, sensor.value)
     bands = order.bands
-    sensor = _reconciled(sensor, modality.value, bands.value)
+    sensor = _reconcile_sensor(sensor, modality.value, bands.value)
     calibration = calibrate(survey, source, modality.value, bands.value, sensor.value)
     date = find_date(band_set, source)
 
@@ -125,12 +125,12 @@ def identify(survey: Survey, source: Source) -> Identity:
     return Identity(asset, names, tuple(usable), alpha, opaque_from, calibration, guesses)
 
 
-def _fills(survey: Survey, has_alpha: bool) -> tuple[float, ...]:
+def _fills(survey: PixelSurvey, has_alpha: bool) -> tuple[float, ...]:
     found = {fill for layer in survey.band_set.layers for fill in layer.fills}
     return tuple(sorted(found if survey.fill is None or has_alpha else {*found, survey.fill}))
 
 
-def _reconciled(sensor: Belief[Sensor | None], modality: ImageKind, bands: Names) -> Belief[Sensor | None]:
+def _reconcile_sensor(sensor: Belief[Sensor | None], modality: ImageKind, bands: Names) -> Belief[Sensor | None]:
     if sensor.value and modality not in (sensor.value.modality, "other"):
         return Belief(None, "unknown", f"Unknown: {sensor.why[:-1]}, but the image is taken as {modality}.")
     if sensor.value is None and modality == "optical" and {"rededge075", "nir08", "swir16"} <= set(bands):
@@ -138,7 +138,7 @@ def _reconciled(sensor: Belief[Sensor | None], modality: ImageKind, bands: Names
     return sensor
 
 
-def _gap_evidence(survey: Survey, has_alpha: bool, whole: bool) -> str:
+def _gap_evidence(survey: PixelSurvey, has_alpha: bool, whole: bool) -> str:
     if whole:
         return "Every pixel holds data."
     if fills := sorted({fill for layer in survey.band_set.layers for fill in layer.fills}):

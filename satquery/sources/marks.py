@@ -38,7 +38,7 @@ def read_marks(given: GivenMarks, grid: Grid, limits: Limits) -> tuple[Mark, ...
         fault = f"marks is a {type(given).__name__}; give a list of Marks, or the path of a vector file."
         raise SatQueryError("invalid_option", fault)
     try:
-        return tuple(_checked(each, number) for number, each in enumerate(given, 1))
+        return tuple(_validate_mark(each, number) for number, each in enumerate(given, 1))
     except Fault as fault:
         raise SatQueryError("invalid_option", f"The list of marks {fault}.") from None
 
@@ -71,7 +71,7 @@ def write_marks(marks: Sequence[Mark], grid: Grid, path: Path) -> Path:
 def _in_file(path: Path, grid: Grid, limits: Limits) -> tuple[Mark, ...]:
     try:
         points = points_on(path, grid, limits)
-        return tuple(_checked(each, number) for number, each in enumerate(points, 1))
+        return tuple(_validate_mark(each, number) for number, each in enumerate(points, 1))
     except Fault as fault:
         # The readers are shared with zones, and word their faults for those.
         cause = re.sub(r"\b(boundaries|zones)\b", "marks", str(fault))
@@ -80,7 +80,7 @@ def _in_file(path: Path, grid: Grid, limits: Limits) -> tuple[Mark, ...]:
     raise SatQueryError("invalid_option", f"The marks file {path.name} {cause}.")
 
 
-def _checked(given: Any, number: int) -> Mark:
+def _validate_mark(given: Any, number: int) -> Mark:
     fields = dict(given) if isinstance(given, Mark | Mapping) else {}
     try:
         on = _text(fields.get("on"))

@@ -9,7 +9,7 @@ from satquery.sources.layouts import LAYOUTS
 from satquery.sources.naming import Names, has_alpha
 from satquery.sources.products import Sensor, find_word
 from satquery.sources.source import Source
-from satquery.sources.survey import Survey
+from satquery.sources.survey import PixelSurvey
 
 INDEX_WORDS = r"m?nd[vwbms]i|evi2?|m?savi|nbr"
 _OTHER_WORDS = rf"{INDEX_WORDS}|d[est]m|elevation|slope|lst|coherence|land[ _-]?cover|lulc|classes"
@@ -22,7 +22,7 @@ _SPECKLE_DB, _FILTERED_SPECKLE_DB = 0.8, 0.15
 
 
 def find_modality(
-    survey: Survey, source: Source, bands: Belief[Names] | None, sensor: Belief[Sensor | None]
+    survey: PixelSurvey, source: Source, bands: Belief[Names] | None, sensor: Belief[Sensor | None]
 ) -> Belief[ImageKind]:
     if source.modality:
         return Belief(source.modality, "corrected", CORRECTED)
@@ -51,13 +51,13 @@ def find_modality(
     return _from_pixels(survey, count)
 
 
-def declared_values(survey: Survey, percent: float) -> np.ndarray:
+def declared_values(survey: PixelSurvey, percent: float) -> np.ndarray:
     """A percentile of each layer, after the file's own scale and offset."""
     scales, offsets = np.array([(layer.header.scale, layer.header.offset) for layer in survey.band_set.layers]).T
     return survey.percentile(percent) * scales + offsets
 
 
-def _from_pixels(survey: Survey, count: int) -> Belief[ImageKind]:
+def _from_pixels(survey: PixelSurvey, count: int) -> Belief[ImageKind]:
     header, first = survey.band_set.header, survey.band_set.layers[0].header
     if header.dtype.kind == "c":
         return Belief("sar", "read", "It holds complex numbers, as single-look radar does.")

@@ -17,7 +17,7 @@ from satquery.sources.files.bundle import Files, list_files
 from satquery.sources.files.formats import MEGABYTE, unreadable
 from satquery.sources.scene import Scene
 from satquery.sources.source import ImageInput, Source, as_source
-from satquery.sources.survey import Survey, survey
+from satquery.sources.survey import PixelSurvey, survey
 
 MAX_IMAGES = 8
 _MAX_BYTES = 768 * MEGABYTE
@@ -30,7 +30,7 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 @dataclass
 class _Entry:
     lock: threading.Lock = field(default_factory=threading.Lock)
-    survey: Survey | None = None
+    survey: PixelSurvey | None = None
     scenes: LRUCache[Source, Scene] = field(default_factory=lambda: LRUCache(_MAX_CORRECTIONS))
     date: str | None = None  # the correction under which it was read
 
@@ -68,13 +68,13 @@ def _open(source: Source, limits: Limits) -> Scene:
     stats = {path: path.stat() for path in files}
     key = (limits, *((path, files[path], stat.st_size, stat.st_mtime_ns, stat.st_ino) for path, stat in stats.items()))
     # A date is only a label, unless the file holds several: then each has an entry of its own.
-    scene = _cached((key, source.variable), files, source, limits)
-    scene = scene or _cached((key, source.variable, source.date), files, source, limits)
+    scene = _cached_scene((key, source.variable), files, source, limits)
+    scene = scene or _cached_scene((key, source.variable, source.date), files, source, limits)
     assert scene is not None
     return scene
 
 
-def _cached(key: Hashable, files: Files, source: Source, limits: Limits) -> Scene | None:
+def _cached_scene(key: Hashable, files: Files, source: Source, limits: Limits) -> Scene | None:
     """The scene, or None if the entry holds another date of a series."""
     with _lock:
         entry = _entries.setdefault(key, _Entry())

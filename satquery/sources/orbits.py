@@ -24,7 +24,7 @@ _EFFECT = (
 def orbit_warnings(a: Scene, b: Scene) -> list[str]:
     if not a.asset.modality == b.asset.modality == "sar":
         return []
-    stated = [_stated(scene) for scene in (a, b)]
+    stated = [_stated_direction(scene) for scene in (a, b)]
     if all(stated):
         opposite = f"The radar images are from opposite orbits, {stated[0]} and {stated[1]}. {_EFFECT}"
         return [opposite] * (stated[0] != stated[1])
@@ -41,9 +41,9 @@ def orbit_warnings(a: Scene, b: Scene) -> list[str]:
     return [likely] * (all(ways) and ways[0] != ways[1])
 
 
-def _stated(scene: Scene) -> Direction | None:
+def _stated_direction(scene: Scene) -> Direction | None:
     """What its metadata, a tag or a name says."""
-    values = _tagged(scene, _ORBIT_TAG)
+    values = _tag_values(scene, _ORBIT_TAG)
     spelled = [{"A": "ascending", "D": "descending"}.get(value.upper(), value) for value in values]
     stems = [re.sub(r"\.asc$", "", name, flags=re.IGNORECASE) for name in scene.names]  # an ASCII grid's suffix
     for text in (*spelled, *stems):
@@ -53,7 +53,7 @@ def _stated(scene: Scene) -> Direction | None:
     return None
 
 
-def _tagged(scene: Scene, keys: re.Pattern[str]) -> list[str]:
+def _tag_values(scene: Scene, keys: re.Pattern[str]) -> list[str]:
     # GDAL splits a key such as sat:orbit_state at its colon, and leaves the rest in the value.
     tags = (f"{key}={value[:200]}".rpartition("=") for key, value in scene.tags.items())
     return [value.strip() for key, _, value in tags if keys.search(key)]
@@ -68,7 +68,7 @@ def _by_the_sun(scene: Scene, longitude: float | None) -> Direction | None:
 
 
 def _utc_hour(scene: Scene) -> float | None:
-    for text in (*_tagged(scene, _TIME_TAG), *scene.names):
+    for text in (*_tag_values(scene, _TIME_TAG), *scene.names):
         if re.fullmatch(r"\d{13}", text):  # Earth Engine writes milliseconds since 1970
             text = dt.datetime.fromtimestamp(int(text) / 1000, dt.UTC).isoformat()
         # Midnight is what a bare date is padded with.

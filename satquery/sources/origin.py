@@ -23,7 +23,7 @@ def origin_tags(
 
 
 def origin_in(tags: Mapping[str, str]) -> tuple[str | None, list[str]]:
-    """The sentence that names its items and credits their maker, and any doubt about its scale."""
+    """The sentence that names its items and credits their provider, and any doubt about its scale."""
     origin, doubts = (tags.get(name, "")[:_MAX_LENGTH] for name in (_ORIGIN, _DOUBTS))
     return origin or None, [doubts] if doubts else []
 

@@ -10,7 +10,7 @@ from satquery.sources.calibration import DOUBTED, Calibration, declared_factors,
 from satquery.sources.naming import Names
 from satquery.sources.products import Sensor, find_word
 from satquery.sources.source import Source
-from satquery.sources.survey import Survey
+from satquery.sources.survey import PixelSurvey
 
 _DARK_OVER_WATER = ("nir", "nir08", "cirrus", "swir16", "swir22")
 _HEAT_WORDS = r"st_b\d+|lst|temp(erature)?|thermal|tirs?\d?|lwir\d*|kelvins?|celsius"
@@ -18,7 +18,7 @@ _HOW_TO_CORRECT = "if that is wrong, correct it with scale= and offset=, or unit
 _OVERRULED = 12  # how far another scaling must outscore a declared one that is merely odd
 
 
-def find_reflectance(survey: Survey, source: Source, bands: Names, sensor: Sensor | None) -> Calibration | None:
+def find_reflectance(survey: PixelSurvey, source: Source, bands: Names, sensor: Sensor | None) -> Calibration | None:
     used = measured_layers(survey, bands)
     if not used:
         return None
@@ -31,7 +31,7 @@ def find_reflectance(survey: Survey, source: Source, bands: Names, sensor: Senso
     return _by_values(survey, bands, sensor)
 
 
-def unless_absurd(found: Calibration, survey: Survey, bands: Names, sensor: Sensor | None) -> Calibration | None:
+def unless_absurd(found: Calibration, survey: PixelSurvey, bands: Names, sensor: Sensor | None) -> Calibration | None:
     """A declared scale, unless it makes no reflectance: tools pass metadata on after they change the values."""
     used = measured_layers(survey, bands)
     found = _unless_removed(found, survey, used)
@@ -53,13 +53,13 @@ def unless_absurd(found: Calibration, survey: Survey, bands: Names, sensor: Sens
     return replace(guess, warnings=(DOUBTED,), doubt=doubt)
 
 
-def measured_layers(survey: Survey, bands: Names) -> list[int]:
+def measured_layers(survey: PixelSurvey, bands: Names) -> list[int]:
     """The layers that should hold reflectance."""
     held = [index for index, sample in enumerate(survey.samples) if sample.size and bands[index] != "alpha"]
     return [index for index in held if bands[index] in OPTICAL] or held
 
 
-def _by_values(survey: Survey, bands: Names, sensor: Sensor | None) -> Calibration | None:
+def _by_values(survey: PixelSurvey, bands: Names, sensor: Sensor | None) -> Calibration | None:
     band_set, used = survey.band_set, measured_layers(survey, bands)
     top = survey.percentile(99)[used]
     if band_set.header.dtype.kind == "f" and top.max() <= 2:
@@ -69,7 +69,7 @@ def _by_values(survey: Survey, bands: Names, sensor: Sensor | None) -> Calibrati
     return _most_plausible(survey, bands, used, sensor.name if sensor else "")
 
 
-def _most_plausible(survey: Survey, bands: Names, used: list[int], sensor: str) -> Calibration:
+def _most_plausible(survey: PixelSurvey, bands: Names, used: list[int], sensor: str) -> Calibration:
     scores = scaling.Spectra(survey, bands, used).scores(sensor)
     best = next(iter(scores))
     floor = survey.percentile(0.1)[used]
@@ -103,14 +103,14 @@ def _most_plausible(survey: Survey, bands: Names, used: list[int], sensor: str) 
     return Calibration("reflectance", why, best.scale, best.offset, warnings, doubt)
 
 
-def _is_heat(survey: Survey, source: Source, used: list[int]) -> bool:
+def _is_heat(survey: PixelSurvey, source: Source, used: list[int]) -> bool:
     headers = [survey.band_set.layers[index].header for index in used]
     if all(find_word(_HEAT_WORDS, f"{each.description} {each.unit}") or each.unit == "K" for each in headers):
         return True
     return len(used) <= 2 and bool(find_word(_HEAT_WORDS, source.title) or scaling.is_temperature(survey, used))
 
 
-def _has_raised_floor(survey: Survey, bands: Names, floors: dict[str, float]) -> bool:
+def _has_raised_floor(survey: PixelSurvey, bands: Names, floors: dict[str, float]) -> bool:
     """Whether the scene holds ground that must be nearly black in some band. Without it, it may just be bright."""
     if any(floors.get(name, np.inf) < 1300 for name in _DARK_OVER_WATER):
         return True
@@ -121,7 +121,7 @@ def _has_raised_floor(survey: Survey, bands: Names, floors: dict[str, float]) ->
     return bool(((nir - red > 1800) & (red < 1900)).sum() > 0.005 * np.isfinite(red).sum())
 
 
-def _unless_removed(found: Calibration, survey: Survey, used: list[int]) -> Calibration:
+def _unless_removed(found: Calibration, survey: PixelSurvey, used: list[int]) -> Calibration:
     """Some archives subtract Sentinel-2's offset and pass the metadata on unchanged."""
     scale, offset = (np.take(factor, used, mode="clip") for factor in (found.scale, found.offset))
     if not np.allclose(offset, -0.1) or not np.allclose(scale, 1e-4):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from satquery.sources import likelihood
-from satquery.sources.survey import Survey
+from satquery.sources.survey import PixelSurvey
 
 _PIXELS = 1500
 _WITNESSES = 2.5  # the pixels of one scene are alike, so together they count as a few
@@ -41,7 +41,7 @@ _RADIANCE_GAINS = (20_000, 32_000, 50_000)  # hundredths of W/m²/sr/µm in blue
 class Spectra:
     """A sample of an optical image's pixels, to try scalings on."""
 
-    def __init__(self, survey: Survey, bands: Sequence[str], used: Sequence[int]) -> None:
+    def __init__(self, survey: PixelSurvey, bands: Sequence[str], used: Sequence[int]) -> None:
         known = {bands[layer]: layer for layer in used if bands[layer] in likelihood.KNOWN_BANDS}
         # Bands that lie close together would count the same evidence twice.
         apart = [name for name in known if not name.startswith("rededge") and not (name == "nir08" and "nir" in known)]
@@ -90,7 +90,7 @@ def rival_of(chosen: Scaling, scores: dict[Scaling, float]) -> Scaling | None:
     return next(close, None)
 
 
-def amplitude_odds(survey: Survey, bands: Sequence[str], scale: np.ndarray, offset: np.ndarray) -> float:
+def amplitude_odds(survey: PixelSurvey, bands: Sequence[str], scale: np.ndarray, offset: np.ndarray) -> float:
     """The log odds that positive radar values are amplitude, and not power."""
     held = [layer for layer, sample in enumerate(survey.samples) if sample.size and bands[layer] != "alpha"]
     like, cross = ([layer for layer in held if bands[layer] in names][:1] for names in (("vv", "hh"), ("vh", "hv")))
@@ -115,14 +115,14 @@ def amplitude_odds(survey: Survey, bands: Sequence[str], scale: np.ndarray, offs
     return fit(20) - fit(10) + (1 if len(layers) > 1 else -2) - 3 * too_rough
 
 
-def is_temperature(survey: Survey, used: Sequence[int]) -> bool:
+def is_temperature(survey: PixelSurvey, used: Sequence[int]) -> bool:
     """Whether the values are all kelvins on Earth: as they are, × 50, × 100 or in Landsat's counts."""
     low, high = survey.percentile(1)[list(used)].min(), survey.percentile(99)[list(used)].max()
     scalings = ((1, 0), (0.02, 0), (0.01, 0), (0.00341802, 149))
     return any(low * scale + offset > 230 and high * scale + offset < 345 for scale, offset in scalings)
 
 
-def _sample(survey: Survey, layers: Sequence[int], smooth: bool = False) -> np.ndarray:
+def _sample(survey: PixelSurvey, layers: Sequence[int], smooth: bool = False) -> np.ndarray:
     """(pixels, layers), from where every layer holds data."""
     values = survey.values[list(layers)]
     if smooth and min(values.shape[1:]) > 8:  # means of four pixels, to calm speckle

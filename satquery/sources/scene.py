@@ -14,7 +14,7 @@ from satquery.sources.files.resample import Resampling
 from satquery.sources.grid import Grid
 from satquery.sources.identify import identify
 from satquery.sources.source import Source, Units
-from satquery.sources.survey import Survey
+from satquery.sources.survey import PixelSurvey
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Pixels:
 class Scene:
     """What an image is, and its pixels on demand. Safe to share between threads."""
 
-    def __init__(self, survey: Survey, source: Source, files: Sequence[Path]) -> None:
+    def __init__(self, survey: PixelSurvey, source: Source, files: Sequence[Path]) -> None:
         self._survey = survey
         self._identity = identify(survey, source)
         self.asset: Asset = self._identity.asset

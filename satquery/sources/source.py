@@ -14,7 +14,7 @@ from satquery.errors import SatQueryError, one_of
 from satquery.labels import IMAGE_KINDS, ImageKind
 from satquery.sources.bands import BAND_NAMES, NUMBERING, common_name, guess_numbering, label_in, resolve
 from satquery.sources.files.sidecars import is_sidecar
-from satquery.sources.typed_dates import typed_date
+from satquery.sources.typed_dates import parse_date
 
 Units = Literal["reflectance", "db", "linear", "amplitude", "raw", "picture", "index", "classes"]
 UNITS: tuple[Units, ...] = get_args(Units)
@@ -56,11 +56,11 @@ class Source:
         labels = None if bands is None else _band_labels(bands)
         vars(self).update(
             paths=_paths(paths),
-            modality=None if modality is None else one_of(_folded(modality), IMAGE_KINDS, "modality"),
+            modality=None if modality is None else one_of(_fold(modality), IMAGE_KINDS, "modality"),
             bands=None if labels is None else tuple(resolve(label, guess_numbering(labels)) for label in labels),
             band_labels=labels,
-            date=None if date is None else typed_date(date),
-            units=None if units is None else one_of(_folded(units), UNITS, "kind of units"),
+            date=None if date is None else parse_date(date),
+            units=None if units is None else one_of(_fold(units), UNITS, "kind of units"),
             scale=None if scale is None else _number(scale, "scale"),
             offset=None if offset is None else _number(offset, "offset"),
             variable=None if variable is None else _variables(variable),
@@ -85,7 +85,7 @@ def as_source(image: ImageInput) -> Source:
     return image if isinstance(image, Source) else Source(image)
 
 
-def _folded(value: object) -> object:
+def _fold(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
@@ -99,14 +99,14 @@ def _paths(given: object) -> tuple[Path, ...]:
     return tuple(Path(item) for item in items)
 
 
-def _listed(text: str) -> list[str]:
+def _split_list(text: str) -> list[str]:
     """A gap inside the list is kept, and refused later: closing it would shift every band after it."""
     text = text.rstrip(",; \t\r\n")
     return re.split("[,;]", text) if text else []
 
 
 def _band_labels(bands: object) -> tuple[str, ...]:
-    given = _listed(bands) if isinstance(bands, str) else list(bands) if isinstance(bands, Iterable) else [bands]
+    given = _split_list(bands) if isinstance(bands, str) else list(bands) if isinstance(bands, Iterable) else [bands]
     labels = tuple(map(_band_label, given))
     if not labels:
         raise SatQueryError("invalid_option", "The list of bands is empty; name every band in order.")
@@ -130,7 +130,7 @@ def _band_label(given: object) -> str:
 
 
 def _variables(given: object) -> tuple[str, ...]:
-    names = _listed(given) if isinstance(given, str) else given
+    names = _split_list(given) if isinstance(given, str) else given
     if not isinstance(names, list | tuple) or not names or not all(isinstance(n, str) and n.strip() for n in names):
         raise SatQueryError("invalid_option", f"{given!r} does not name a variable; give a name such as ndvi.")
     return tuple(dict.fromkeys(name.strip() for name in names))

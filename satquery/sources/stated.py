@@ -1,17 +1,17 @@
-"""Showing an image to the makers' rules."""
+"""Showing an image to the providers' rules."""
 
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from satquery.sources.clues import texts_of
 from satquery.sources.products import Sensor, first
-from satquery.sources.products.maker import Product, Scale
+from satquery.sources.products.provider import Product, Scale
 from satquery.sources.source import Source
-from satquery.sources.survey import Survey
+from satquery.sources.survey import PixelSurvey
 
 
 def product_of(
-    survey: Survey, sensor: Sensor | None, bands: tuple[str, ...] = (), texts: Iterable[str] = ()
+    survey: PixelSurvey, sensor: Sensor | None, bands: tuple[str, ...] = (), texts: Iterable[str] = ()
 ) -> Product:
     band_set = survey.band_set
     return Product(
@@ -31,7 +31,7 @@ def product_of(
     )
 
 
-def stated_scale(survey: Survey, source: Source, bands: tuple[str, ...], sensor: Sensor | None) -> Scale | None:
+def stated_scale(survey: PixelSurvey, source: Source, bands: tuple[str, ...], sensor: Sensor | None) -> Scale | None:
     """What the product's names and metadata say of its scale."""
     product = product_of(survey, sensor, bands, (text for _, text in texts_of(survey.band_set, source)))
-    return first(lambda maker: maker.scale(product))
+    return first(lambda provider: provider.scale(product))

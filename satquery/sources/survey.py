@@ -19,7 +19,7 @@ _SAMPLE_SIDE = 256
 
 
 @dataclass(frozen=True)
-class Survey:
+class PixelSurvey:
     """Holds stored values only, so that it stays true under any correction."""
 
     band_set: BandSet
@@ -53,7 +53,7 @@ class Survey:
         return bool((spread > tolerance).sum() < 0.001 * np.isfinite(spread).sum())
 
 
-def survey(band_set: BandSet) -> Survey:
+def survey(band_set: BandSet) -> PixelSurvey:
     grid = band_set.grid.reduced(min(OVERVIEW_SIDE, math.isqrt(_OVERVIEW_VALUES // len(band_set.layers))))
     palette = band_set.header.palette
     categorical = palette is not None and not _is_grey_ramp(list(palette.values()))
@@ -65,14 +65,14 @@ def survey(band_set: BandSet) -> Survey:
         picked = band_set.read(band_set.layers, grid, "nearest") if reduced else values
         if categorical := _is_patchwork(picked[0], least=2):
             values = picked
-    if (marked := finder.marked(categorical)) is not band_set:
+    if (marked := finder.mark_fills(categorical)) is not band_set:
         band_set, values = marked, marked.read(marked.layers, grid, "nearest" if categorical else resampling)
         categorical = categorical and _is_patchwork(values[0], least=2)
     fill = None if categorical else _undeclared_fill(band_set, values)
     if fill is not None:
         _blank(band_set, values, fill, reduced)
     values.flags.writeable = False
-    return Survey(band_set, grid, values, fill, categorical)
+    return PixelSurvey(band_set, grid, values, fill, categorical)
 
 
 def _patch(band_set: BandSet, grid: Grid, values: np.ndarray, fill: float | None) -> np.ndarray:

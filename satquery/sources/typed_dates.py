@@ -15,7 +15,7 @@ _BESIDE_THE_DATE = re.compile(
 _FIRST, _LAST = 1850, 2100  # a date also chooses a NetCDF time step, and climate models span these years
 
 
-def typed_date(given: object) -> str:
+def parse_date(given: object) -> str:
     """Any spelling that can mean only one day, in ISO form."""
     text = " ".join(unicodedata.normalize("NFKC", str(given)).split())
     try:

@@ -1,4 +1,4 @@
-"""What the stored numbers mean, from corrections, the maker and the values themselves."""
+"""What the stored numbers mean, from corrections, the provider and the values themselves."""
 
 from dataclasses import replace
 
@@ -14,10 +14,12 @@ from satquery.sources.products import Sensor, find_word
 from satquery.sources.reflectance import find_reflectance, measured_layers, unless_absurd
 from satquery.sources.source import Source, Units
 from satquery.sources.stated import stated_scale
-from satquery.sources.survey import Survey
+from satquery.sources.survey import PixelSurvey
 
 
-def calibrate(survey: Survey, source: Source, modality: ImageKind, bands: Names, sensor: Sensor | None) -> Calibration:
+def calibrate(
+    survey: PixelSurvey, source: Source, modality: ImageKind, bands: Names, sensor: Sensor | None
+) -> Calibration:
     found = _as_stated(survey, source, modality, bands, sensor) or _infer(survey, source, modality, bands, sensor)
     if source.units and source.units != found.units:
         found = replace(_as_told(survey, source.units), basis="corrected")
@@ -38,9 +40,9 @@ def calibrate(survey: Survey, source: Source, modality: ImageKind, bands: Names,
 
 
 def _as_stated(
-    survey: Survey, source: Source, modality: ImageKind, bands: Names, sensor: Sensor | None
+    survey: PixelSurvey, source: Source, modality: ImageKind, bands: Names, sensor: Sensor | None
 ) -> Calibration | None:
-    """What the product's maker says of the scale, by its names and metadata."""
+    """What the product's provider says of the scale, by its names and metadata."""
     stated = stated_scale(survey, source, bands, sensor) if modality in ("optical", "sar") else None
     if stated is None or (modality == "sar") == (stated.units in ("reflectance", "raw")):
         return None
@@ -54,10 +56,12 @@ def _as_stated(
     return unless_absurd(found, survey, bands, sensor)
 
 
-def _infer(survey: Survey, source: Source, modality: ImageKind, bands: Names, sensor: Sensor | None) -> Calibration:
+def _infer(
+    survey: PixelSurvey, source: Source, modality: ImageKind, bands: Names, sensor: Sensor | None
+) -> Calibration:
     header = survey.band_set.header
     if modality == "other":
-        return _derived(survey, source)
+        return _calibrate_other(survey, source)
     if modality == "optical" and (found := find_reflectance(survey, source, bands, sensor)):
         return found
     if modality == "sar" and (found := find_backscatter(survey, bands)):
@@ -69,7 +73,7 @@ def _infer(survey: Survey, source: Source, modality: ImageKind, bands: Names, se
     return Calibration("raw", "Nothing gives the values a known physical scale.", warnings=warnings, basis="unknown")
 
 
-def _as_told(survey: Survey, units: Units) -> Calibration:
+def _as_told(survey: PixelSurvey, units: Units) -> Calibration:
     scale, offset = declared_factors(survey)
     if units in ("raw", "picture", "classes"):
         return Calibration(units, CORRECTED)
@@ -79,7 +83,7 @@ def _as_told(survey: Survey, units: Units) -> Calibration:
     return Calibration(units, CORRECTED, scale, offset)
 
 
-def _derived(survey: Survey, source: Source) -> Calibration:
+def _calibrate_other(survey: PixelSurvey, source: Source) -> Calibration:
     if survey.categorical:
         return Calibration("classes", "The values are class numbers.", basis="read")
     scale, offset = declared_factors(survey)

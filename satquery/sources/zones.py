@@ -16,10 +16,10 @@ from shapely.geometry.base import BaseGeometry
 from satquery.config import Limits
 from satquery.errors import SatQueryError
 from satquery.sources.grid import Grid
-from satquery.sources.vectors.features import Fault, Features, check_size, check_vertices, listed, refusal
+from satquery.sources.vectors.features import Fault, Features, check_size, check_vertices, list_names, refusal
 from satquery.sources.vectors.formats import GIVE, layers_in
 from satquery.sources.vectors.layers import read_chosen
-from satquery.sources.vectors.outlines import in_lonlat, in_pixels, polygons_in, repaired, unbroken
+from satquery.sources.vectors.outlines import in_lonlat, in_pixels, polygons_in, repair, unbroken
 from satquery.sources.vectors.parts import beside
 from satquery.sources.vectors.upload import ZonesUpload
 from satquery.sources.vectors.zone_names import name_field, text_fields, zone_names
@@ -44,7 +44,7 @@ class Zones:
 
         Give a whole image's grid: one that no zone meets is refused.
         """
-        return dict(zip(self.names, _placed(self, grid), strict=True))
+        return dict(zip(self.names, _project(self, grid), strict=True))
 
 
 def open_zones(given: str | os.PathLike[str], limits: Limits, wanted: str | None = None) -> Zones:
@@ -65,7 +65,7 @@ def open_zones(given: str | os.PathLike[str], limits: Limits, wanted: str | None
         check_size(path.stat().st_size, limits)
         paths = (path,) if isinstance(given, ZonesUpload) else (path, *beside(path))
         version = tuple((facts.st_ino, facts.st_size, facts.st_mtime_ns) for facts in map(Path.stat, paths))
-        return _opened(paths, version, wanted or None, limits)
+        return _open(paths, version, wanted or None, limits)
     except Fault as fault:
         raise refusal(path.name, str(fault)) from None
     except OSError as error:
@@ -78,19 +78,19 @@ def _weight(shapes: tuple[BaseGeometry, ...]) -> int:
 
 
 @cached(LRUCache(_CACHED_VERTICES, lambda zones: _weight(zones.shapes)), lock=threading.Lock())
-def _opened(paths: tuple[Path, ...], version: Hashable, wanted: str | None, limits: Limits) -> Zones:
+def _open(paths: tuple[Path, ...], version: Hashable, wanted: str | None, limits: Limits) -> Zones:
     with layers_in(paths, limits) as layers:
         layer, features, chosen = read_chosen(layers, wanted, limits)
-    zones = _gathered(features, paths[0].name, chosen, limits)
+    zones = _gather(features, paths[0].name, chosen, limits)
     if len(layers) == 1:
         return zones
-    others = listed([each.name for each in layers if each is not layer])
+    others = list_names([each.name for each in layers if each is not layer])
     note = f"{zones.name}: the layer {layer.name} was used, not {others}. To use another, choose it as the zone field."
     warnings = zones.warnings if wanted else (note, *zones.warnings)
     return replace(zones, warnings=warnings, layer=layer.name, layers=tuple(each.name for each in layers))
 
 
-def _gathered(features: Features, file: str, chosen: str | None, limits: Limits) -> Zones:
+def _gather(features: Features, file: str, chosen: str | None, limits: Limits) -> Zones:
     check_vertices(int(shapely.get_num_coordinates(features.shapes).sum()), limits)
     parts = [polygons_in(shape) for shape in features.shapes]
     kept = [index for index, polygons in enumerate(parts) if polygons]
@@ -123,9 +123,9 @@ def _gathered(features: Features, file: str, chosen: str | None, limits: Limits)
     if skipped := len(parts) - len(kept):
         warnings.append(f"{file}: {skipped:,} of {len(parts):,} features are not polygons, and were skipped.")
     if flat := [name for name in grouped if name not in shapes]:
-        warnings.append(f"{file}: no ground is enclosed by {listed(flat)}, so that was skipped.")
+        warnings.append(f"{file}: no ground is enclosed by {list_names(flat)}, so that was skipped.")
     if mended := [name for name in dict.fromkeys(mended) if name in shapes]:
-        warnings.append(f"{file}: an invalid outline was repaired in {listed(mended)}.")
+        warnings.append(f"{file}: an invalid outline was repaired in {list_names(mended)}.")
     return Zones(file, tuple(shapes), tuple(warnings), tuple(shapes.values()), features.pixels, chosen, tuple(texts))
 
 
@@ -135,7 +135,7 @@ def _valid(
     """Valid polygons, and the zone of each. A zone that needed repair is added to `mended`."""
     names, polygons = [], []
     for name, shape in zip(owners, shapes, strict=True):
-        pieces = polygons_in(valid := repaired(shape))
+        pieces = polygons_in(valid := repair(shape))
         names += [name] * len(pieces)
         polygons += pieces
         if valid is not shape:
@@ -159,7 +159,7 @@ def _on_earth(polygons: np.ndarray, features: Features) -> np.ndarray:
 
 
 @cached(LRUCache(_CACHED_VERTICES, _weight), lock=threading.Lock())
-def _placed(zones: Zones, grid: Grid) -> tuple[BaseGeometry, ...]:
+def _project(zones: Zones, grid: Grid) -> tuple[BaseGeometry, ...]:
     if zones.pixels:
         return _on_picture(zones, zones.pixels, grid)
     if (footprint := grid.footprint()) is None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from satquery.errors import SatQueryError
 from satquery.tables.faults import unreadable
-from satquery.tables.header import LABEL, SEARCHED_ROWS, Line, find_header, likeness, matching, top, width
+from satquery.tables.header import LABEL, SEARCHED_ROWS, Line, find_header, find_titles, likeness, top, width
 
 DELIMITERS = ",\t;|"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")  # StringIO would copy the text, at four bytes a letter
@@ -32,13 +32,13 @@ def split_rows(path: Path, text: str, delimiter: str | None) -> Iterator[Line]:
         return
     taken: list[str] = []
 
-    def remembered() -> Iterator[str]:
+    def record_lines() -> Iterator[str]:
         for line in text_lines(text):
             taken.append(line)
             yield line
 
     # Strict, or a quote that is never closed would swallow the rows below it.
-    rows = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows = csv.reader(record_lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
     for number in count(1):
         taken.clear()
         try:
@@ -91,4 +91,4 @@ def _is_table(header: Line, lines: list[Line], delimiter: str) -> bool:
     """In a plain list, a line such as "Text, if any, on the roof" is no header."""
     number, cells = header
     below = [len(found) == len(cells) for at, found in lines if at > number]
-    return width(cells) > 1 and (delimiter == "\t" or bool(matching(cells, LABEL)) or (bool(below) and all(below)))
+    return width(cells) > 1 and (delimiter == "\t" or bool(find_titles(cells, LABEL)) or (bool(below) and all(below)))

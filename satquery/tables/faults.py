@@ -14,14 +14,14 @@ def unreadable(path: Path, cause: str, row: int | None = None) -> SatQueryError:
     return SatQueryError("unreadable_table", f"{place}: {cause.rstrip('.')}.")
 
 
-def quoted(cell: str) -> str:
+def quote(cell: str) -> str:
     """A label or a column's name. Only its start, since a slipped cell may hold anything."""
     return repr(cell if len(cell) <= QUOTED_CHARACTERS else f"{cell[:QUOTED_CHARACTERS]}…")
 
 
 def name_columns(names: Sequence[str]) -> str:
     more = f" and {len(names) - LISTED:,} more" if len(names) > LISTED else ""
-    return ", ".join(map(quoted, names[:LISTED])) + more
+    return ", ".join(map(quote, names[:LISTED])) + more
 
 
 def name_rows(numbers: Sequence[int]) -> str:

@@ -42,13 +42,13 @@ def width(cells: Sequence[Any]) -> int:
     return next((index for index in range(len(cells), 0, -1) if as_text(cells[index - 1])), 0)
 
 
-def matching(cells: Iterable[Any], names: Names) -> list[str]:
+def find_titles(cells: Iterable[Any], names: Names) -> list[str]:
     texts = [cell for cell in cells if isinstance(cell, str) and len(cell) < 60 and "?" not in cell]
     return next((found for rank in names if (found := [text for text in texts if fold(text) in rank])), [])
 
 
 def pick(cells: Iterable[Any], names: Names, path: Path, row: int) -> str | None:
-    found = matching(cells, names)
+    found = find_titles(cells, names)
     if len(found) > 1:
         raise ambiguous(found, names, path, row)
     return found[0] if found else None
@@ -56,7 +56,7 @@ def pick(cells: Iterable[Any], names: Names, path: Path, row: int) -> str | None
 
 def is_guess(name: str, cells: Iterable[Any], names: Names) -> bool:
     """Whether the user should be told that this column was taken: its name is a loose fit, or another fits too."""
-    fitting = matching(cells, (sum(names, ()),))
+    fitting = find_titles(cells, (sum(names, ()),))
     return fold(name) != names[0][0] and (fold(name) not in names[0] or len(fitting) > 1)
 
 
@@ -67,7 +67,7 @@ def ambiguous(columns: Sequence[str], names: Names, path: Path, row: int) -> Sat
 
 def query_column(cells: Iterable[Any]) -> str | None:
     """Beside another column of questions, `query` holds what each one means."""
-    found = matching(cells, QUESTION)
+    found = find_titles(cells, QUESTION)
     return next((name for name in found if fold(name) == "query"), None) if len(found) == 2 else None
 
 
@@ -76,7 +76,7 @@ def top(lines: Iterable[Line]) -> list[Line]:
 
 
 def find_header(lines: Sequence[Line]) -> Line | None:
-    named = (line for line in lines if matching(line[1], QUESTION))
+    named = (line for line in lines if find_titles(line[1], QUESTION))
     return max(named, key=lambda line: likeness(line, lines), default=None)
 
 
@@ -85,7 +85,7 @@ def likeness(line: Line, lines: Sequence[Line]) -> tuple[bool, bool, bool]:
     number, cells = line
     below = [width(other) for at, other in lines if at > number]
     heads_columns = sum(size > 1 for size in below) > len(below) / 2 and width(cells) > 1 and max(below) <= len(cells)
-    return bool(matching(cells, LABEL)), heads_columns, bool(matching(cells, QUESTION[:1]))
+    return bool(find_titles(cells, LABEL)), heads_columns, bool(find_titles(cells, QUESTION[:1]))
 
 
 def column_names(cells: Sequence[Any]) -> list[str]:

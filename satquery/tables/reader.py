@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from satquery.decoding import decoded, is_unicode
+from satquery.decoding import decode_text, is_unicode
 from satquery.errors import SatQueryError
 from satquery.reading.question import MAX_CHARACTERS, clean_question
 from satquery.tables import header as head
 from satquery.tables.delimited import find_layout, split_rows
-from satquery.tables.faults import name_columns, name_rows, quoted, unreadable
+from satquery.tables.faults import name_columns, name_rows, quote, unreadable
 from satquery.tables.header import LABEL, QUESTION, Line, as_text
 from satquery.tables.json_lines import is_json_lines, json_rows
 from satquery.tables.stray_quotes import are_labelled, lines_as_rows
@@ -33,7 +33,7 @@ class Record:
     label_column: str = ""
 
 
-class Table:
+class QuestionTable:
     """Can be read more than once. Only empty rows are passed over in silence: `notes` names any other."""
 
     def __init__(self, path: Path, *, labelled: bool = False) -> None:
@@ -76,7 +76,7 @@ class Table:
         return self._from_grid(split_rows(self.path, text, delimiter), header, delimiter)
 
     def _text(self) -> str:
-        match = decoded(self.path.read_bytes())
+        match = decode_text(self.path.read_bytes())
         text = str(match or "").rstrip("\0")
         if match is None or text.count("\0") > 1 + len(text) / 100:  # a stray one does no harm
             raise unreadable(self.path, "it is cut short, or is not text in a usual encoding; save it as UTF-8")
@@ -93,10 +93,10 @@ class Table:
         if header is None and self.labelled:
             if first := head.top(lines):
                 number, cells = max(first, key=lambda line: min(head.width(line[1]), 2))  # below any title
-                raise unreadable(self.path, f"{_NO_HEADER}. {_found(cells)}", number)
+                raise unreadable(self.path, f"{_NO_HEADER}. {_list_columns(cells)}", number)
             return
         start, titles = header or (0, ["question"])
-        names, folded = head.column_names(titles), _folded(titles)
+        names, folded = head.column_names(titles), _fold_cells(titles)
         self._columns([as_text(title) for title in titles], start)  # before repeated names are told apart
         columns = self._columns(names, start)
         place = names.index(columns[0])
@@ -107,7 +107,7 @@ class Table:
                 continue
             if number < start:
                 above.append(number)
-            elif header and head.matching(cells[place : place + 1], QUESTION) and _folded(cells) == folded:
+            elif header and head.find_titles(cells[place : place + 1], QUESTION) and _fold_cells(cells) == folded:
                 repeats.append(number)
             else:
                 if delimiter and self._may_be_several(number, cells, titles, place, delimiter):
@@ -142,7 +142,7 @@ class Table:
     def _allow_extra_cells(self, number: int, cells: list[Any], header: Line | None, delimiter: str | None) -> None:
         """A workbook's cells cannot slip, and under a lone header a comma can only be part of the question."""
         if header is None:
-            raise unreadable(self.path, f"it has several cells, and {_NO_QUESTION}. {_found(cells)}", number)
+            raise unreadable(self.path, f"it has several cells, and {_NO_QUESTION}. {_list_columns(cells)}", number)
         if delimiter and len(header[1]) > 1:
             cause = f"it has more cells than the header; put quotation marks around text that holds {delimiter!r}"
             raise unreadable(self.path, cause, number)
@@ -152,11 +152,11 @@ class Table:
         question = head.pick([name for name in names if name != query], QUESTION, self.path, row)
         label = head.pick(names, LABEL, self.path, row) if self.labelled else None
         if question is None or (self.labelled and label is None and query is None):
-            raise unreadable(self.path, f"{_NO_LABEL if question else _NO_QUESTION}. {_found(names)}", row)
+            raise unreadable(self.path, f"{_NO_LABEL if question else _NO_QUESTION}. {_list_columns(names)}", row)
         for name, kind in ((question, QUESTION), (label, LABEL)):
             if name and head.is_guess(name, [each for each in names if each != query], kind):
                 role = kind[0][0]
-                self._note(f"the column {quoted(name)} was taken for the {role}; to use another, name that one {role}")
+                self._note(f"the column {quote(name)} was taken for the {role}; to use another, name that one {role}")
         return question, label, query
 
     def _record(
@@ -178,9 +178,9 @@ class Table:
         return Record(number, text, cells, as_text(cells.get(label)) if label else "", meant, label or query or "")
 
 
-def _found(cells: list[Any]) -> str:
+def _list_columns(cells: list[Any]) -> str:
     return f"Found: {name_columns([text for text in map(as_text, cells) if text])}"
 
 
-def _folded(cells: list[Any]) -> dict[int, str]:
+def _fold_cells(cells: list[Any]) -> dict[int, str]:
     return {index: head.fold(text) for index, text in enumerate(map(as_text, cells)) if text}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from satquery.tables.header import LABEL, matching
+from satquery.tables.header import LABEL, find_titles
 from satquery.tables.tasks import task_named
 
 
@@ -24,5 +24,5 @@ def are_labelled(rows: Sequence[Sequence[str]], titles: Sequence[str]) -> bool:
             task_named(row[at]) for at in (place, place + max(len(row) - len(titles), 0))
         )
 
-    places = [titles.index(name) for name in matching(titles, LABEL)]
+    places = [titles.index(name) for name in find_titles(titles, LABEL)]
     return any(sum(has_task(row, place) for row in rows) > 1 for place in places)

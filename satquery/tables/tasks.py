@@ -9,7 +9,7 @@ from satquery.errors import SatQueryError
 from satquery.labels import TASKS, Task
 from satquery.query import tasks
 from satquery.query.model import Query
-from satquery.tables.faults import LISTED, name_rows, quoted, unreadable
+from satquery.tables.faults import LISTED, name_rows, quote, unreadable
 from satquery.tables.header import as_text, fold
 
 if TYPE_CHECKING:
@@ -48,10 +48,10 @@ def with_tasks(records: Iterable["Record"], path: Path) -> Iterator[tuple["Recor
 def _bad_labels(bad: list["Record"]) -> str:
     rows: dict[str, list[int]] = {}
     for record in bad[:LISTED]:
-        rows.setdefault(quoted(record.label) if record.label else "a blank", []).append(record.number)
+        rows.setdefault(quote(record.label) if record.label else "a blank", []).append(record.number)
     listed = "; ".join(f"{label} in {name_rows(numbers)}" for label, numbers in rows.items())
     more = f"; and {len(bad) - LISTED:,} more" if len(bad) > LISTED else ""
-    columns = " or ".join(map(quoted, dict.fromkeys(record.label_column for record in bad)))
+    columns = " or ".join(map(quote, dict.fromkeys(record.label_column for record in bad)))
     count = "1 row has" if len(bad) == 1 else f"{len(bad):,} rows have"
     return f"{count} no known task in the column {columns}: {listed}{more}"
 

@@ -35,7 +35,7 @@ def unpacked_size(path: Path) -> int:
 
 def find_sheet(path: Path) -> tuple[str, Line | None, list[str]]:
     """The sheet of questions, its header, and the other sheets that hold anything."""
-    with _opened(path) as book:
+    with _open(path) as book:
         tops = {sheet.title: top(_rows(sheet)) for sheet in book.worksheets}
         hidden = {sheet.title for sheet in book.worksheets if sheet.sheet_state != "visible"}
     filled = [name for name, lines in tops.items() if lines]
@@ -52,7 +52,7 @@ def find_sheet(path: Path) -> tuple[str, Line | None, list[str]]:
 
 
 def sheet_rows(path: Path, name: str) -> Iterator[Line]:
-    with _opened(path) as book:
+    with _open(path) as book:
         yield from _rows(book[name])
 
 
@@ -67,7 +67,7 @@ def _value(cell: Any) -> Any:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _open(path: Path) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     warnings.filterwarnings("ignore", module=r"openpyxl\.")  # about styles and features that reading does not need

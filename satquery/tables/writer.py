@@ -49,7 +49,7 @@ def _flat(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 
-def defused(value: Any) -> Any:
+def defuse(value: Any) -> Any:
     runs = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
     return f"'{value}" if runs else value
 
@@ -58,16 +58,18 @@ def _write_delimited(delimiter: str, path: Path, columns: Sequence[str], rows: R
     # Without the byte-order mark, Excel reads UTF-8 as the local code page.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         table = csv.writer(file, delimiter=delimiter)
-        table.writerow(map(defused, columns))
-        table.writerows([defused(_flat(row.get(name))) for name in columns] for row in rows)
+        table.writerow(map(defuse, columns))
+        table.writerows([defuse(_flat(row.get(name))) for name in columns] for row in rows)
 
 
 def _write_json_lines(path: Path, columns: Sequence[str], rows: Rows) -> None:
-    def dated(value: date | time | timedelta) -> str:
+    def format_date(value: date | time | timedelta) -> str:
         return str(value) if isinstance(value, timedelta) else value.isoformat()
 
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(json.dumps({name: row.get(name) for name in columns}, default=dated) + "\n" for row in rows)
+        file.writelines(
+            json.dumps({name: row.get(name) for name in columns}, default=format_date) + "\n" for row in rows
+        )
 
 
 def _write_workbook(path: Path, columns: Sequence[str], rows: Rows) -> None:

@@ -12,7 +12,7 @@ _SIMPLE = ("plain", "question", "polite_request", "modal_request", "first_person
 _JOINED_SHARE = 0.08
 
 
-def augmented(rows: Sequence[Row], rng: random.Random) -> list[Row]:
+def augment(rows: Sequence[Row], rng: random.Random) -> list[Row]:
     simple = [r for r in rows if r.task != "unsupported" and not (r.also or r.alternative) and r.family in _SIMPLE]
     pairs = [rng.sample(simple, 2) for _ in range(int(len(rows) * _JOINED_SHARE) if len(simple) > 1 else 0)]
     joined = [_join(first, second, rng) for first, second in pairs if first.task != second.task]

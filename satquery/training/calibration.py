@@ -11,10 +11,10 @@ from scipy.stats import binomtest
 
 from satquery.config import CalibrationSettings
 from satquery.corpus.rows import Row
+from satquery.corpus.styles import Case, query_sweep, understand, verdict
 from satquery.corpus.sweep import THRESHOLDS, select_threshold, sweep_points
-from satquery.corpus.voices import Case, query_sweep, understand, verdict
 from satquery.labels import TASKS
-from satquery.reading.artifact import Calibration, QuerySpec
+from satquery.reading.artifact import ConfidenceCalibration, QuerySpec
 from satquery.reading.reader import Reader
 from satquery.schemas import LexicalRule
 
@@ -61,7 +61,7 @@ def calibrate(reader: Reader, rows: Sequence[Row], settings: CalibrationSettings
     reference = network.artifact.spec.reader == "frozen"  # it keeps its fixed threshold and every rule
     temperature = 1.0 if reference else fit_temperature(logits, truth)
     true_probs = softmax(logits / temperature, axis=1)[np.arange(len(rows)), truth]
-    reader.calibration = Calibration(
+    reader.calibration = ConfidenceCalibration(
         threshold=settings.reference_threshold,
         temperature=temperature,
         candidate_floor=conformal_floor(true_probs, settings.candidate_coverage),

@@ -22,7 +22,7 @@ from satquery.reading.artifact import FINETUNED_HEADS, HIDDEN, TOKEN_LOGITS
 from satquery.reading.tags import LABELS
 from satquery.training import query_heads
 from satquery.training.adapter import Adapter, Batch, accuracies, class_weights, labels_of, reference_loss
-from satquery.training.augment import augmented
+from satquery.training.augment import augment
 from satquery.training.encoder import Encoder
 from satquery.training.fitted import Fitted
 from satquery.training.learner import Learner
@@ -72,7 +72,7 @@ class TunedReader(nn.Module):
 
     def loss(self, rows: Sequence[Row], encodings: Sequence[Encoding], weights: Tensor) -> Tensor:
         device = self.encoder.device
-        embeddings, states, mask = self._encoded(encodings)
+        embeddings, states, mask = self._encode(encodings)
         logits, labels = self.adapter(embeddings), labels_of(rows, device)
         spans = [inside for row, encoding in zip(rows, encodings, strict=True) for inside in _in_target(row, encoding)]
         tokens = self.tokens(states)
@@ -88,7 +88,7 @@ class TunedReader(nn.Module):
 
     def marked_loss(self, rows: Sequence[Marked], encodings: Sequence[Encoding]) -> Tensor:
         assert self.query
-        embeddings, states, mask = self._encoded(encodings)
+        embeddings, states, mask = self._encode(encodings)
         tasks = query_heads.task_loss(self.adapter(embeddings)["task"], rows)
         return query_heads.marked_loss(self.query(states), mask, rows, encodings) + 0.5 * tasks
 
@@ -98,12 +98,12 @@ class TunedReader(nn.Module):
         assert self.query
         encodings, found = self.encoder.tokenizer.encode_batch([row.text for row in rows]), [0.0] * len(rows)
         for batch in torch.tensor([len(each) for each in encodings]).argsort().split(64):
-            logits = self.query(self._encoded([encodings[i] for i in batch])[1])
+            logits = self.query(self._encode([encodings[i] for i in batch])[1])
             for own, i in zip(logits, batch.tolist(), strict=True):
                 found[i] = query_heads.miss_chance(own[: len(encodings[i])], rows[i], encodings[i])
         return found
 
-    def _encoded(self, encodings: Sequence[Encoding]) -> tuple[Tensor, Tensor, Tensor]:
+    def _encode(self, encodings: Sequence[Encoding]) -> tuple[Tensor, Tensor, Tensor]:
         with torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bfloat16(self.encoder.device)):
             return self.encoder(encodings)
 
@@ -146,7 +146,7 @@ def tune(
     torch.manual_seed(seed)
     model, fitted = TunedReader(config, queries=bool(marked)), Fitted(seed)
     model.start_heads(train)
-    lesson = Lesson(train, validation, Rewording(marked, rng) if marked else None, rng, fitted)
+    lesson = FitState(train, validation, Rewording(marked, rng) if marked else None, rng, fitted)
     epochs = settings.epochs + (_CLOSING_EPOCHS if marked else 0)
 
     def report(first: int, count: int) -> Progress:
@@ -159,7 +159,7 @@ def tune(
 
 
 @dataclass(frozen=True)
-class Lesson:
+class FitState:
     train: Sequence[Row]
     validation: Sequence[Row]
     rewording: Rewording | None
@@ -167,7 +167,7 @@ class Lesson:
     fitted: Fitted
 
 
-def close(model: TunedReader, lesson: Lesson, settings: FinetuneSettings, progress: Progress) -> None:
+def close(model: TunedReader, lesson: FitState, settings: FinetuneSettings, progress: Progress) -> None:
     """A gentler round, in which the marked rows that the model finds hardest come up most often."""
     assert lesson.rewording
     lesson.rewording.favour(model.difficulty(lesson.rewording.rows))
@@ -179,7 +179,7 @@ def close(model: TunedReader, lesson: Lesson, settings: FinetuneSettings, progre
     run_epochs(model, lesson, settings.model_copy(update=gentler), progress)
 
 
-def run_epochs(model: TunedReader, lesson: Lesson, settings: FinetuneSettings, progress: Progress) -> None:
+def run_epochs(model: TunedReader, lesson: FitState, settings: FinetuneSettings, progress: Progress) -> None:
     device, rng = model.encoder.device, lesson.rng
     trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(trainable, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
@@ -188,7 +188,7 @@ def run_epochs(model: TunedReader, lesson: Lesson, settings: FinetuneSettings, p
     for epoch in learner.through(range(settings.epochs)):
         model.train()
         jobs: list[tuple[Callable[..., Tensor], tuple[list, list[Encoding]]]]
-        jobs = [(task_loss, batch) for batch in _batches(augmented(lesson.train, rng), model, settings.batch_size, rng)]
+        jobs = [(task_loss, batch) for batch in _batches(augment(lesson.train, rng), model, settings.batch_size, rng)]
         if lesson.rewording:
             drawn = lesson.rewording.draw(settings.query_rows)
             jobs += [(model.marked_loss, batch) for batch in _batches(drawn, model, settings.batch_size, rng)]

@@ -52,19 +52,19 @@ class Rewording:
         drawn: list[Marked] = []
         while len(drawn) < count:
             drawn += self._rng.sample(self._deck, min(len(self._deck), count - len(drawn)))
-        return [self._reworded(row) for row in drawn]
+        return [self._reword(row) for row in drawn]
 
     def _chance(self, share: float) -> bool:
         return self._rng.random() < share
 
-    def _reworded(self, row: Marked) -> Marked:
+    def _reword(self, row: Marked) -> Marked:
         requests = list(row.requests)
         if len(requests) == 1 and self._short and not requests[0].follows and self._chance(0.07):
-            requests = self._joined(self._rng.choice(self._short), requests[0])
+            requests = self._join(self._rng.choice(self._short), requests[0])
         styles = self._chance(0.15), 0.12 * self._chance(0.2), self._chance(0.06)
         reworded = []
         for place, request in enumerate(requests):
-            pieces = self._swapped(self._extended(request))
+            pieces = self._swap(self._extend(request))
             if len(requests) == 1 and len(request.text) < 80 and self._chance(0.08):
                 pieces = self._among_background(pieces)
             reworded.append(_as_parse(request, [(self._spoilt(text, tag, *styles), tag) for text, tag in pieces]))
@@ -72,7 +72,7 @@ class Rewording:
                 reworded[-1] = requests[place]
         return Marked(tuple(reworded))
 
-    def _joined(self, first: Parse, second: Parse) -> list[Parse]:
+    def _join(self, first: Parse, second: Parse) -> list[Parse]:
         if first.follows or len(second.text) > 70 or re.search(r"[.?!:;] ", second.text):
             return [second]
         join = self._rng.choice((*JOINS, ", and ", ", and ", "? ", "? And "))
@@ -82,7 +82,7 @@ class Rewording:
             pieces[-1] = pieces[-1][0].rstrip(".?! "), None
         return [_as_parse(first, [*pieces, (end, None)]), _as_parse(second, [(start, None), *_pieces(second)])]
 
-    def _extended(self, request: Parse) -> list[Piece]:
+    def _extend(self, request: Parse) -> list[Piece]:
         pieces, tags = _pieces(request), request.tags
         plain = request.ask in ("area", "count", "presence", "map") and not request.follows and len(request.text) < 75
         if not (plain and any(map(is_noun, tags)) and self._chance(0.2)) or re.search(r"[.?!:;,] | - ", request.text):
@@ -105,7 +105,7 @@ class Rewording:
         closed = "".join(text for text, _ in pieces).rstrip().endswith((".", "?", "!"))
         return [*pieces, (f"{'' if closed else '.'} {sentence}", None)]
 
-    def _swapped(self, pieces: list[Piece]) -> list[Piece]:
+    def _swap(self, pieces: list[Piece]) -> list[Piece]:
         tags = [tag for _, tag in pieces if tag]
         covers, indices = self._other_covers(pieces), list(INDEX_NAMES)
         one_index = len({tag.kind for tag in tags if tag.kind in indices}) == 1

@@ -10,15 +10,15 @@ from typing import Any
 
 from satquery.atomic import write_json
 from satquery.config import Config
-from satquery.corpus.marked import marked_hash
+from satquery.corpus.marked import hash_marked
 from satquery.corpus.metrics import corpus_scores, gate
 from satquery.corpus.rows import Row, corpus_hash
 from satquery.corpus.splits import Splits, make_splits, split_report
+from satquery.corpus.styles import TEST_STYLES, VALIDATION_STYLES, load_styles, query_scores, understand
 from satquery.corpus.sweep import sweep_report
-from satquery.corpus.voices import TEST_VOICES, VALIDATION_VOICES, load_voices, query_scores, understand
 from satquery.errors import SatQueryError
 from satquery.progress import Progress, quiet
-from satquery.reading.artifact import SWEEP, Artifact, Calibration, QuerySpec, Spec, save_artifact
+from satquery.reading.artifact import SWEEP, Artifact, ConfidenceCalibration, QuerySpec, Spec, save_artifact
 from satquery.reading.reader import Reader
 from satquery.training.calibration import calibrate, calibrate_queries
 
@@ -54,7 +54,7 @@ def train(rows: Sequence[Row], config: Config, out: Path, progress: Progress = q
 
     progress(1, "Calibrating and scoring")
     # Scores come from the reader that is served, so they include quantisation and arbitration.
-    readers, effects = zip(*(_calibrated(each.tensors, splits, config) for each in fits), strict=True)
+    readers, effects = zip(*(_calibrate(each.tensors, splits, config) for each in fits), strict=True)
     held_out = [{name: _scores(reader, splits[name]) for name in ("validation", "test")} for reader in readers]
     reader, metrics = readers[chosen], {"train": _scores(readers[chosen], splits["train"])} | held_out[chosen]
     metadata = {
@@ -78,15 +78,15 @@ def train(rows: Sequence[Row], config: Config, out: Path, progress: Progress = q
         "seconds": round(time.monotonic() - started),
     }
     if reader.require_network().artifact.spec.query:
-        voices = {"validation": load_voices(VALIDATION_VOICES), "test": load_voices(TEST_VOICES)}
-        scores = {name: query_scores(cases, understand(reader, cases)) for name, cases in voices.items()}
-        metadata |= {"query_corpus_hash": marked_hash(), "queries": scores}
+        styles = {"validation": load_styles(VALIDATION_STYLES), "test": load_styles(TEST_STYLES)}
+        scores = {name: query_scores(cases, understand(reader, cases)) for name, cases in styles.items()}
+        metadata |= {"query_corpus_hash": hash_marked(), "queries": scores}
     save_artifact(replace(reader.require_network().artifact, metadata=metadata), out)
     write_json(out / SWEEP, sweep_report(reader, rows, config))
     return metadata
 
 
-def _calibrated(tensors: dict[str, Any], splits: Splits, config: Config) -> tuple[Reader, dict[str, Any]]:
+def _calibrate(tensors: dict[str, Any], splits: Splits, config: Config) -> tuple[Reader, dict[str, Any]]:
     encoder = config.encoder
     spec = Spec(
         reader="frozen" if config.reader == "frozen" else "finetuned",
@@ -94,13 +94,13 @@ def _calibrated(tensors: dict[str, Any], splits: Splits, config: Config) -> tupl
         revision=encoder.revision,
         width=encoder.width,
         max_length=encoder.max_length,
-        calibration=Calibration(threshold=config.calibration.reference_threshold),
+        calibration=ConfidenceCalibration(threshold=config.calibration.reference_threshold),
         format_version=2 if "query.weight" in tensors else 1,
         query=QuerySpec() if "query.weight" in tensors else None,
     )
     reader = Reader(config, Artifact(spec, tensors))
     effect = calibrate(reader, splits["validation"], config.calibration)
-    query = calibrate_queries(reader, load_voices(VALIDATION_VOICES), config.calibration) if spec.query else None
+    query = calibrate_queries(reader, load_styles(VALIDATION_STYLES), config.calibration) if spec.query else None
     spec = spec.model_copy(update={"calibration": reader.calibration, "query": query})
     reader.require_network().artifact = Artifact(spec, tensors)
     return reader, effect

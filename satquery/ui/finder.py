@@ -17,8 +17,8 @@ from satquery.pipeline import Pipeline
 from satquery.present.markup import render
 from satquery.progress import Cancelled, Progress
 from satquery.query.tree import images_named
-from satquery.sources.catalogue.area import AreaInput, area_of, typed_place
-from satquery.sources.catalogue.periods import periods_of, proposed
+from satquery.sources.catalogue.area import AreaInput, area_of, parse_place
+from satquery.sources.catalogue.periods import periods_of, propose_periods
 from satquery.ui.analyses import Analyses
 from satquery.ui.controls import scripted
 from satquery.ui.downloads import SAVE
@@ -101,7 +101,7 @@ class Finder:
                 query = next((step.asked for step in decision.plan.steps if step.asked), decision.query)
                 named = [*query.dates, *images_named(query)]
                 wanted = 1 if decision.dispatch.wanted in ("vqa", "caption", "grounding") else wanted
-        dates = proposed(named, image.date if image else None, wanted, dt.datetime.now(dt.UTC).date())
+        dates = propose_periods(named, image.date if image else None, wanted, dt.datetime.now(dt.UTC).date())
         return render(
             "finder",
             dates=dict(zip(empty, [*dates, ""], strict=False)),
@@ -139,9 +139,9 @@ def _area(state: PageState, form: dict[str, Any]) -> AreaInput:
     """What a visitor types is only ever read as numbers, and never as a path."""
     kind = form.get("kind")
     if kind == "point":
-        return typed_place(str(form.get("point", ""))[:100], str(form.get("km", ""))[:20])
+        return parse_place(str(form.get("point", ""))[:100], str(form.get("km", ""))[:20])
     if kind == "box":
-        return typed_place(str(form.get("box", ""))[:200])
+        return parse_place(str(form.get("box", ""))[:200])
     if attached := next(iter(state.sources), None) if kind == "image" else state.zones:
         return attached
     raise SatQueryError("invalid_option", "The file that gave the area is no longer attached; give coordinates.")

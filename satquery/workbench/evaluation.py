@@ -15,7 +15,7 @@ from satquery.labels import TASKS
 from satquery.progress import Progress, quiet
 from satquery.reading.reader import Reader
 from satquery.tables.faults import unreadable
-from satquery.tables.reader import Table
+from satquery.tables.reader import QuestionTable
 from satquery.tables.tasks import with_tasks
 from satquery.workbench.batch import read_all
 from satquery.workbench.queries import score_queries
@@ -26,7 +26,7 @@ CHUNK = 256  # scoring can be stopped only between chunks
 
 def evaluate(reader: Reader, path: Path, progress: Progress = quiet, max_rows: int | None = None) -> dict[str, Any]:
     """The report, as JSON values. `max_rows` is the app's bound."""
-    table = Table(path, labelled=True)
+    table = QuestionTable(path, labelled=True)
     records = list(islice(table, None if max_rows is None else max_rows + 1))
     if max_rows is not None and len(records) > max_rows:
         raise unreadable(path, f"the app takes at most {max_rows:,} rows; run `satquery evaluate`, which has no limit")

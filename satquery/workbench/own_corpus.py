@@ -9,7 +9,7 @@ from pathlib import Path
 from satquery.corpus.rows import HARD_NEGATIVE, MAX_TASK_SHARE, Row, load_corpus, numbered_rows
 from satquery.errors import SatQueryError
 from satquery.tables.faults import unreadable
-from satquery.tables.reader import Table
+from satquery.tables.reader import QuestionTable
 
 PREFIX = "own:"  # keeps a team's batches and groups apart from shipped ones of the same name, which may be held out
 
@@ -22,7 +22,7 @@ def corpus_with(paths: Sequence[Path]) -> tuple[list[Row], list[str]]:
     groups: dict[str, Row] = {}
     notes = []
     for path in paths:
-        table, before, count = Table(path, labelled=True), len(own), 0
+        table, before, count = QuestionTable(path, labelled=True), len(own), 0
         for number, row in numbered_rows(table, PREFIX + path.name):
             task, place = known.setdefault(row.id, (row.task, f"{path.name}, row {number}"))
             if task != row.task:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from satquery.corpus.styles import Case, query_scores, query_sweep, understand
 from satquery.corpus.sweep import THRESHOLDS
-from satquery.corpus.voices import Case, query_scores, query_sweep, understand
 from satquery.errors import SatQueryError
 from satquery.progress import Progress
 from satquery.query.model import Query

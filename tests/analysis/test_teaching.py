@@ -11,7 +11,7 @@ from PIL import Image
 from satquery import Mark
 from satquery.methods import windows
 from satquery.query.names import stem
-from satquery.reading.own_classes import disguised
+from satquery.reading.own_classes import disguise
 from tests.scenes import BANDS, optical, write_tiff
 from tests.selections import both, cover
 
@@ -224,7 +224,7 @@ def test_a_question_can_name_ones_own_class(measuring, painted, label, question)
 
 
 def test_a_zones_name_is_no_class():
-    worded = disguised("How much rice is in Rice Valley?", ["rice", "water"], ["Rice Valley"])
+    worded = disguise("How much rice is in Rice Valley?", ["rice", "water"], ["Rice Valley"])
     assert (worded.text, worded.names) == ("How much greenhouses is in Rice Valley?", {"greenhouses": "rice"})
 
 

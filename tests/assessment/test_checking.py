@@ -8,8 +8,8 @@ from rasterio.transform import Affine
 
 import satquery
 from satquery import Mark, Report, SatQueryError
-from satquery.assessment.reports import assessed
-from satquery.assessment.strata import AWAY, BESIDE, MARKED, divided
+from satquery.assessment.reports import assess_report
+from satquery.assessment.strata import AWAY, BESIDE, MARKED, split_mask
 from tests.boundaries import write_zones
 from tests.scenes import BANDS, optical, optical_tiff, write_tiff
 from tests.selections import ELY, FOREST, NORTH, WATER, both, change, cover, no, part, query
@@ -73,7 +73,7 @@ def test_judging_every_pixel_gives_the_true_area_in_any_projection(ask, tmp_path
 def test_strips_leave_no_seam_in_the_ground_beside_the_map():
     mask = np.zeros((1030, 1024), np.uint8)
     mask[1023, 9], mask[1024, 10] = 1, 255
-    values = divided(mask)
+    values = split_mask(mask)
     assert [np.count_nonzero(values == each) for each in (MARKED, BESIDE, AWAY)] == [1, 47, mask.size - 49]
 
 
@@ -193,7 +193,7 @@ def test_assessing_again_replaces_the_sentence_in_every_step_of_that_map(tmp_pat
     pair = [optical_tiff(tmp_path / f"{date}.tif", "forest", patch, date=date) for date, patch in dates.items()]
     report = satquery.ask("", pair, query=query("describe", change()), out=tmp_path)
     points = judged(satquery.sample(report.results[0], 200))
-    twice = assessed(assessed(report, 1, points[:50]), 0, points)
+    twice = assess_report(assess_report(report, 1, points[:50]), 0, points)
     check = twice.results[1].assessment
-    assert twice == assessed(report, 0, points) == Report.model_validate_json(twice.model_dump_json())
+    assert twice == assess_report(report, 0, points) == Report.model_validate_json(twice.model_dump_json())
     assert (twice.answer, check.points) == (f"{report.answer} {check.summary}", 200)

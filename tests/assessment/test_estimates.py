@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from satquery.assessment.estimates import found_share, proportion, total
+from satquery.assessment.estimates import producers_accuracy, proportion, total
 from satquery.assessment.sampling import allocation
 
 COUNTS = np.array([(66, 0, 5, 4), (0, 55, 8, 12), (1, 0, 153, 11), (2, 1, 9, 313)])
@@ -17,7 +17,7 @@ HECTARES = np.array([200_000, 150_000, 3_200_000, 6_450_000]) * 0.09
 def test_the_papers_example(own, area, users, producers):
     rates, weights = [proportion(row[own], row.sum()) for row in COUNTS], HECTARES / HECTARES.sum()
     marked = np.arange(4) == own
-    found = found_share(total(rates, weights * marked), total(rates, weights * ~marked))
+    found = producers_accuracy(total(rates, weights * marked), total(rates, weights * ~marked))
     assert round(total(rates, weights).value * HECTARES.sum()) == area
     assert (round(rates[own].value, 2), round(found.value, 2)) == (users, producers)
 

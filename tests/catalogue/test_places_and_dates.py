@@ -5,7 +5,7 @@ from PIL import Image
 
 from satquery import SatQueryError
 from satquery.sources.catalogue.area import area_of
-from satquery.sources.catalogue.periods import between, periods_of, proposed
+from satquery.sources.catalogue.periods import between, periods_of, propose_periods
 
 
 @pytest.mark.parametrize(
@@ -95,4 +95,4 @@ def test_bad_dates_are_explained():
     ],
 )
 def test_the_dates_that_are_proposed(named, attached, wanted, texts):
-    assert proposed(named, attached, wanted, dt.date(2025, 3, 1)) == texts
+    assert propose_periods(named, attached, wanted, dt.date(2025, 3, 1)) == texts

@@ -12,7 +12,7 @@ from satquery import Router, SatQueryError
 from satquery.corpus import rows as corpus_module
 from satquery.corpus.splits import make_splits
 from satquery.locations import ARTIFACTS
-from satquery.tables.reader import Record, Table
+from satquery.tables.reader import QuestionTable, Record
 from satquery.workbench import batch
 from satquery.workbench.own_corpus import corpus_with
 
@@ -50,7 +50,8 @@ def test_batch_keeps_the_row_the_question_and_the_other_columns(run, labelled, s
     out = labelled.with_name(f"read.{suffix}")
     assert run("batch", labelled, "--out", out)[0] == 0
     found = [
-        (int(r.others["row"]), r.question, *map(r.others.get, ("site", "Task", "satquery_task"))) for r in Table(out)
+        (int(r.others["row"]), r.question, *map(r.others.get, ("site", "Task", "satquery_task")))
+        for r in QuestionTable(out)
     ]
     assert found == list(zip([2, 3, 4], QUESTIONS, "abc", LABELS, ["vqa", "change", "caption"], strict=True))
 

@@ -8,7 +8,7 @@ from satquery.config import CorpusSettings
 from satquery.corpus.rows import drop_duplicates, make_row, validate
 from satquery.corpus.splits import audit, make_splits
 from satquery.labels import TASKS
-from satquery.training.augment import augmented
+from satquery.training.augment import augment
 
 BY_GROUP = CorpusSettings(validation_batches=(), test_batches=(), seed=42)
 
@@ -98,6 +98,6 @@ def test_balance_and_mixed_groups():
 
 
 def test_noise_keeps_the_target_in_the_text(splits):
-    noisy = augmented(splits["train"], random.Random(0))
+    noisy = augment(splits["train"], random.Random(0))
     assert sum(a.text != b.text for a, b in zip(noisy, splits["train"], strict=False)) > 500
     assert all(r.target.lower() in r.text.lower() for r in noisy)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from satquery import Query, Router
-from satquery.corpus.marked import load_marked, marked
+from satquery.corpus.marked import load_marked, parse_marked
 from satquery.query.meaning import meaning
 from satquery.reading.repairs import with_places, with_whole_numbers
 from satquery.reading.tags import ASKS, KINDS, ROLES, SCOPES, Parse, Tag
@@ -38,7 +38,7 @@ WAS_CROPS, WAS_FOREST = cover("cropland", "earlier"), cover("forest", "earlier")
 
 
 def built(measure, text, last=None):
-    return queries_of(marked(measure, text).requests, last)
+    return queries_of(parse_marked(measure, text).requests, last)
 
 
 @pytest.mark.parametrize(
@@ -201,14 +201,14 @@ def test_a_figure_for_two_dates_is_two_requests():
 
 
 def test_an_attached_zone_is_known_by_its_name():
-    (parse,) = marked("area", "[forest|forest] in [Oak|cannot] Hollow").requests
+    (parse,) = parse_marked("area", "[forest|forest] in [Oak|cannot] Hollow").requests
     assert queries_of([with_places(parse, ["Oak Hollow", "Forest"])], None)[0] == query(
         "area", both(FOREST, zone("Oak Hollow"))
     )
 
 
 def test_half_a_number_is_made_whole():
-    (parse,) = marked("area", "[NDVI|ndvi] under -0.[25|below]").requests
+    (parse,) = parse_marked("area", "[NDVI|ndvi] under -0.[25|below]").requests
     assert queries_of([with_whole_numbers(parse)], None)[0] == query("area", index("ndvi", below=-0.25))
 
 

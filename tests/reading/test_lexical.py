@@ -1,7 +1,7 @@
 import pytest
 
 from satquery.reading.arbitration import arbitrate
-from satquery.reading.artifact import Calibration
+from satquery.reading.artifact import ConfidenceCalibration
 from satquery.reading.learned import Opinion
 from satquery.reading.lexical import apply_rules, guess_target
 
@@ -38,7 +38,7 @@ def opinion(task, confidence):
 
 
 def read(text, found, **calibration):
-    return arbitrate(text, found, Calibration(**{"threshold": 0.7} | calibration), foreign=False, warnings=[])
+    return arbitrate(text, found, ConfidenceCalibration(**{"threshold": 0.7} | calibration), foreign=False, warnings=[])
 
 
 def test_the_model_stands_at_the_threshold_and_a_surer_rule_wins_under_it():

@@ -6,9 +6,9 @@ import pytest
 
 import satquery
 from satquery import Router
-from satquery.corpus.marked import load_marked, marked_hash
+from satquery.corpus.marked import hash_marked, load_marked
 from satquery.corpus.rows import text_id
-from satquery.corpus.voices import TEST_VOICES, VALIDATION_VOICES, load_voices, query_scores, understand
+from satquery.corpus.styles import TEST_STYLES, VALIDATION_STYLES, load_styles, query_scores, understand
 from satquery.locations import ARTIFACTS, ASSETS
 from satquery.query.meaning import meaning
 from tests.selections import (
@@ -100,7 +100,7 @@ def test_two_requests_are_two_steps_with_their_own_queries():
 
 
 def test_a_doubtful_reading_is_marked_and_its_rival_offered(reader):
-    found = [each for each in understand(reader, load_voices(VALIDATION_VOICES)) if each.alternatives]
+    found = [each for each in understand(reader, load_styles(VALIDATION_STYLES)) if each.alternatives]
     assert found
     for each in found:
         assert each.confidence < reader.queries.spec.threshold
@@ -118,17 +118,17 @@ def test_a_model_of_tasks_alone_has_the_shipped_query_reader_beside_it(tmp_path)
 
 
 def test_the_shipped_model_scores_what_it_reports(reader):
-    metadata, cases = reader.network.artifact.metadata, load_voices(TEST_VOICES)
-    assert metadata["query_corpus_hash"] == marked_hash(), "run `satquery train`"
+    metadata, cases = reader.network.artifact.metadata, load_styles(TEST_STYLES)
+    assert metadata["query_corpus_hash"] == hash_marked(), "run `satquery train`"
     scores = query_scores(cases, understand(reader, cases))
     for verdict in ("right", "wrong"):
         assert scores[verdict] == pytest.approx(metadata["queries"]["test"][verdict], abs=0.015)
 
 
-def test_the_held_out_voices_are_not_in_the_corpus():
+def test_the_held_out_styles_are_not_in_the_corpus():
     """Short questions, and follow-ups above all, are bound to recur."""
     trained = {text_id(row.text) for row in load_marked()}
-    held_out = [case.text for case in load_voices((*VALIDATION_VOICES, *TEST_VOICES))]
+    held_out = [case.text for case in load_styles((*VALIDATION_STYLES, *TEST_STYLES))]
     assert sum(text_id(text) in trained for text in held_out) < 0.05 * len(held_out)
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from satquery import SatQueryError
-from satquery.tables.reader import Table
+from satquery.tables.reader import QuestionTable
 from satquery.tables.tasks import with_tasks
 
 ROWS = [("Where is the café, by the pier?", "grounding"), ('Is it a "farm"; or not’s?', "vqa"), ("Fuse", "optical_sar")]
@@ -39,7 +39,7 @@ def tasks_in(found):
 def table(tmp_path):
     def save(name, content, labelled=True):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return Table(tmp_path / name, labelled=labelled)
+        return QuestionTable(tmp_path / name, labelled=labelled)
 
     return save
 
@@ -211,4 +211,4 @@ def test_columns_without_a_header_are_not_read_as_one_question(table):
 def test_no_punctuation_loses_or_changes_a_row(tmp_path_factory, middles, delimiter):
     questions, path = [f"q{middle}?" for middle in middles], tmp_path_factory.getbasetemp() / "any.csv"
     path.write_bytes(delimited(delimiter, rows=[(question, "vqa") for question in questions]).encode())
-    assert [record.question for record in Table(path, labelled=True)] == questions
+    assert [record.question for record in QuestionTable(path, labelled=True)] == questions

@@ -19,7 +19,7 @@ from satquery.training.study.pool import draw, leave_out
 from satquery.training.study.probes import action_scores
 from satquery.training.study.protocol import CAPABILITY, FULL, OTHER_FAMILIES
 from satquery.training.study.runs import Trial, run_trial
-from satquery.training.study.scorer import Lesson
+from satquery.training.study.scorer import TrainingSet
 from satquery.training.study.tokenizing import UNKNOWN, VOCABULARY, BytePairs, CodePoints
 
 ENTRIES = {entry.name: entry for entry in CATALOGUE}
@@ -76,7 +76,7 @@ def test_a_held_out_family_reaches_neither_training_nor_the_tokenizer(name, pool
 
     def score(rows):
         trial = capability_trials([witness, *rows])[0]
-        scorer = ENTRIES[name].fit(Lesson(trial.train, trial.seed, load_config(shallow), 1, quiet))
+        scorer = ENTRIES[name].fit(TrainingSet(trial.train, trial.seed, load_config(shallow), 1, quiet))
         return scorer.score([views.stripped(witness.text)])[0]
 
     first = score(others + family)
@@ -123,7 +123,7 @@ def test_a_network_is_near_its_named_size_and_ignores_padding(entry, pool):
 
 @pytest.mark.parametrize("name", ["sparse", "charcnn_27k", "bigru_129k", "transformer_558k"])
 def test_a_model_learns_its_training_rows(name, pool, config):
-    lesson = Lesson([row for row in pool if len(row.text) < 30][:64], 1, config, None, quiet)
+    lesson = TrainingSet([row for row in pool if len(row.text) < 30][:64], 1, config, None, quiet)
     assert roc_auc_score(lesson.actions, ENTRIES[name].fit(lesson).score(lesson.texts)) > 0.85
 
 

@@ -9,9 +9,9 @@ import torch
 from satquery import Router, SatQueryError
 from satquery.config import load_config
 from satquery.corpus import sweep
-from satquery.corpus.marked import marked
+from satquery.corpus.marked import parse_marked
 from satquery.corpus.rows import corpus_hash
-from satquery.corpus.voices import load_voices
+from satquery.corpus.styles import load_styles
 from satquery.locations import ARTIFACTS, cache_folder
 from satquery.reading import quantities
 from satquery.reading.artifact import SWEEP, Artifact, load_artifact, read_report
@@ -106,11 +106,14 @@ def test_a_small_training_learns_and_serves(name, corpus, shallow, tmp_path):
 
 
 def test_a_small_training_learns_queries_too(corpus, shallow, tmp_path, monkeypatch):
-    rows = [marked("area", "How much [forest|forest] is there?"), marked("count", "Count the [lakes|water]")]
+    rows = [
+        parse_marked("area", "How much [forest|forest] is there?"),
+        parse_marked("count", "Count the [lakes|water]"),
+    ]
     monkeypatch.setattr(finetune, "load_marked", lambda: rows)
     monkeypatch.setattr(calibration, "_QUERY_TEMPERATURES", (1.0,))
     for module in (training, sweep):
-        monkeypatch.setattr(module, "load_voices", lambda name, load=load_voices: load(name)[::15])
+        monkeypatch.setattr(module, "load_styles", lambda name, load=load_styles: load(name)[::15])
     config = load_config(shallow | {"finetuned": {"epochs": 1, "batch_size": 16, "query_rows": 700}})
     metadata = train([row for row in corpus if len(row.text) < 50][::30], config, tmp_path)
     assert (load_artifact(tmp_path).spec.format_version, metadata["queries"]["test"]["rows"]) == (2, 25)
@@ -120,7 +123,7 @@ def test_a_small_training_learns_queries_too(corpus, shallow, tmp_path, monkeypa
 
 
 def test_a_rewording_keeps_its_tags_on_their_words():
-    row = marked("area", "[Acres|unit] of [forest|forest] [lost|lost] in [Ely|zone], over [5 ha|over]")
+    row = parse_marked("area", "[Acres|unit] of [forest|forest] [lost|lost] in [Ely|zone], over [5 ha|over]")
     drawn = [each.requests[-1] for each in Rewording([row], random.Random(0)).draw(200)]
     assert len({each.text for each in drawn}) > 150
     sizes = [each.text[tag.start : tag.end] for each in drawn for tag in each.tags if tag.kind == "over"]

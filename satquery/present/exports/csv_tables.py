@@ -6,7 +6,7 @@ from pathlib import Path
 from satquery.analysis.finding import Row
 from satquery.present.table import zone_unit
 from satquery.schemas import Region, Result
-from satquery.tables.writer import defused, write_table
+from satquery.tables.writer import defuse, write_table
 
 _PLACE = ("longitude", "latitude", "left", "top", "right", "bottom", "west", "south", "east", "north")
 _INSIDE = ("inside_longitude", "inside_latitude", "inside_column", "inside_row")
@@ -26,7 +26,7 @@ def write_regions(regions: list[Region], path: Path) -> Path:
     with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
         table = csv.DictWriter(file, REGION_COLUMNS)
         table.writeheader()
-        table.writerows(region_row(each) | {"class": defused(each.label)} for each in regions)
+        table.writerows(region_row(each) | {"class": defuse(each.label)} for each in regions)
     return path
 
 

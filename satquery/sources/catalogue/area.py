@@ -61,7 +61,7 @@ class Area:
                 ring = np.column_stack([lon - 360 * round((lon.mean() - west) / 360), lat])
                 pieces.append(shapely.make_valid(shapely.Polygon(ring)).intersection(near))
         # Far from the area, its UTM zone has no coordinates.
-        return _projected(shapely.union_all(pieces), self.grid.crs).intersection(self.outline)
+        return _project(shapely.union_all(pieces), self.grid.crs).intersection(self.outline)
 
 
 def area_of(given: AreaInput, config: Config) -> Area:
@@ -74,7 +74,7 @@ def area_of(given: AreaInput, config: Config) -> Area:
         raise _refusal(f"spans {np.ptp(lon):.0f}° by {np.ptp(lat):.0f}°, which is {too_large}")
     zone = int((lon.min() + lon.max()) / 2 + 180) % 360 // 6 + 1
     crs = CRS.from_epsg((32600 if lat.min() + lat.max() >= 0 else 32700) + zone)
-    outline = _projected(outline, crs)
+    outline = _project(outline, crs)
     left, bottom, right, top = outline.bounds
     if (km2 := (right - left) * (top - bottom) / 1e6) > config.catalogue.max_km2:
         raise _refusal(f"lies in a box of {km2:,.0f} km², {too_large}")
@@ -92,7 +92,7 @@ def _outline(given: Any, config: Config) -> BaseGeometry:
     if isinstance(given, Source):
         return _footprint(given, config)
     if isinstance(given, str) and not os.path.lexists(given) and _TERM.match(given.strip(" [(")):
-        return _outline(typed_place(given), config)
+        return _outline(parse_place(given), config)
     if isinstance(given, ZonesUpload):
         return _zones(given, config)
     if isinstance(given, str | os.PathLike):
@@ -115,7 +115,7 @@ def _outline(given: Any, config: Config) -> BaseGeometry:
     return _box(*numbers) if len(numbers) == 4 else _circle(*numbers)
 
 
-def typed_place(text: str, km: str | None = None) -> tuple[float, ...]:
+def parse_place(text: str, km: str | None = None) -> tuple[float, ...]:
     """A box, or a longitude, a latitude and a radius. With `km` the text is a point as maps show it, latitude first."""
     whole = text if km is None else f"{text} {km.lower().removesuffix('km').replace(',', '.')} km"
     terms = [(float(number.replace("−", "-")), unit.lower()) for number, unit in _TERM.findall(whole)]
@@ -176,7 +176,7 @@ def _require_on_earth(lon: float, lat: float) -> None:
         )
 
 
-def _projected(lonlat: BaseGeometry, crs: CRS | None) -> BaseGeometry:
+def _project(lonlat: BaseGeometry, crs: CRS | None) -> BaseGeometry:
     assert crs
     step = Transformer.from_crs("EPSG:4326", crs.to_wkt(), always_xy=True)
     return shapely.make_valid(shapely.transform(lonlat.segmentize(0.02), step.transform, interleaved=False))

@@ -23,7 +23,7 @@ from satquery.sources.calibration import Calibration
 from satquery.sources.catalogue.area import Area
 from satquery.sources.catalogue.network import BadAsset, Connection
 from satquery.sources.catalogue.passes import BANDS, Pass, Tile
-from satquery.sources.catalogue.windows import Part, fetched_ahead
+from satquery.sources.catalogue.windows import RemoteWindow, prefetch
 from satquery.sources.files.bundle import list_files
 from satquery.sources.grid import Grid
 from satquery.sources.identify import identify
@@ -76,8 +76,8 @@ class Cut:
         state, outside = (0.0, f"Downloading {self.tiles[0].time.date()}"), 1 - float(wanted.mean())
         connection = Connection(self.config.catalogue, lambda: progress(*state))
         with connection.session:
-            parts = [Part(connection, tile, name, grid) for tile in self.tiles for name in names]
-            ahead, step = fetched_ahead(connection, parts), -(-max(grid.shape) // _SAMPLE_SIDE)
+            parts = [RemoteWindow(connection, tile, name, grid) for tile in self.tiles for name in names]
+            ahead, step = prefetch(connection, parts), -(-max(grid.shape) // _SAMPLE_SIDE)
             stored = values.view(np.uint16)  # a tile's numbers are converted where they lie, which halves the memory
             for number, tile in enumerate(self.tiles):
                 sample = np.empty(stored[:, ::step, ::step].shape, np.uint16)
@@ -87,9 +87,9 @@ class Cut:
                     layer = _counts(next(ahead).read())
                     np.copyto(stored[place], layer, where=wanted)
                     sample[place] = layer[::step, ::step]
-                if not (new := _held(stored) & wanted).any():
+                if not (new := _has_data(stored) & wanted).any():
                     continue
-                sample = sample if _held(sample).any() else stored[:, new][:, None]
+                sample = sample if _has_data(sample).any() else stored[:, new][:, None]
                 found = self._calibration(tile, bands, sample, folder)
                 doubts += [f"{tile.id}: {warning}" for warning in ([found.doubt] if found.doubt else found.warnings)]
                 for place in range(len(bands)):
@@ -106,7 +106,7 @@ class Cut:
 
     def _calibration(self, tile: Tile, bands: list[str], sample: np.ndarray, folder: Path) -> Calibration:
         """The sample is opened as a user's file is, so the same tests catch a declared offset that is not true."""
-        held, stated = _held(sample), [tile.bands[band] for band in bands]
+        held, stated = _has_data(sample), [tile.bands[band] for band in bands]
         # Cloud is bright with an offset or without, and would hide what the ground shows.
         clear = held & ~MASKS["scl"].cloud(sample[-1:])
         sample = sample[:-1] * (clear if clear.sum() >= _LEAST_SAMPLE else held)
@@ -132,7 +132,7 @@ def _counts(values: np.ndarray) -> np.ndarray:
     return np.fmax(values, 0, out=values).round(out=values).clip(0, 65535, out=values).astype(np.uint16)
 
 
-def _held(stored: np.ndarray) -> np.ndarray:
+def _has_data(stored: np.ndarray) -> np.ndarray:
     return stored.all(axis=0) & (stored[-1] > 1)  # class 1 is a defective pixel
 
 
@@ -142,8 +142,8 @@ def thumbnails(cuts: Sequence[Cut], progress: Progress) -> Iterator[Image.Image 
     grid = area.grid.reduced(_THUMBNAIL_SIDE)
     connection = Connection(cuts[0].config.catalogue, lambda: progress(*state))
     with connection.session:
-        parts = [Part(connection, tile, band, grid) for cut in cuts for tile in cut.tiles for band in RGB]
-        ahead = fetched_ahead(connection, parts)
+        parts = [RemoteWindow(connection, tile, band, grid) for cut in cuts for tile in cut.tiles for band in RGB]
+        ahead = prefetch(connection, parts)
         for number, cut in enumerate(cuts):
             state = number / len(cuts), state[1]
             own = [[next(ahead) for _ in RGB] for _ in cut.tiles]

@@ -8,7 +8,7 @@ from pydantic import PrivateAttr
 from satquery.errors import SatQueryError
 from satquery.progress import Progress, quiet
 from satquery.schemas import Frozen
-from satquery.termination import exiting_tidily
+from satquery.termination import clean_exit_on_signals
 
 if TYPE_CHECKING:
     from satquery.sources.catalogue.cutout import Cut
@@ -25,13 +25,13 @@ class Found(Frozen):
     warnings: list[str]
     _cut: Any = PrivateAttr(None)
 
-    @exiting_tidily()
+    @clean_exit_on_signals()
     def download(self, progress: Progress | None = None) -> Path:
         """The GeoTIFF of the area, in the cache. Once it is there, this uses no network."""
         return cut_of(self).fetch(progress or quiet)
 
 
-def found_for(cut: "Cut", cloud: float, missing: float, warnings: list[str]) -> Found:
+def describe_cut(cut: "Cut", cloud: float, missing: float, warnings: list[str]) -> Found:
     items = [tile.id for tile in cut.tiles]
     found = Found(
         id=items[0],

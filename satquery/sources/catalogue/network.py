@@ -117,18 +117,20 @@ class Connection(HTTPAdapter):
     ) -> tuple[requests.Response, bytes]:
         """To be called through `together`."""
         if fault := refusal_of(address, self.settings):
-            raise _failed(f"A link from the catalogue {fault}", "use another catalogue")
+            raise _download_error(f"A link from the catalogue {fault}", "use another catalogue")
         host = urlsplit(address).hostname
         try:
             with self.session.request(method, address, headers=headers, stream=True, **sent) as reply:
                 if reply.status_code in _RETRIED:
                     state = "is limiting requests" if reply.status_code == 429 else "is failing"
                     tries = self.settings.retries + 1
-                    raise _failed(f"{host} {state} (HTTP {reply.status_code}, {tries} tries)", "try again later")
+                    raise _download_error(
+                        f"{host} {state} (HTTP {reply.status_code}, {tries} tries)", "try again later"
+                    )
                 unwanted = not reply.ok or ("Range" in headers and reply.status_code != 206)
                 return reply, b"" if unwanted else self._body(reply)
         except requests.RequestException as error:
-            raise _explained(error, host, self.settings) from error
+            raise _explain(error, host, self.settings) from error
 
     def _body(self, reply: requests.Response) -> bytes:
         chunks = []
@@ -144,9 +146,11 @@ class Connection(HTTPAdapter):
             raise Cancelled
         fix = "choose a smaller area or fewer days"
         if self.received > self.settings.max_mb * 2**20:
-            raise _failed(f"More than {self.settings.max_mb:g} MB would be read (catalogue.max_mb)", fix)
+            raise _download_error(f"More than {self.settings.max_mb:g} MB would be read (catalogue.max_mb)", fix)
         if time.monotonic() > self._deadline:
-            raise _failed(f"The catalogue took over {self.settings.max_seconds:g} s (catalogue.max_seconds)", fix)
+            raise _download_error(
+                f"The catalogue took over {self.settings.max_seconds:g} s (catalogue.max_seconds)", fix
+            )
 
 
 class RemoteFile:
@@ -179,7 +183,7 @@ class RemoteFile:
         if reply.status_code != 206 or not size.isdecimal():
             raise BadAsset(f"The server of {self._title} sends only whole files; use a catalogue of COGs.")
         if len(body) != min(stop, int(size)) - start:
-            raise _failed(f"The download of {self._title} was cut short", "try again")
+            raise _download_error(f"The download of {self._title} was cut short", "try again")
         self.size = int(size)
         self._kept.append((start, body))
 
@@ -187,16 +191,20 @@ class RemoteFile:
         self._kept = []
 
 
-def _explained(error: requests.RequestException, host: str | None, settings: CatalogueSettings) -> SatQueryError:
+def _explain(error: requests.RequestException, host: str | None, settings: CatalogueSettings) -> SatQueryError:
     cause = error.args[0] if error.args else None
     if isinstance(error, requests.Timeout) or isinstance(getattr(cause, "reason", cause), ReadTimeoutError):
-        return _failed(f"{host} did not answer within {settings.timeout_seconds:g} s", "try again later")
+        return _download_error(f"{host} did not answer within {settings.timeout_seconds:g} s", "try again later")
     if isinstance(error, requests.exceptions.ChunkedEncodingError | requests.exceptions.ContentDecodingError):
-        return _failed(f"A download from {host} was cut short", "try again")
+        return _download_error(f"A download from {host} was cut short", "try again")
     if isinstance(error, requests.exceptions.SSLError):
-        return _failed(f"The certificate of {host} is not trusted", "check the proxy and the system's certificates")
-    return _failed(f"{host} cannot be reached", "connect to the internet and try again, or attach your own files")
+        return _download_error(
+            f"The certificate of {host} is not trusted", "check the proxy and the system's certificates"
+        )
+    return _download_error(
+        f"{host} cannot be reached", "connect to the internet and try again, or attach your own files"
+    )
 
 
-def _failed(cause: str, fix: str) -> SatQueryError:
+def _download_error(cause: str, fix: str) -> SatQueryError:
     return SatQueryError("download_failed", f"{cause}; {fix}.")

@@ -126,7 +126,7 @@ def _tile(item: dict[str, Any], area: Area, settings: CatalogueSettings) -> Tile
     }
     named = [(_band_in(key), asset) for key, asset in sorted(assets.items())]
     # A key is surer than a common name, which some catalogues give to both near-infrared bands.
-    for band, asset in named + [(_described(asset), asset) for band, asset in named if band == "unknown"]:
+    for band, asset in named + [(_band_name(asset), asset) for band, asset in named if band == "unknown"]:
         if band in (*BANDS, "scl") and band not in bands:
             address = asset["href"] if asset["href"].startswith("/") else urljoin(base, asset["href"])
             bills = asset.get("storage:requester_pays", facts.get("storage:requester_pays"))
@@ -152,7 +152,7 @@ def _band_in(key: str) -> str:
     return label if label == "scl" else resolve(label, "msi")
 
 
-def _described(asset: dict[str, Any]) -> str:
+def _band_name(asset: dict[str, Any]) -> str:
     band, *others = asset.get("eo:bands") or asset.get("bands") or [{}]
     common = band.get("common_name") or band.get("eo:common_name") or ""
     name = _band_in(band.get("name") or "")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from satquery.errors import SatQueryError
 from satquery.query.images import NEAR_DAYS, date_parts
-from satquery.sources.typed_dates import typed_date
+from satquery.sources.typed_dates import parse_date
 
 AROUND = dt.timedelta(NEAR_DAYS)
 _RANGE = re.compile(r"\s+(?:to|until|[-–])\s+|\.\.|(?<=\d)/(?=\d{4}-)", re.IGNORECASE)
@@ -82,7 +82,7 @@ def periods_of(texts: Sequence[str]) -> list[Period]:
     return [late, early] if flipped else [early, late]
 
 
-def proposed(named: Sequence[str], attached: str | None, wanted: int, today: dt.date) -> list[str]:
+def propose_periods(named: Sequence[str], attached: str | None, wanted: int, today: dt.date) -> list[str]:
     """Texts for the `wanted` missing images, earliest first, from a query's dates and an attached image's."""
     parts = [each for name in named if (each := date_parts(name))]
     years = [year for year, _, _ in parts if year]
@@ -104,5 +104,5 @@ def _span(given: object) -> tuple[dt.date, dt.date]:
             first = dt.datetime.strptime(str(given).strip(), layout).date()
             month = last_month or first.month
             return first, first.replace(month=month, day=calendar.monthrange(first.year, month)[1])
-    day = dt.date.fromisoformat(typed_date(given))
+    day = dt.date.fromisoformat(parse_date(given))
     return day, day

@@ -12,11 +12,11 @@ from satquery.errors import SatQueryError
 from satquery.progress import Progress
 from satquery.sources.catalogue.area import Area
 from satquery.sources.catalogue.cutout import Cut
-from satquery.sources.catalogue.found import Found, found_for
+from satquery.sources.catalogue.found import Found, describe_cut
 from satquery.sources.catalogue.network import BadAsset, Connection
 from satquery.sources.catalogue.passes import Pass, Tile, passes_of, tiles_for
 from satquery.sources.catalogue.periods import Period
-from satquery.sources.catalogue.windows import Part, fetched_ahead
+from satquery.sources.catalogue.windows import RemoteWindow, prefetch
 from satquery.sources.products import MASKS
 
 _SIDE = 256  # of the map on which cloud is measured
@@ -40,8 +40,8 @@ def search(area: Area, period: Period, config: Config, progress: Progress) -> li
             )
             passes = sorted(passes, key=_promise, reverse=True)[: settings.max_passes]
         examined, faults, grid = [], [], area.grid.reduced(_SIDE)
-        likely = [{tile.key: Part(connection, tile, "scl", grid) for tile in _likely(each)} for each in passes]
-        ahead = fetched_ahead(connection, [part for parts in likely for part in parts.values()])
+        likely = [{tile.key: RemoteWindow(connection, tile, "scl", grid) for tile in _likely(each)} for each in passes]
+        ahead = prefetch(connection, [part for parts in likely for part in parts.values()])
         for number, each in enumerate(passes):
             state = number / len(passes), f"Measuring the cloud on {each[0].time.date()}"
             parts = {key: next(ahead) for key in likely[number]}
@@ -51,11 +51,11 @@ def search(area: Area, period: Period, config: Config, progress: Progress) -> li
             else:
                 faults += spoilt[:1]
     if not examined:
-        raise _nothing(area, period, config, faults)
+        raise _no_imagery_error(area, period, config, faults)
     if faults:
         notes.append(f"{len(faults)} of {len(passes)} passes could not be used. {faults[0]}")
     found = [
-        found_for(Cut(area, used, config), cloud, missing, [*notes, *(spoilt if missing else ())])
+        describe_cut(Cut(area, used, config), cloud, missing, [*notes, *(spoilt if missing else ())])
         for used, cloud, missing, spoilt in examined
     ]
     return sorted(found, key=lambda each: _rank(each, period))
@@ -82,7 +82,7 @@ def _likely(tiles: Pass) -> Iterator[Tile]:
 
 
 def _examine(
-    connection: Connection, tiles: Pass, area: Area, parts: dict[tuple[str, str], Part]
+    connection: Connection, tiles: Pass, area: Area, parts: dict[tuple[str, str], RemoteWindow]
 ) -> tuple[Pass, float, float, list[str]]:
     """The tiles that add ground, the shares of the area under cloud and without data, and the other tiles' faults."""
     grid = area.grid.reduced(_SIDE)
@@ -96,7 +96,7 @@ def _examine(
         try:
             if tile.fault:
                 raise BadAsset(f"{tile.fault}; choose another date or catalogue.")
-            part = parts.get(tile.key) or Part(connection, tile, "scl", grid)
+            part = parts.get(tile.key) or RemoteWindow(connection, tile, "scl", grid)
             seen = np.nan_to_num(part.read()).astype(np.uint8)
         except BadAsset as fault:
             faults.append(fault.message)
@@ -109,7 +109,7 @@ def _examine(
     return tuple(used), float(np.mean(mask.cloud(held) | mask.shadow(held))), float(np.mean(held == 0)), faults
 
 
-def _nothing(area: Area, period: Period, config: Config, faults: list[str]) -> SatQueryError:
+def _no_imagery_error(area: Area, period: Period, config: Config, faults: list[str]) -> SatQueryError:
     if faults:
         return SatQueryError("download_failed", f"No pass from {period} can be used. {faults[0]}")
     settings, (west, south, east, north) = config.catalogue, area.box

@@ -56,7 +56,7 @@ class _Guarded:
     __exit__ = close
 
 
-class Part:
+class RemoteWindow:
     """What one band of a tile holds of a grid."""
 
     def __init__(self, connection: Connection, tile: Tile, band: str, grid: Grid) -> None:
@@ -72,7 +72,7 @@ class Part:
         if self._fault:
             raise self._fault
         out = np.full(self._grid.shape, np.nan, "float32")
-        with self._opened() as (dataset, window, step):
+        with self._open() as (dataset, window, step):
             if not (window.width and window.height):
                 return out
             stored = dataset.read(1, window=window)[::step, ::step]
@@ -103,7 +103,7 @@ class Part:
         """The bytes of the blocks that `read` will need, with neighbours joined."""
         blocks = []
         if not self._fault:
-            with suppress(BadAsset), self._opened() as (dataset, window, _):
+            with suppress(BadAsset), self._open() as (dataset, window, _):
                 rows, columns = (
                     range(start // side, -(-stop // side) if stop > start else 0)
                     for (start, stop), side in zip(window.toranges(), dataset.block_shapes[0], strict=True)
@@ -123,7 +123,7 @@ class Part:
         return [span for span in spans if not self._file.holds(*span)]
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[DatasetReader, Window, int]]:
+    def _open(self) -> Iterator[tuple[DatasetReader, Window, int]]:
         """The coarsest overview that is fine enough, its window, and how many of its pixels make one of the grid's."""
         failures: list[BaseException] = []
 
@@ -161,7 +161,7 @@ class Part:
         return Window(left, top, right - left, bottom - top), max(1, int(step))
 
 
-def fetched_ahead(connection: Connection, parts: Sequence[Part]) -> Iterator[Part]:
+def prefetch(connection: Connection, parts: Sequence[RemoteWindow]) -> Iterator[RemoteWindow]:
     """The same parts, each with its bytes at hand. Left to itself, GDAL would wait for one block after another."""
     connection.together([part._keep for part in parts])
     ready, calls, size = [], [], 0

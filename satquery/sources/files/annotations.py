@@ -17,7 +17,7 @@ from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 from rasterio.io import MemoryFile
 
-from satquery.decoding import decoded
+from satquery.decoding import decode_text
 from satquery.sources.files.formats import MEGABYTE
 from satquery.sources.files.member import Member
 from satquery.sources.files.placement import NAMES_A_FILE, place_by, with_code
@@ -36,7 +36,7 @@ class _Auxiliary:
     bands: dict[int, dict[str, Any]] = field(default_factory=dict)  # band index → fields of its header
 
 
-def annotated(header: Header, image: Member) -> Header:
+def annotate(header: Header, image: Member) -> Header:
     """In GDAL's order: an .aux.xml outranks the image's own header, which outranks a world file and a .prj."""
     warnings = list(header.warnings)
 
@@ -88,7 +88,7 @@ def is_positional(names: list[str]) -> bool:
 
 
 def _text(content: bytes) -> str:
-    return str(decoded(content) or "").strip()
+    return str(decode_text(content) or "").strip()
 
 
 def _world(content: bytes) -> Affine:

@@ -17,7 +17,7 @@ from typing import IO, Any, cast
 
 from satquery.config import Limits
 from satquery.errors import SatQueryError
-from satquery.sources.files.formats import GZIP, HEAD_BYTES, MEGABYTE, damaged, format_of, too_large, unreadable
+from satquery.sources.files.formats import GZIP, HEAD_BYTES, MEGABYTE, damage_error, format_of, too_large, unreadable
 from satquery.sources.files.member import Member, Scratch, is_hidden, printable
 
 FEWER_FILES = "keep only the band files of one image"
@@ -36,7 +36,7 @@ def archive_members(
             file = opened.enter_context(gzip.open(path) if head.startswith(GZIP) else path.open("rb"))  # noqa: SIM115
             return _tar_members(_Metered(file), name, scratch, limits, at_once=head.startswith(GZIP))
     except (*_BROKEN, NotImplementedError, UnicodeError, OSError, RecursionError, OverflowError) as error:
-        raise damaged(str(name)) from error
+        raise damage_error(str(name)) from error
     return None
 
 
@@ -109,9 +109,9 @@ def _tar_members(file: _Metered, name: PurePosixPath, scratch: Scratch, limits: 
     except SatQueryError:
         raise
     except (IndexError, ValueError) as error:
-        raise damaged(str(name)) from error
+        raise damage_error(str(name)) from error
     if file.last != bytes(tarfile.BLOCKSIZE):  # tarfile takes a broken header for the end
-        raise damaged(str(name))
+        raise damage_error(str(name))
     file.allowance = float("inf")
     file.read(MEGABYTE)  # gzip checks its sum only at the end
     return list(members.values())
@@ -135,7 +135,7 @@ def _unpack(open_entry: Callable[[], IO[bytes]], name: PurePosixPath, scratch: S
         with open_entry() as packed, target.open("wb") as unpacked:
             shutil.copyfileobj(packed, unpacked, MEGABYTE)
     except _BROKEN as error:
-        raise damaged(str(name)) from error
+        raise damage_error(str(name)) from error
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise

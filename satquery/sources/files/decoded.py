@@ -80,7 +80,7 @@ _lock = threading.Lock()
 
 
 @contextmanager
-def reading(raster: Raster, overview: int | None = None) -> Iterator[BlockReader]:
+def open_reader(raster: Raster, overview: int | None = None) -> Iterator[BlockReader]:
     """As `raster.reader`."""
     header, grid = raster.header, raster.header.grid
     striped = header.block[1] >= grid.width

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from satquery.config import Limits
-from satquery.sources.files.formats import MEGABYTE, damaged, points_elsewhere, unreadable
+from satquery.sources.files.formats import MEGABYTE, damage_error, points_elsewhere, unreadable
 from satquery.sources.files.member import Member
 from satquery.sources.files.sidecars import HEADER, sidecar
 from satquery.sources.files.staged import StagedRaster, header_of, without_positions
@@ -14,7 +14,7 @@ _NEEDED = ("samples", "lines", "bands")
 _TAGS = ("acquisition_time", "sensor_type")
 
 
-class Envi(StagedRaster):
+class EnviRaster(StagedRaster):
     def __init__(self, image: Member, limits: Limits) -> None:
         description = sidecar(image, HEADER)
         assert description is not None
@@ -32,7 +32,7 @@ class Envi(StagedRaster):
             size = dataset.width * dataset.height * dataset.count * header.dtype.itemsize
             # GDAL pads a short file with zeros.
             if fields.get("file_compression", "0") == "0" and image.size < size + int(fields.get("header_offset") or 0):
-                raise damaged(self.name)
+                raise damage_error(self.name)
             factor = float(fields.get("reflectance_scale_factor") or 1)
         # GDAL's descriptions have the wavelength appended.
         names = [name.strip() for name in fields.get("band_names", "").strip("{}").split(",")]

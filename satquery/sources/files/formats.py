@@ -48,7 +48,7 @@ def unreadable(name: str, cause: str, fix: str) -> SatQueryError:
     return SatQueryError("unreadable_image", f"{name} {cause}; {fix}.")
 
 
-def damaged(name: str) -> SatQueryError:
+def damage_error(name: str) -> SatQueryError:
     return unreadable(name, "is damaged or cut short", "download or export it again")
 
 

@@ -20,7 +20,7 @@ from satquery.sources.files.formats import (
     Format,
     check_block,
     check_size,
-    damaged,
+    damage_error,
     points_elsewhere,
     unreadable,
 )
@@ -69,7 +69,7 @@ def open_dataset(
     except (*GDAL_ERRORS, ValueError, KeyError) as error:  # the last two: garbled text and enums
         if not path.exists():
             raise unreadable(name, "is no longer there", "give it again") from error
-        raise damaged(name) from error
+        raise damage_error(name) from error
 
 
 def points_at_a_file(dataset: DatasetReader) -> bool:
@@ -86,7 +86,7 @@ class GdalRaster(Raster):
             if points_at_a_file(dataset):
                 raise points_elsewhere(name)
             if not (_has_every_block(dataset, path) if kind == "TIFF" else _has_every_box(path)):
-                raise damaged(name)
+                raise damage_error(name)
             # An alpha band is not taken for a mask here, since it may be mislabelled infrared.
             self._masked = dataset.mask_flag_enums[0] == [MaskFlags.per_dataset]
             self.compressed = kind == "JPEG2000" or "COMPRESSION" in dataset.tags(ns="IMAGE_STRUCTURE")

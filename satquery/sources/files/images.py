@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from satquery.config import Limits
-from satquery.sources.files.annotations import annotated
+from satquery.sources.files.annotations import annotate
 from satquery.sources.files.ascii_grid import AsciiGrid
-from satquery.sources.files.envi import Envi
+from satquery.sources.files.envi import EnviRaster
 from satquery.sources.files.formats import ENVI_SUFFIXES, Format, format_of, not_an_image, unreadable
 from satquery.sources.files.gdal_raster import GdalRaster
 from satquery.sources.files.imagine import Imagine
 from satquery.sources.files.member import Member
 from satquery.sources.files.netcdf import NetCdf
-from satquery.sources.files.picture import DECODERS, Picture
+from satquery.sources.files.picture import DECODERS, PictureRaster
 from satquery.sources.files.raster import Raster
 from satquery.sources.files.sidecars import AUXILIARY, HEADER, WORLD, is_sidecar, sidecar, sidecars_of
 
@@ -49,7 +49,7 @@ def images_among(members: Sequence[Member], title: str, is_band: Callable[[Membe
 def open_image(member: Member, limits: Limits) -> Raster:
     raster = _open(member, limits)
     if member.sidecars:
-        raster.header = annotated(raster.header, member)
+        raster.header = annotate(raster.header, member)
     return raster
 
 
@@ -57,7 +57,7 @@ def _open(member: Member, limits: Limits) -> Raster:
     kind, name = _format_of(member), str(member.name)
     assert kind is not None
     if kind == "ENVI":
-        return Envi(member, limits)
+        return EnviRaster(member, limits)
     if kind == "HFA":
         return Imagine(member, limits)
     if kind == "NETCDF":
@@ -66,7 +66,7 @@ def _open(member: Member, limits: Limits) -> Raster:
         return AsciiGrid(member, kind, limits)
     if kind in DECODERS:
         # Georeferencing refers to the pixels as they are stored, whichever way the camera was held.
-        return Picture(member.fetch(), name, kind, limits, upright=not sidecar(member, (*WORLD, AUXILIARY)))
+        return PictureRaster(member.fetch(), name, kind, limits, upright=not sidecar(member, (*WORLD, AUXILIARY)))
     return GdalRaster(member.fetch(), name, kind, limits)
 
 

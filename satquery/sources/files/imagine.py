@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from satquery.config import Limits
-from satquery.sources.files.formats import MEGABYTE, damaged, points_elsewhere, unreadable
+from satquery.sources.files.formats import MEGABYTE, damage_error, points_elsewhere, unreadable
 from satquery.sources.files.member import Member
 from satquery.sources.files.sidecars import SPILL, sidecar
 from satquery.sources.files.staged import StagedRaster, header_of
@@ -22,7 +22,7 @@ class Imagine(StagedRaster):
         try:
             references = list(_references(self.path))
         except struct.error as error:
-            raise damaged(self.name) from error
+            raise damage_error(self.name) from error
         # GDAL joins these names to the image's own folder, so only a parent step leads out of it.
         if any(b"../" in content or b"..\\" in content for _, content in references):
             raise points_elsewhere(self.name)

@@ -15,7 +15,7 @@ from satquery.sources.files.annotations import is_positional
 from satquery.sources.files.formats import check_size, unreadable
 from satquery.sources.files.gdal_raster import band_headers
 from satquery.sources.files.member import Member
-from satquery.sources.files.netcdf_checks import check_netcdf, parsing
+from satquery.sources.files.netcdf_checks import check_netcdf, translate_errors
 from satquery.sources.files.netcdf_labels import read_labels
 from satquery.sources.files.netcdf_time import date_of
 from satquery.sources.files.placement import place_by
@@ -41,11 +41,11 @@ class NetCdf(StagedRaster):
     def __init__(self, image: Member, limits: Limits) -> None:
         super().__init__(image, "NETCDF", ".nc")
         check_netcdf(self.path, self.name, image.head, limits)
-        with parsing(self.name):
+        with translate_errors(self.name):
             self._labels = read_labels(self.path, image.head)
         self._only: str | None = None
         offered = self._variables()
-        asked = [self._named(name, offered) for name in image.choice.variables]
+        asked = [self._require_variable(name, offered) for name in image.choice.variables]
         variables = [self._variable(path, image.choice.date, limits) for path in asked or _usual(offered)]
         header = max((variable.header for variable in variables), key=lambda header: header.grid.width)
         fitting = [variable for variable in variables if variable.header.grid == header.grid]
@@ -61,8 +61,8 @@ class NetCdf(StagedRaster):
         if not asked and (others := [path for path in offered if path not in taken]):
             warnings.insert(
                 0,
-                f"{image.name.name} holds several variables: {_listed(taken)} {'were' if taken[1:] else 'was'} taken, "
-                f"and not {_listed(others)}; to choose, correct the variable.",
+                f"{image.name.name} holds several variables: {_abridge(taken)} {'were' if taken[1:] else 'was'} taken, "
+                f"and not {_abridge(others)}; to choose, correct the variable.",
             )
         dtype = np.result_type(*(variable.header.dtype for variable in fitting))
         header = replace(header, is_series=any(variable.header.is_series for variable in fitting))
@@ -92,18 +92,18 @@ class NetCdf(StagedRaster):
     def _no_grid(self) -> SatQueryError:
         return unreadable(self.name, "holds no variable on a grid", "export the layer as a GeoTIFF")
 
-    def _named(self, name: str, offered: Sequence[str]) -> str:
+    def _require_variable(self, name: str, offered: Sequence[str]) -> str:
         for spelling in (str, _short, lambda path: _short(path).lower()):
             if found := [path for path in offered if spelling(path) in (name, name.lower())]:
                 return name if name in found else found[0]
-        raise SatQueryError("invalid_option", f"{self.name} has no variable {name}; choose from {_listed(offered)}.")
+        raise SatQueryError("invalid_option", f"{self.name} has no variable {name}; choose from {_abridge(offered)}.")
 
     def _variable(self, path: str, date: str | None, limits: Limits) -> _Variable:
         with self.open(path) as dataset:
             bands, tags = band_headers(dataset), dataset.tags()
             numbers, dates, warnings = self._slice(bands, tags, date)
-            chosen = _described([bands[number - 1] for number in numbers], _short(path), self._labels.names)
-            header = _placed(header_of(dataset, self.name, limits, chosen), dataset)
+            chosen = _describe_bands([bands[number - 1] for number in numbers], _short(path), self._labels.names)
+            header = _place(header_of(dataset, self.name, limits, chosen), dataset)
         found = {key.removeprefix("NC_GLOBAL#"): value for key, value in tags.items() if key.startswith("NC_GLOBAL#")}
         found = {key.removeprefix("GDAL_"): value for key, value in found.items()}
         if day := (dates[numbers[0] - 1] if dates else self._labels.date) or found.get("time_coverage_start"):
@@ -128,11 +128,11 @@ class NetCdf(StagedRaster):
             if all(steps.values()) and not dates:
                 dates, days = [steps[value] for value in values], list(dict.fromkeys(map(str, steps.values())))
                 if date and len(days) > 1 and date not in days:
-                    raise SatQueryError("invalid_option", f"{self.name} has no {date}; choose from {_listed(days)}.")
+                    raise SatQueryError("invalid_option", f"{self.name} has no {date}; choose from {_abridge(days)}.")
                 step = next((value for value in steps if steps[value] == date), step)
                 if not date and len(days) > 1:
                     warnings.append(
-                        f"{self.name} holds {len(days):,} dates ({_listed(days)}): {steps[step]} was taken; "
+                        f"{self.name} holds {len(days):,} dates ({_abridge(days)}): {steps[step]} was taken; "
                         "to choose, correct the date."
                     )
                 if (count := list(steps.values()).count(steps[step])) > 1:
@@ -159,7 +159,7 @@ def _usual(offered: Sequence[str]) -> list[str]:
     return [next((path for path in offered if not _AUXILIARY.search(_short(path))), offered[0])]
 
 
-def _described(bands: list[BandHeader], variable: str, labels: Mapping[str, list[str]]) -> list[BandHeader]:
+def _describe_bands(bands: list[BandHeader], variable: str, labels: Mapping[str, list[str]]) -> list[BandHeader]:
     along = [
         names for axis, names in labels.items() if f"NETCDF_DIM_{axis}" in bands[0].tags and _SPECTRAL.search(axis)
     ]
@@ -184,7 +184,7 @@ def _own_name(band: BandHeader) -> str:
     return "" if name.startswith("GDAL Band Number") else name
 
 
-def _placed(header: Header, dataset: DatasetReader) -> Header:
+def _place(header: Header, dataset: DatasetReader) -> Header:
     stated, tags = header.placement.stated, dataset.tags()
     in_degrees = any(
         re.fullmatch(r"(.*/)?lon(gitude)?#.*", key, re.IGNORECASE) or re.fullmatch(r"degrees?_?(east|E)", value)
@@ -204,6 +204,6 @@ def _short(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def _listed(names: Sequence[str]) -> str:
+def _abridge(names: Sequence[str]) -> str:
     shown = [_short(name)[:60] for name in names]
     return ", ".join(shown if len(shown) <= _LISTED else [*shown[: _LISTED - 1], "…", shown[-1]])

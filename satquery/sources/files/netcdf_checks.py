@@ -8,21 +8,21 @@ from pathlib import Path
 
 from satquery.config import Limits
 from satquery.errors import SatQueryError
-from satquery.sources.files.formats import check_block, check_size, damaged, points_elsewhere, too_large
+from satquery.sources.files.formats import check_block, check_size, damage_error, points_elsewhere, too_large
 
 
 @contextmanager
-def parsing(name: str) -> Iterator[None]:
+def translate_errors(name: str) -> Iterator[None]:
     try:
         yield
     except SatQueryError:
         raise
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, AttributeError, ArithmeticError) as error:
-        raise damaged(name) from error
+        raise damage_error(name) from error
 
 
 def check_netcdf(path: Path, name: str, head: bytes, limits: Limits) -> None:
-    with parsing(name):
+    with translate_errors(name):
         shapes = _classic_shapes(path) if head.startswith(b"CDF") else _hdf5_shapes(path, name, limits)
     if len(shapes) > limits.max_files:
         raise too_large(name, f"holds {len(shapes):,} variables", "max_files", limits, "keep only those that you need")
@@ -60,7 +60,7 @@ def _hdf5_shapes(path: Path, name: str, limits: Limits) -> list[tuple[int, ...]]
                 check_block(name, math.prod(item.chunks or ()) * item.dtype.itemsize, limits)
                 shapes.append(item.shape or ())
             elif item.id in groups:  # the NetCDF library would walk a loop of groups for ever
-                raise damaged(name)
+                raise damage_error(name)
             else:
                 groups.add(item.id)
     return shapes

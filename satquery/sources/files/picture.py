@@ -10,9 +10,9 @@ from PIL import BmpImagePlugin, ExifTags, Image, ImageFile, ImageOps, JpegImageP
 
 from satquery.config import Limits
 from satquery.errors import SatQueryError
-from satquery.sources.files.formats import Format, check_block, check_size, damaged
+from satquery.sources.files.formats import Format, check_block, check_size, damage_error
 from satquery.sources.files.gdal_raster import open_dataset
-from satquery.sources.files.placement import unplaced
+from satquery.sources.files.placement import pixel_placement
 from satquery.sources.files.raster import BandHeader, BlockReader, Header, Raster
 
 # Used directly, because Image.open applies Pillow's own process-wide pixel limit instead of the configured one.
@@ -27,7 +27,7 @@ _COLOURS = {1: ("gray",), 2: ("gray", "alpha"), 3: ("red", "green", "blue"), 4: 
 _DECODING_ERRORS = (OSError, SyntaxError, ValueError, EOFError, IndexError, KeyError, TypeError, struct.error)
 
 
-class Picture(Raster):
+class PictureRaster(Raster):
     def __init__(self, path: Path, name: str, kind: Format, limits: Limits, upright: bool = True) -> None:
         try:
             with path.open("rb") as file, DECODERS[kind](file) as image:
@@ -47,11 +47,11 @@ class Picture(Raster):
         except SatQueryError:
             raise
         except (*_DECODING_ERRORS, Image.DecompressionBombError) as error:
-            raise damaged(name) from error
+            raise damage_error(name) from error
         count, height, width = self._values.shape
         self.header = Header(
             name=name,
-            placement=unplaced(width, height),
+            placement=pixel_placement(width, height),
             dtype=self._values.dtype,
             bands=tuple(BandHeader(colour=colour) for colour in _COLOURS[count]),
             block=(1, width),

@@ -19,17 +19,17 @@ from satquery.sources.grid import WGS84, Grid
 NAMES_A_FILE = re.compile(r"\+(nadgrids=(?!@null\b)|geoidgrids=|init=|file=|grids=)|PARAMETERFILE|PROJ4_GRIDS", re.I)
 
 
-def unplaced(width: int, height: int, problem: str | None = None) -> Placement:
+def pixel_placement(width: int, height: int, problem: str | None = None) -> Placement:
     evidence = f"Unknown: {problem or 'the file is not georeferenced'}."
     warnings = (f"There is no position or ground area: {problem}.",) if problem else ()
     return Placement(Grid(width, height), evidence, warnings=warnings)
 
 
 def place(dataset: DatasetReader) -> Placement:
-    return place_by(dataset.width, dataset.height, stated_in(dataset))
+    return place_by(dataset.width, dataset.height, read_georeferencing(dataset))
 
 
-def stated_in(dataset: DatasetReader) -> Georeferencing:
+def read_georeferencing(dataset: DatasetReader) -> Georeferencing:
     points, points_crs = dataset.gcps
     transform = None if dataset.transform.is_identity else dataset.transform
     return Georeferencing(transform, dataset.crs or None, tuple(points), points_crs)
@@ -58,14 +58,14 @@ def _place(width: int, height: int, stated: Georeferencing, evidence: str) -> Pl
             if _is_usable(points_crs) and (fitted := _fit(width, height, points, points_crs)):
                 return fitted
         elif crs:
-            return unplaced(width, height, "the file has a CRS but no coordinates")
+            return pixel_placement(width, height, "the file has a CRS but no coordinates")
         elif transform is not None:
-            return unplaced(width, height, "the file has coordinates but no CRS; give its .prj with it")
+            return pixel_placement(width, height, "the file has coordinates but no CRS; give its .prj with it")
         else:
-            return unplaced(width, height)
+            return pixel_placement(width, height)
     except ProjError:
         pass
-    return unplaced(width, height, "the file's georeferencing does not lead to a place on Earth")
+    return pixel_placement(width, height, "the file's georeferencing does not lead to a place on Earth")
 
 
 def north_up(grid: Grid) -> Grid:

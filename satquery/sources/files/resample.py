@@ -12,7 +12,7 @@ from rasterio.warp import reproject
 from scipy import sparse
 
 from satquery.sources.cores import one_blas_thread
-from satquery.sources.files.decoded import reading
+from satquery.sources.files.decoded import open_reader
 from satquery.sources.files.raster import Header, Raster
 from satquery.sources.grid import Grid
 
@@ -44,7 +44,7 @@ def _copy(raster: Raster, bands: Sequence[int], grid: Grid, left: int, top: int,
     out = np.empty((len(bands), *grid.shape), "float32")
     if (all_rows.stop - all_rows.start, all_columns.stop - all_columns.start) != grid.shape:
         out.fill(np.nan)
-    with reading(raster) as read, np.errstate(over="ignore", invalid="ignore"):
+    with open_reader(raster) as read, np.errstate(over="ignore", invalid="ignore"):
         for rows, columns in _blocks(raster.header, len(bands), all_rows, all_columns):
             values, mask = read(bands, rows, columns)
             part = out[:, rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
@@ -68,7 +68,7 @@ def _rescale(raster: Raster, bands: Sequence[int], grid: Grid, resampling: Resam
 
     @np.errstate(over="ignore", invalid="ignore")
     def add(rows: slice, columns: slice, values: np.ndarray, mask: np.ndarray | None) -> None:
-        out_rows, out_columns = _used(down[:, rows], axis=1), _used(across[:, columns], axis=1)
+        out_rows, out_columns = _nonzero_span(down[:, rows], axis=1), _nonzero_span(across[:, columns], axis=1)
         vertical, horizontal = down[out_rows, rows], across[out_columns, columns]
         whole = np.outer(vertical.sum(axis=1), horizontal.sum(axis=1))
         parts = _dense_parts(vertical)
@@ -77,9 +77,11 @@ def _rescale(raster: Raster, bands: Sequence[int], grid: Grid, resampling: Resam
             cover[index, out_rows, out_columns] += whole if gap is None else whole - _down(parts, gap) @ horizontal.T
 
     # Each block is reduced while the next is read, and no more than those two are held.
-    with reading(raster, level) as read, ThreadPoolExecutor(1) as beside:
+    with open_reader(raster, level) as read, ThreadPoolExecutor(1) as beside:
         adding: Future[None] | None = None
-        for rows, columns in _blocks(raster.header, len(bands), _used(down, axis=0), _used(across, axis=0)):
+        for rows, columns in _blocks(
+            raster.header, len(bands), _nonzero_span(down, axis=0), _nonzero_span(across, axis=0)
+        ):
             block = read(bands, rows, columns)
             if adding:
                 adding.result()
@@ -165,7 +167,7 @@ def _weights(start: float, step: float, count: int, size: int, resampling: Resam
     return sparse.csr_array(entries, shape=(count, size))
 
 
-def _used(weights: sparse.csr_array, axis: int) -> slice:
+def _nonzero_span(weights: sparse.csr_array, axis: int) -> slice:
     used = np.flatnonzero(weights.sum(axis=axis))
     return slice(int(used[0]), int(used[-1]) + 1) if used.size else slice(0, 0)
 

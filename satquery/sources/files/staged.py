@@ -15,7 +15,7 @@ from satquery.sources.files.annotations import is_positional
 from satquery.sources.files.formats import Format, check_block, check_size
 from satquery.sources.files.gdal_raster import band_headers, open_dataset
 from satquery.sources.files.member import Member, Scratch
-from satquery.sources.files.placement import place_by, stated_in, with_code
+from satquery.sources.files.placement import place_by, read_georeferencing, with_code
 from satquery.sources.files.raster import BandHeader, BlockReader, Header, Raster
 
 
@@ -60,7 +60,7 @@ def header_of(dataset: DatasetReader, name: str, limits: Limits, bands: Sequence
     check_size(name, dataset.width, dataset.height, dataset.count if bands is None else len(bands), limits)
     dtype, block = np.dtype(dataset.dtypes[0]), dataset.block_shapes[0]
     check_block(name, max(rows * columns for rows, columns in dataset.block_shapes) * dtype.itemsize, limits)
-    stated = stated_in(dataset)
+    stated = read_georeferencing(dataset)
     if stated.crs:
         stated = replace(stated, crs=with_code(stated.crs))
     return Header(

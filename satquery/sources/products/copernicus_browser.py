@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from satquery.sources.bands import OPTICAL, POLARISATIONS, label_in
-from satquery.sources.products.maker import Maker, Product, Scale, find_word
+from satquery.sources.products.provider import Product, Provider, Scale, find_word
 
 _MOMENT = r"\d{4}-\d\d-\d\d[-_ ]\d\d[-_:]?\d\d"
 _PERIOD = rf"{_MOMENT}_{_MOMENT}"
@@ -41,7 +41,7 @@ def _scale(product: Product) -> Scale | None:
     return Scale("linear" if is_radar else "reflectance", why, 1 / full)
 
 
-MAKER = Maker(
+PROVIDER = Provider(
     extras=rf"{_PERIOD}_(?!.*raw).*(color|swir|gamma0|ratio|urban|map|index)|datamask",  # layers drawn for viewing
     label=_label,
     scale=_scale,

@@ -4,7 +4,7 @@ import numpy as np
 
 from satquery.sources.bands import guess_numbering
 from satquery.sources.products.landsat import ABOVE_BLACK, LEVEL_2
-from satquery.sources.products.maker import Maker, Mask, Numbering, Product, any_bit, find_word
+from satquery.sources.products.provider import Mask, Numbering, Product, Provider, any_bit, find_word
 
 _ONLY_IN = {"tm": r"st_b6|b6_vcid_[12]|sr_atmos_opacity|sr_cloud_qa", "oli": r"st_b10|sr_b6|sr_qa_aerosol"}
 _KELVIN = (200, 350)
@@ -40,4 +40,4 @@ def _fourth_is_infrared(product: Product) -> bool:
 
 
 # QA60 flags opaque cloud and cirrus, and no shadow. It is empty from January 2022 to February 2024.
-MAKER = Maker(numbering=_numbering, masks=(Mask("qa60", any_bit(10, 11)),))
+PROVIDER = Provider(numbering=_numbering, masks=(Mask("qa60", any_bit(10, 11)),))

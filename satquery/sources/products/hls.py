@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from satquery.sources.products.maker import Maker, Mask, Product, Scale, Sensor, any_bit
+from satquery.sources.products.provider import Mask, Product, Provider, Scale, Sensor, any_bit
 
 _SENSORS = (Sensor("HLS", "optical", r"hls[._]?s30", "msi"), Sensor("HLS", "optical", r"hls[._]?l30", "oli"))
 _FILL = 255
@@ -15,8 +15,8 @@ def _scale(product: Product) -> Scale | None:
 
 
 def _cloud(codes: np.ndarray) -> np.ndarray:
-    """Cloud, and the margin around cloud and shadow. Bit 0 is unused here, but set in other makers' Fmask classes."""
+    """Cloud, and the margin around cloud and shadow. Bit 0 is unused here, but set in others' Fmask classes."""
     return any_bit(1)(codes) | (any_bit(2)(codes) & ~any_bit(0, 3)(codes))
 
 
-MAKER = Maker(sensors=_SENSORS, scale=_scale, masks=(Mask("fmask", _cloud, any_bit(3), blank=(_FILL,)),))
+PROVIDER = Provider(sensors=_SENSORS, scale=_scale, masks=(Mask("fmask", _cloud, any_bit(3), blank=(_FILL,)),))

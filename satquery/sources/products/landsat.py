@@ -4,11 +4,11 @@ import math
 import re
 
 from satquery.sources.bands import NUMBERING
-from satquery.sources.products.maker import (
-    Maker,
+from satquery.sources.products.provider import (
     Mask,
     Metadata,
     Product,
+    Provider,
     Scale,
     Sensor,
     any_bit,
@@ -87,7 +87,7 @@ def _scale(product: Product) -> Scale | None:
     return None
 
 
-MAKER = Maker(
+PROVIDER = Provider(
     sensors=(
         # Landsat 4 and 5 carried the older scanner, MSS, beside TM, and numbered its bands anew.
         Sensor("Landsat", "optical", r"landsat[ _]1-5", "mss_4_and_5"),

@@ -1,8 +1,8 @@
-"""Sensors that are known by name only, and the extra files that any maker may add."""
+"""Sensors that are known by name only, and the extra files that any provider may add."""
 
-from satquery.sources.products.maker import Maker, Sensor
+from satquery.sources.products.provider import Provider, Sensor
 
-MAKER = Maker(
+PROVIDER = Provider(
     sensors=(
         Sensor("MODIS", "optical", r"modis|m[oyc]d\d\d[a-z][a-z0-9]", "modis"),
         Sensor("WorldView", "optical", r"worldview(-?[1-4])?|wv0[1-4]"),

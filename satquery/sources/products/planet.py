@@ -3,7 +3,7 @@
 import numpy as np
 from defusedxml import ElementTree
 
-from satquery.sources.products.maker import Maker, Mask, Metadata, Product, Scale, Sensor, finite
+from satquery.sources.products.provider import Mask, Metadata, Product, Provider, Scale, Sensor, finite
 
 _SENSOR = Sensor(
     "PlanetScope",
@@ -48,7 +48,7 @@ def _scale(product: Product) -> Scale | None:
     return Scale("raw", "Named as PlanetScope radiance, which is not reflectance.", warnings=(warning,))
 
 
-MAKER = Maker(
+PROVIDER = Provider(
     sensors=(_SENSOR,),
     extras=r"udm|3b_visual",
     preferred=r"(analytic(ms)?(_8b)?|bgrn)_sr",

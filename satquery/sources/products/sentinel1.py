@@ -2,7 +2,7 @@
 
 import re
 
-from satquery.sources.products.maker import Maker, Metadata, Product, Scale, Sensor
+from satquery.sources.products.provider import Metadata, Product, Provider, Scale, Sensor
 
 _SENSOR = Sensor("Sentinel-1", "sar", r"sentinel[ _-]?1[a-d]?|s1[a-d](?=[_-](iw|ew|s[1-6]|wv))|rtc-s1|[ie]w_grd[hm]")
 _ASF_FLAGS = r"rtc\d\d_[a-z]_[gs]([apd])[a-z]{4}"  # the second flag is the scale
@@ -34,7 +34,7 @@ def _metadata(content: bytes) -> Metadata:
     return Metadata(date=start[1] if start else "", orbit=orbit[1]) if orbit else Metadata()
 
 
-MAKER = Maker(
+PROVIDER = Provider(
     sensors=(_SENSOR,),
     metadata_file=r"manifest\.safe|s1[a-d]-\w+-grd-[\w-]+\.xml",
     metadata=_metadata,

@@ -4,7 +4,16 @@ import numpy as np
 from defusedxml import ElementTree
 
 from satquery.sources.bands import NUMBERING
-from satquery.sources.products.maker import Maker, Mask, Metadata, Product, Scale, Sensor, finite, scale_in_metadata
+from satquery.sources.products.provider import (
+    Mask,
+    Metadata,
+    Product,
+    Provider,
+    Scale,
+    Sensor,
+    finite,
+    scale_in_metadata,
+)
 
 SENTINEL_2 = Sensor(
     "Sentinel-2",
@@ -47,7 +56,7 @@ def _scale(product: Product) -> Scale | None:
     return Scale("reflectance", why, 1e-4, offset)
 
 
-MAKER = Maker(
+PROVIDER = Provider(
     sensors=(SENTINEL_2,),
     extras=r"msk|aot|wvp|pvi",
     metadata_file=r"MTD_MSIL\w+\.xml|S2[AB]_(OPER|USER)_MTD_SAFL\w+\.xml",

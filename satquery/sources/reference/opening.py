@@ -100,10 +100,12 @@ def _open(source: Source, given: Codes | None, limits: Limits, _stamps: object) 
         *layer.header.tags.values(),
     ]
     if (codes := given or recognised(labels, values)) is None:
-        cause = f"has the codes {_listed(values)}, and nothing says for certain what they mean"
+        cause = f"has the codes {_list_codes(values)}, and nothing says for certain what they mean"
         raise _refusal(name, cause, f"give its legend: {LEGEND_FORMS}")
     if all(dict(codes.covers).get(value, "no data") == "no data" for value in values):
-        raise _refusal(name, f"has the codes {_listed(values)}, and none is a cover in {codes.name}", "mend the legend")
+        raise _refusal(
+            name, f"has the codes {_list_codes(values)}, and none is a cover in {codes.name}", "mend the legend"
+        )
     return Reference(
         name, codes.name, band_set, layer, codes, (*band_set.warnings, *_doubts(name, layer, codes, values))
     )
@@ -138,7 +140,7 @@ def _doubts(name: str, layer: Band, codes: Codes, values: list[int]) -> Iterator
         yield f"{name} is assumed to have the codes of {codes.name}, going by its values; if not, give its legend."
     if unknown := [value for value in values if value not in covers]:
         yield (
-            f"{name} has codes that are not in {codes.name} ({_listed(unknown)}), so their ground is not judged; "
+            f"{name} has codes that are not in {codes.name} ({_list_codes(unknown)}), so their ground is not judged; "
             "give a legend that names them."
         )
     for code, cover in codes.covers:
@@ -158,7 +160,7 @@ def _span(grid: Grid) -> str:
     return "{0:.2f}° to {2:.2f}° east and {1:.2f}° to {3:.2f}° north".format(*grid.footprint() or ())
 
 
-def _listed(values: list[int]) -> str:
+def _list_codes(values: list[int]) -> str:
     return ", ".join(map(str, values[:12])) + (f" and {len(values) - 12} more" if len(values) > 12 else "")
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from satquery.decoding import decoded
+from satquery.decoding import decode_text
 from satquery.errors import SatQueryError
 from satquery.sources.reference.covers import USUAL, Usual, cover_named
 from satquery.sources.reference.given import LEGEND_FORMS, Legend
@@ -45,7 +45,7 @@ def _text_of(path: Path, title: str) -> str:
             data = file.read(_MAX_BYTES + 1)
     except OSError as error:
         raise _refusal(title, f"cannot be read ({error.strerror}); check its name and permissions") from error
-    if len(data) > _MAX_BYTES or data.startswith(b"PK") or (text := decoded(data)) is None:
+    if len(data) > _MAX_BYTES or data.startswith(b"PK") or (text := decode_text(data)) is None:
         raise _refusal(title, "is not a small text file; save its codes and covers as CSV or JSON")
     return str(text)
 

@@ -32,7 +32,7 @@ def refusal(name: str, cause_and_fix: str) -> SatQueryError:
     return SatQueryError("invalid_option", f"The zones file {name} {cause_and_fix}.")
 
 
-def listed(names: list[str] | tuple[str, ...], most: int = 3) -> str:
+def list_names(names: list[str] | tuple[str, ...], most: int = 3) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 

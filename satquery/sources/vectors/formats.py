@@ -9,12 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from satquery.config import Limits
-from satquery.sources.vectors.features import Fault, check_size, listed
+from satquery.sources.vectors.features import Fault, check_size, list_names
 from satquery.sources.vectors.geojson import read_geojson
 from satquery.sources.vectors.geopackage import geopackage_layers
 from satquery.sources.vectors.kml import read_kml
 from satquery.sources.vectors.layers import VectorLayer, only_layer
-from satquery.sources.vectors.parts import SHAPEFILE_SUFFIXES, Part, in_zip, on_disk
+from satquery.sources.vectors.parts import SHAPEFILE_SUFFIXES, VectorFile, in_zip, on_disk
 from satquery.sources.vectors.shapefile import SHAPEFILE, shapefile_layers
 
 GIVE = "give GeoJSON, a GeoPackage, a zipped shapefile, KML or KMZ"
@@ -36,7 +36,7 @@ def layers_in(paths: Sequence[Path], limits: Limits, *, points: bool = False) ->
             raise Fault("is a damaged zip; download it or zip it again") from None
 
 
-def _layers(parts: list[Part], folder: Path, limits: Limits, points: bool) -> list[VectorLayer]:
+def _layers(parts: list[VectorFile], folder: Path, limits: Limits, points: bool) -> list[VectorLayer]:
     head = parts[0].read(_HEAD)
     start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # in UTF-8 or UTF-16
     if head.startswith(b"SQLite format 3\0"):
@@ -52,7 +52,7 @@ def _layers(parts: list[Part], folder: Path, limits: Limits, points: bool) -> li
     raise Fault(f"is not a file of boundaries; {GIVE}")
 
 
-def _zipped_layers(parts: list[Part], folder: Path, limits: Limits, points: bool) -> list[VectorLayer]:
+def _zipped_layers(parts: list[VectorFile], folder: Path, limits: Limits, points: bool) -> list[VectorLayer]:
     if any(part.suffix == ".shp" for part in parts):
         return shapefile_layers(parts, folder, limits, points=points)
     for suffix in (".gpkg", ".geojson", ".kml", ".json"):
@@ -61,6 +61,6 @@ def _zipped_layers(parts: list[Part], folder: Path, limits: Limits, points: bool
             if suffix == ".kml":  # a KMZ may keep each folder in a file of its own
                 return only_layer(read_kml(found, folder, limits, points=points))
             if len(found) > 1:
-                raise Fault(f"holds {listed([part.name.name for part in found])}; unzip it, and give one of them")
+                raise Fault(f"holds {list_names([part.name.name for part in found])}; unzip it, and give one of them")
             return _layers(found, folder, limits, points)
     raise Fault(f"holds no boundaries; {GIVE}")

@@ -10,7 +10,7 @@ import numpy as np
 from pyproj import CRS
 
 from satquery.config import Limits
-from satquery.decoding import decoded
+from satquery.decoding import decode_text
 from satquery.sources.vectors.features import Fault, Features, check_table, check_vertices, read_copy
 from satquery.sources.vectors.stated_crs import crs_by_code
 
@@ -35,7 +35,7 @@ def read_geojson(data: bytes, folder: Path, limits: Limits) -> Features:
 
 
 def _text(data: bytes) -> str:
-    if (match := decoded(data)) is None:
+    if (match := decode_text(data)) is None:
         raise Fault(f"is not text; {_EXPORT}")
     if not (text := str(match).strip()):
         raise Fault(f"is empty; {_EXPORT}")

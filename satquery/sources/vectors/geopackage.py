@@ -9,7 +9,7 @@ from pathlib import Path
 from satquery.config import Limits
 from satquery.sources.vectors.features import Fault, Features, check_size, check_table, read_copy
 from satquery.sources.vectors.layers import VectorLayer
-from satquery.sources.vectors.parts import Part
+from satquery.sources.vectors.parts import VectorFile
 from satquery.sources.vectors.stated_crs import crs_by_code, crs_in_wkt
 
 # A view, a trigger or a virtual table is a program, which could open a file or never end.
@@ -34,7 +34,7 @@ _COMPUTED = """
 """
 
 
-def geopackage_layers(parts: list[Part], folder: Path, limits: Limits, *, points: bool) -> list[VectorLayer]:
+def geopackage_layers(parts: list[VectorFile], folder: Path, limits: Limits, *, points: bool) -> list[VectorLayer]:
     """`parts` is the file, and its write-ahead log if it has one."""
     check_size(sum(part.size for part in parts), limits)
     copy = folder / "zones.gpkg"

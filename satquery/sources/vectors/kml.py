@@ -12,19 +12,19 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from satquery.config import Limits
-from satquery.decoding import decoded
+from satquery.decoding import decode_text
 from satquery.sources.vectors.features import Fault, Features, check_table, check_vertices, read_copy
-from satquery.sources.vectors.parts import Part
+from satquery.sources.vectors.parts import VectorFile
 from satquery.sources.vectors.zone_names import FOLDER
 
 _UNNAMED = "untitled polygon"  # what Google Earth calls every new one
 
 
-def read_kml(parts: list[Part], folder: Path, limits: Limits, *, points: bool) -> Features:
+def read_kml(parts: list[VectorFile], folder: Path, limits: Limits, *, points: bool) -> Features:
     texts = [part.read() for part in parts]
     if sum(text.count(b"<") for text in texts) > max(2 * limits.max_zone_vertices, 10_000):
         raise Fault("has too many elements (limits.max_zone_vertices); keep only the zones")
-    roots = [_parsed(text) for text in texts]
+    roots = [_parse(text) for text in texts]
     marks = [each for root in roots for each in _placemarks(root)]
     if not marks and any(root.find(".//NetworkLink") is not None for root in roots):
         raise Fault("only links to its boundaries, and links are never followed; save the places themselves as KML")
@@ -54,9 +54,9 @@ def read_kml(parts: list[Part], folder: Path, limits: Limits, *, points: bool) -
     return Features(shapes, fields)
 
 
-def _parsed(data: bytes) -> Element:
+def _parse(data: bytes) -> Element:
     """With no namespaces, of which KML has had four."""
-    text = str(decoded(data, any_specified_encoding(data)) or "").lstrip()
+    text = str(decode_text(data, any_specified_encoding(data)) or "").lstrip()
     # Some programs write xsi:schemaLocation and never declare its prefix.
     text = re.sub(r'\sxsi:schemaLocation="[^"<]*"', "", text)
     try:

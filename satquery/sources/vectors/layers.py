@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from satquery.config import Limits
-from satquery.sources.vectors.features import Fault, Features, listed
+from satquery.sources.vectors.features import Fault, Features, list_names
 from satquery.sources.vectors.outlines import polygons_in
 
 _TRIED = 8  # layers that turn out to hold only points and lines
@@ -31,9 +31,9 @@ def read_chosen(
         features = layer.read()
         if field is not None and field not in features.fields:
             fields = list(dict.fromkeys(name for each in ranked for name in each.fields))
-            fix = f"choose one of {listed(fields, 20)}" if fields else "choose none, as it has no fields"
+            fix = f"choose one of {list_names(fields, 20)}" if fields else "choose none, as it has no fields"
             if len(layers) > 1:
-                fix += f", or one of the layers {listed([each.name for each in layers], 10)}"
+                fix += f", or one of the layers {list_names([each.name for each in layers], 10)}"
             raise Fault(f"has no field {field[:60]!r}; {fix}")
         if any(map(polygons_in, features.shapes)):
             return layer, features, field

@@ -22,7 +22,7 @@ def polygons_in(shape: BaseGeometry | None) -> list[shapely.Polygon]:
     return [polygon for part in getattr(shape, "geoms", ()) for polygon in polygons_in(part)]
 
 
-def repaired(shape: BaseGeometry) -> BaseGeometry:
+def repair(shape: BaseGeometry) -> BaseGeometry:
     return shape if shape.is_valid else shapely.make_valid(shape, method="structure", keep_collapsed=False)
 
 
@@ -47,12 +47,12 @@ def unbroken(polygon: shapely.Polygon) -> BaseGeometry:
     west, _, east, _ = polygon.bounds
     if east - west <= 180:
         return polygon
-    shell = _enclosed(polygon.exterior)
-    holes = [translate(_enclosed(ring), turn) for ring in polygon.interiors for turn in (-360, 0, 360)]
-    return repaired(shell).difference(shapely.union_all([repaired(hole) for hole in holes])) if holes else shell
+    shell = _enclose(polygon.exterior)
+    holes = [translate(_enclose(ring), turn) for ring in polygon.interiors for turn in (-360, 0, 360)]
+    return repair(shell).difference(shapely.union_all([repair(hole) for hole in holes])) if holes else shell
 
 
-def _enclosed(ring: shapely.LinearRing) -> shapely.Polygon:
+def _enclose(ring: shapely.LinearRing) -> shapely.Polygon:
     lon, lat = shapely.get_coordinates(ring).T
     onward = lon - 360 * np.concatenate([[0], np.cumsum(np.round(np.diff(lon) / 360))])
     closes = abs(onward[-1] - onward[0]) < 180
@@ -76,7 +76,7 @@ def in_pixels(shapes: list[BaseGeometry], grid: Grid) -> list[BaseGeometry]:
             dense = shapely.segmentize(_within(shape, reach), step)
             points = projection.pixels(shapely.get_coordinates(dense))
             if np.isfinite(points).all():
-                return repaired(shapely.set_coordinates(dense, points))
+                return repair(shapely.set_coordinates(dense, points))
         return shapely.Polygon()
 
     return [shape if shape.is_empty else placed(shape) for shape in nearby]
@@ -94,7 +94,7 @@ class _Projection:
         nodes: Any = grid.mesh(21)  # Affine takes arrays, though its annotations do not say so
         x, y = grid.transform @ nodes
         x, y = self._plane.transform(x, y, direction="INVERSE")
-        lon, lat = self._shifted(x, y, "INVERSE")
+        lon, lat = self._shift(x, y, "INVERSE")
         on_earth = np.isfinite(lon) & np.isfinite(lat)
         centre = lon[10, 10] if on_earth[10, 10] else 0.0
         lon, lat = lon[on_earth], lat[on_earth]
@@ -115,11 +115,11 @@ class _Projection:
         )
 
     def pixels(self, points: np.ndarray) -> np.ndarray:
-        x, y = self._plane.transform(*self._shifted(points[:, 0], points[:, 1], "FORWARD"))
+        x, y = self._plane.transform(*self._shift(points[:, 0], points[:, 1], "FORWARD"))
         with np.errstate(invalid="ignore"):
             return np.column_stack(~self._grid.transform @ (x, y))
 
-    def _shifted(self, lon: np.ndarray, lat: np.ndarray, direction: str) -> tuple[np.ndarray, np.ndarray]:
+    def _shift(self, lon: np.ndarray, lat: np.ndarray, direction: str) -> tuple[np.ndarray, np.ndarray]:
         x, y = self._datum.transform(lon, lat, direction=direction)
         with np.errstate(invalid="ignore"):
             return x - 360 * np.round((x - lon) / 360), y
@@ -131,7 +131,7 @@ def _within(shape: BaseGeometry, box: shapely.Polygon) -> BaseGeometry:
         return shape
     (west, _, east, _), (left, _, right, _) = shape.bounds, box.bounds
     turns = range(int(np.ceil((left - east) / 360)), int(np.floor((right - west) / 360)) + 1)
-    parts = [part for turn in turns for part in polygons_in(repaired(translate(shape, 360 * turn)) & box)]
+    parts = [part for turn in turns for part in polygons_in(repair(translate(shape, 360 * turn)) & box)]
     return shapely.union_all(parts) if parts else shapely.Polygon()
 
 

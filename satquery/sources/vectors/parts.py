@@ -15,7 +15,7 @@ SHAPEFILE_SUFFIXES = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 
 
 @dataclass(frozen=True)
-class Part:
+class VectorFile:
     name: PurePosixPath  # never used as a path on disk
     size: int
     open: Callable[[], IO[bytes]]
@@ -39,11 +39,11 @@ def beside(path: Path) -> list[Path]:
     return [each for each in found if each.is_file()]
 
 
-def on_disk(path: Path) -> Part:
-    return Part(PurePosixPath(path.name), path.stat().st_size, lambda: path.open("rb"))
+def on_disk(path: Path) -> VectorFile:
+    return VectorFile(PurePosixPath(path.name), path.stat().st_size, lambda: path.open("rb"))
 
 
-def in_zip(archive: zipfile.ZipFile, limits: Limits) -> list[Part]:
+def in_zip(archive: zipfile.ZipFile, limits: Limits) -> list[VectorFile]:
     if len(entries := archive.infolist()) > limits.max_files:
         raise Fault(f"holds {len(entries):,} files, over {limits.max_files:,} (limits.max_files); zip only the zones")
     parts = []
@@ -55,5 +55,5 @@ def in_zip(archive: zipfile.ZipFile, limits: Limits) -> list[Part]:
             raise Fault("is encrypted; zip it again without a password")
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others inflate without bound
             raise Fault("uses an unusual compression; zip it again with the default, Deflate")
-        parts.append(Part(name, entry.file_size, partial(archive.open, entry)))
+        parts.append(VectorFile(name, entry.file_size, partial(archive.open, entry)))
     return parts

@@ -10,7 +10,7 @@ from pyproj.exceptions import ProjError
 
 from satquery.config import Limits
 from satquery.sources.grid import WGS84, Grid
-from satquery.sources.vectors.features import Fault, Features, check_size, listed
+from satquery.sources.vectors.features import Fault, Features, check_size, list_names
 from satquery.sources.vectors.formats import GIVE, layers_in
 from satquery.sources.vectors.outlines import in_lonlat
 from satquery.sources.vectors.parts import beside
@@ -20,7 +20,7 @@ _FAR = 2**30  # in pixels: off any image
 
 def points_on(path: Path, grid: Grid, limits: Limits) -> list[dict[str, Any]]:
     """Each point's column, row, label and image."""
-    features = _labelled(path, limits)
+    features = _read_labelled(path, limits)
     fields = {name.strip().lower(): values.tolist() for name, values in features.fields.items()}
     points, owners = shapely.get_parts(features.shapes, return_index=True)
     drawn = ~shapely.is_empty(points)
@@ -29,7 +29,7 @@ def points_on(path: Path, grid: Grid, limits: Limits) -> list[dict[str, Any]]:
         raise Fault("holds lines or polygons; give each mark as a point")
     if not len(points):
         return []
-    pixels = np.floor(np.nan_to_num(_placed(points, features, grid), nan=-1)).clip(-_FAR, _FAR).astype(int)
+    pixels = np.floor(np.nan_to_num(_locate(points, features, grid), nan=-1)).clip(-_FAR, _FAR).astype(int)
     kept = [name for name in ("label", "on", "drawn_for") if name in fields]
     return [
         {"column": column, "row": row, **{name: fields[name][owner] for name in kept}}
@@ -37,24 +37,24 @@ def points_on(path: Path, grid: Grid, limits: Limits) -> list[dict[str, Any]]:
     ]
 
 
-def _labelled(path: Path, limits: Limits) -> Features:
+def _read_labelled(path: Path, limits: Limits) -> Features:
     if not path.is_file():
         raise Fault(f"{'is no file' if path.exists() else 'does not exist'}; {GIVE}")
     check_size(path.stat().st_size, limits)
     with layers_in((path, *beside(path)), limits, points=True) as layers:
         found = [each for each in layers if not each.count or "label" in [name.strip().lower() for name in each.fields]]
         if len(found) > 1:
-            raise Fault(f"has labelled points in the layers {listed([each.name for each in found])}; export one")
+            raise Fault(f"has labelled points in the layers {list_names([each.name for each in found])}; export one")
         if found:
             return found[0].read()
     if not layers:
         raise Fault("has no points; give each mark as a point")
     fields = list(dict.fromkeys(name for each in layers for name in each.fields))
-    only = f", only {listed(fields, 10)}" if fields else ""
+    only = f", only {list_names(fields, 10)}" if fields else ""
     raise Fault(f"has no field named label{only}; add one that holds yes, no or the name of a cover")
 
 
-def _placed(points: np.ndarray, features: Features, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+def _locate(points: np.ndarray, features: Features, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     if features.pixels:
         if grid.georeferenced:
             raise Fault(

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from satquery.config import Limits
-from satquery.decoding import decoded
+from satquery.decoding import decode_text
 from satquery.sources.vectors.features import Fault, Features, check_size, check_table, read_copy
 from satquery.sources.vectors.layers import VectorLayer
-from satquery.sources.vectors.parts import SHAPEFILE_SUFFIXES, Part
+from satquery.sources.vectors.parts import SHAPEFILE_SUFFIXES, VectorFile
 from satquery.sources.vectors.stated_crs import crs_in_wkt
 
 SHAPEFILE = b"\x00\x00\x27\x0a"
@@ -23,8 +23,8 @@ _POINT_TYPES = (1, 11, 21, 8, 18, 28)  # the same, of single points and of sever
 _DAMAGED = "is a damaged shapefile; export the boundaries again"
 
 
-def shapefile_layers(parts: list[Part], folder: Path, limits: Limits, *, points: bool) -> list[VectorLayer]:
-    sets: dict[str, dict[str, Part]] = {}
+def shapefile_layers(parts: list[VectorFile], folder: Path, limits: Limits, *, points: bool) -> list[VectorLayer]:
+    sets: dict[str, dict[str, VectorFile]] = {}
     for part in parts:
         if part.suffix in SHAPEFILE_SUFFIXES:
             sets.setdefault(str(part.name.with_suffix("")).lower(), {})[part.suffix] = part
@@ -42,14 +42,14 @@ def shapefile_layers(parts: list[Part], folder: Path, limits: Limits, *, points:
     return layers
 
 
-def _field_names(own: dict[str, Part]) -> tuple[str, ...]:
+def _field_names(own: dict[str, VectorFile]) -> tuple[str, ...]:
     """From the table's header alone, so that choosing a layer unpacks none."""
     head = own[".dbf"].read(2**16) if ".dbf" in own else b""
     names = [head[at : at + 11].partition(b"\0")[0] for at in range(32, int.from_bytes(head[8:10], "little") - 32, 32)]
     return tuple(name.decode(_stated_encoding(own) or "utf-8", "replace") for name in names)
 
 
-def _read(own: dict[str, Part], folder: Path, limits: Limits) -> Features:
+def _read(own: dict[str, VectorFile], folder: Path, limits: Limits) -> Features:
     if ".shx" not in own:
         raise Fault("lacks the shapefile's .shx; keep the .shp with its .shx, .dbf and .prj")
     check_size(sum(part.size for part in own.values()), limits, "has parts that come to")
@@ -66,18 +66,18 @@ def _read(own: dict[str, Part], folder: Path, limits: Limits) -> Features:
         raise Fault(_DAMAGED)
     for suffix, content in data.items():
         (folder / f"zones{suffix}").write_bytes(content)
-    features = _decoded(str(folder / "zones.shp"), _stated_encoding(own), data.get(".dbf", b""))
+    features = _decode(str(folder / "zones.shp"), _stated_encoding(own), data.get(".dbf", b""))
 
     notes = list(features.notes)
     if ".dbf" not in own:
         notes.append("the shapefile has no .dbf, which holds the names, so the zones are numbered")
-    wkt = str(decoded(own[".prj"].read()) or "").strip() if ".prj" in own else ""
+    wkt = str(decode_text(own[".prj"].read()) or "").strip() if ".prj" in own else ""
     if not wkt:
         notes.append("the shapefile has no .prj, so its coordinates were taken as longitude and latitude in WGS 84")
     return replace(features, crs=crs_in_wkt(wkt) if wkt else None, notes=tuple(notes))
 
 
-def _stated_encoding(own: dict[str, Part]) -> str | None:
+def _stated_encoding(own: dict[str, VectorFile]) -> str | None:
     """A .cpg says UTF-8, 1251, ANSI 1251, 88591 or the like."""
     text = own[".cpg"].read(64).decode("utf-8-sig", "ignore").strip() if ".cpg" in own else ""
     name = re.sub(r"^(?:ANSI|OEM)?\s*(?=\d+$)", "cp", re.sub(r"^8859[-_]?", "iso8859-", text))
@@ -87,7 +87,7 @@ def _stated_encoding(own: dict[str, Part]) -> str | None:
     return None
 
 
-def _decoded(address: str, encoding: str | None, table: bytes) -> Features:
+def _decode(address: str, encoding: str | None, table: bytes) -> Features:
     # Latin-1 keeps every byte as it is. GDAL would take UTF-8 with no .cpg for Latin-1, and fail on a cut letter.
     features = read_copy(address, "as a shapefile", encoding="ISO-8859-1")
     words = {each for values in features.fields.values() if values.dtype == object for each in values}
@@ -102,7 +102,7 @@ def _decoded(address: str, encoding: str | None, table: bytes) -> Features:
         elif table[29:30] not in (b"\x00", b"\x57"):  # the table's own header names a code page, which GDAL knows
             return read_copy(address, "as a shapefile")
         else:
-            if (guess := decoded(stored)) is None:
+            if (guess := decode_text(stored)) is None:
                 raise Fault("has no .cpg, and its names are in an unknown encoding; export it again as UTF-8")
             encoding = guess.encoding
             notes = (f"the shapefile has no .cpg to state its encoding, so its names were read as {encoding}",)

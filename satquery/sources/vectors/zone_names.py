@@ -28,13 +28,13 @@ def text_fields(fields: Mapping[str, Sequence[Any]]) -> dict[str, list[str]]:
 
 def zone_names(texts: Mapping[str, list[str]], field: str | None, length: int) -> list[str]:
     """A name for each of `length` features."""
-    names = [""] * length if field is None else _told_apart(texts, field)
+    names = [""] * length if field is None else _disambiguate(texts, field)
     taken = {name.casefold() for name in names}
     spare = (name for number in count(1) if (name := f"Zone {number}").casefold() not in taken)
     return [name or next(spare) for name in names]
 
 
-def _told_apart(texts: Mapping[str, list[str]], field: str) -> list[str]:
+def _disambiguate(texts: Mapping[str, list[str]], field: str) -> list[str]:
     """Two districts of one name in different provinces, or two fields in different folders, are not one zone."""
     names = texts[field]
     level = re.fullmatch(_LEVELS, _key(field)) and re.search(r"\d", field)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from satquery.training.study.probes import fit_adapter, fit_e5_linear, fit_e5_mlp
-from satquery.training.study.scorer import Lesson, Scorer
+from satquery.training.study.scorer import Scorer, TrainingSet
 from satquery.training.study.scratch import fit_scratch
 from satquery.training.study.sparse import fit_sparse
 from satquery.training.study.tuned import fit_tuned
@@ -18,7 +18,7 @@ class Entry:
     architecture: str  # the sizes of one architecture compete for a place in the other-families test
     kind: str
     effort: float  # roughly the seconds that one run takes; it only paces the progress bar
-    fit: Callable[[Lesson], Scorer]
+    fit: Callable[[TrainingSet], Scorer]
     modules: tuple[str, ...]  # the code, under satquery.training, that decides its scores
     settings: tuple[str, ...] = ()  # the sections of the config that do
     shape: tuple[int, ...] = ()

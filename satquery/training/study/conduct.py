@@ -12,9 +12,9 @@ from satquery.training.study import protocol, report
 from satquery.training.study.catalogue import CATALOGUE, Entry
 from satquery.training.study.cost import measure_costs
 from satquery.training.study.pool import draw, folds, leave_out
-from satquery.training.study.protocol import CAPABILITY, CAPABILITY_SEEDS, OTHER_FAMILIES, SEED, Scale
+from satquery.training.study.protocol import CAPABILITY, CAPABILITY_SEEDS, OTHER_FAMILIES, SEED, StudySize
 from satquery.training.study.runs import Outcome, Trial, recipe_of, run_trial
-from satquery.training.study.store import code_digest, path_for, saved_or
+from satquery.training.study.store import code_digest, load_or_compute, path_for
 from satquery.training.study.views import VIEWS, stripped
 
 _COST_EFFORT = 40
@@ -38,7 +38,7 @@ def family_trials(pool: Sequence[Row]) -> dict[str, Trial]:
 
 
 class Study:
-    def __init__(self, corpus: Sequence[Row], config: Config, scale: Scale, progress: Progress = quiet) -> None:
+    def __init__(self, corpus: Sequence[Row], config: Config, scale: StudySize, progress: Progress = quiet) -> None:
         self.corpus, self.config, self.scale, self.progress = corpus, config, scale, progress
         self.pool, self.holdout = draw(corpus, scale)
         self.folds, self.capability = fold_trials(self.pool, scale.folds), capability_trials(self.pool)
@@ -64,7 +64,7 @@ class Study:
             self.models[name] |= {"cost": cost, "cpu_seconds": sum(o.cpu_seconds for o in self._outcomes[name])}
         self.progress(1, "Done")
         holdout = report.describe_rows(self.holdout) | {"model": chosen.name, "scores": report.holdout_report(*final)}
-        return report.rounded(self._heading() | {"holdout": holdout, "models": self.models})
+        return report.round_floats(self._heading() | {"holdout": holdout, "models": self.models})
 
     def _measure(self, entry: Entry) -> dict[str, Any]:
         return {
@@ -91,7 +91,7 @@ class Study:
         models = {name: path for name, outcomes in self._outcomes.items() if (path := outcomes[0].model)}
         texts = [stripped(row.text) for row in self.folds[0].test[: self.scale.timed_questions]]
         names = [path.name for path in models.values()]
-        return saved_or(
+        return load_or_compute(
             path_for("costs", names, texts, report.describe_machine(), code_digest("study.cost")),
             lambda: measure_costs(models, texts, self._step(_COST_EFFORT, "Costs")),
             lambda record: record.keys() == models.keys(),

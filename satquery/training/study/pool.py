@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sklearn.model_selection import StratifiedGroupKFold
 
 from satquery.corpus.rows import Row, by_group
-from satquery.corpus.splits import audit, shuffled
-from satquery.training.study.protocol import CAPABILITY, HOLDOUT_SHARE, SEED, Scale
+from satquery.corpus.splits import audit, shuffle
+from satquery.training.study.protocol import CAPABILITY, HOLDOUT_SHARE, SEED, StudySize
 
 Division = tuple[list[Row], list[Row]]  # the rows to train on, and the rows to score
 
@@ -20,10 +20,10 @@ def family_of(row: Row) -> str:
     return CAPABILITY if row.capability_question else row.family
 
 
-def draw(rows: Sequence[Row], scale: Scale) -> Division:
+def draw(rows: Sequence[Row], scale: StudySize) -> Division:
     """The pool and the holdout: whole groups in a hashed order, with pairs drawn first so that there are enough."""
     groups = by_group(rows)
-    order = [groups[name] for name in shuffled(list(groups), SEED)]
+    order = [groups[name] for name in shuffle(list(groups), SEED)]
     paired = [group for group in order if any(row.sibling for row in group)]
     single = [group for group in order if not any(row.sibling for row in group)]
 

@@ -14,7 +14,7 @@ from satquery.config import EncoderSettings
 from satquery.labels import TASKS
 from satquery.training.adapter import Adapter, Batch, class_weights, labels_of, reference_loss
 from satquery.training.study.embedder import Embedder, shared_embedder
-from satquery.training.study.scorer import Lesson
+from satquery.training.study.scorer import TrainingSet
 
 E5 = EncoderSettings(
     name="intfloat/e5-small-v2",
@@ -55,21 +55,21 @@ class Probe:
         return self.embedder.shapes() + [tuple(array.shape) for array in weights]
 
 
-def fit_e5_linear(lesson: Lesson) -> Probe:
+def fit_e5_linear(lesson: TrainingSet) -> Probe:
     return _on_e5(LogisticRegression(C=1, max_iter=1000), lesson)
 
 
-def fit_e5_mlp(lesson: Lesson) -> Probe:
+def fit_e5_mlp(lesson: TrainingSet) -> Probe:
     return _on_e5(MLPClassifier((32,), max_iter=lesson.epochs or 200, random_state=lesson.seed), lesson)
 
 
-def _on_e5(head: LogisticRegression | MLPClassifier, lesson: Lesson) -> Probe:
+def _on_e5(head: LogisticRegression | MLPClassifier, lesson: TrainingSet) -> Probe:
     embedder = shared_embedder(E5, E5_PREFIX)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the epochs are fixed on purpose
         return Probe(embedder, head.fit(embedder.embed(lesson.texts), lesson.actions))
 
 
-def fit_adapter(lesson: Lesson) -> Probe:
+def fit_adapter(lesson: TrainingSet) -> Probe:
     """The recipe of `fit_frozen`, kept at its last epoch: the study has no validation rows to choose one with."""
     settings, embedder = lesson.config.frozen, shared_embedder(lesson.config.encoder)
     inputs, labels = torch.from_numpy(embedder.embed(lesson.texts)), labels_of(lesson.rows, torch.device("cpu"))

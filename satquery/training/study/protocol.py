@@ -13,7 +13,7 @@ FALSE_ACTION_GOAL = 0.15
 
 
 @dataclass(frozen=True)
-class Scale:
+class StudySize:
     rows: int  # in the pool
     pairs: int  # capability questions in the pool that have their request beside them
     folds: int
@@ -21,5 +21,5 @@ class Scale:
     timed_questions: int
 
 
-FULL = Scale(rows=2500, pairs=150, folds=5, epochs=None, timed_questions=300)
-QUICK = Scale(rows=60, pairs=6, folds=2, epochs=1, timed_questions=4)
+FULL = StudySize(rows=2500, pairs=150, folds=5, epochs=None, timed_questions=300)
+QUICK = StudySize(rows=60, pairs=6, folds=2, epochs=1, timed_questions=4)

@@ -89,9 +89,9 @@ def holdout_report(trial: Trial, outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def rounded(value: Any) -> Any:
+def round_floats(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: rounded(inner) for key, inner in value.items()}
+        return {key: round_floats(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [rounded(inner) for inner in value]
+        return [round_floats(inner) for inner in value]
     return round(value, 5) if isinstance(value, float) else value

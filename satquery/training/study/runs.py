@@ -13,8 +13,8 @@ from satquery.config import Config
 from satquery.corpus.rows import Row, corpus_hash
 from satquery.progress import Progress
 from satquery.training.study.catalogue import Entry
-from satquery.training.study.scorer import Lesson
-from satquery.training.study.store import code_digest, path_for, saved_or
+from satquery.training.study.scorer import TrainingSet
+from satquery.training.study.store import code_digest, load_or_compute, path_for
 from satquery.training.study.views import VIEWS, require_distinct_views
 
 _COMMON = "study.runs", "study.scorer", "study.views", "study.pool"
@@ -50,7 +50,7 @@ def run_trial(entry: Entry, trial: Trial, config: Config, epochs: int | None, pr
 
     def compute() -> dict[str, Any]:
         started = time.process_time()
-        scorer = entry.fit(Lesson(trial.train, trial.seed, config, epochs, progress))
+        scorer = entry.fit(TrainingSet(trial.train, trial.seed, config, epochs, progress))
         if len(trial.views) > 1:
             require_distinct_views(scorer.tokenize, [row.text for row in trial.test])
         shown = {view: {row.id: VIEWS[view](row.text) for row in trial.test} for view in trial.views}
@@ -69,7 +69,7 @@ def run_trial(entry: Entry, trial: Trial, config: Config, epochs: int | None, pr
         whole = record.keys() == {"scores", "cpu_seconds", "model_hash"}
         return whole and (model is None or (model.is_file() and record["model_hash"] == _file_hash(model)))
 
-    record = saved_or(path, compute, usable)
+    record = load_or_compute(path, compute, usable)
     return Outcome(record["scores"], record["cpu_seconds"], model)
 
 

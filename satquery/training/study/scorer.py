@@ -14,7 +14,7 @@ from satquery.training.study.views import natural, stripped
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """All that a model may learn from. It holds no scored row, so none can reach a tokenizer or a gradient."""
 
     rows: Sequence[Row]

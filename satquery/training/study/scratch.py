@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from satquery.devices import has_fast_bfloat16
 from satquery.training.study.networks import PADDING, BiGRU, CharCNN, TinyTransformer
-from satquery.training.study.scorer import Lesson
+from satquery.training.study.scorer import TrainingSet
 from satquery.training.study.tokenizing import BytePairs, CodePoints
 
 BATCH, WEIGHT_DECAY = 64, 1e-4
@@ -39,26 +39,26 @@ class ScratchScorer:
     def tokenize(self, text: str) -> list[int]:
         return self.tokenizer(text)
 
-    def padded(self, texts: Sequence[str]) -> Tensor:
+    def pad(self, texts: Sequence[str]) -> Tensor:
         rows = [torch.tensor(self.tokenize(text)) for text in texts]
         return nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=PADDING)
 
     @torch.no_grad()
     def score(self, texts: Sequence[str]) -> np.ndarray:
-        logits = torch.cat([self.network(batch) for batch in self.padded(texts).split(BATCH)])
+        logits = torch.cat([self.network(batch) for batch in self.pad(texts).split(BATCH)])
         return logits.double().sigmoid().numpy()  # in float32, confident scores would tie at 1
 
     def shapes(self) -> list[tuple[int, ...]]:
         return [tuple(parameter.shape) for parameter in self.network.parameters()]
 
 
-def fit_scratch(architecture: str, shape: tuple[int, int], lesson: Lesson) -> ScratchScorer:
+def fit_scratch(architecture: str, shape: tuple[int, int], lesson: TrainingSet) -> ScratchScorer:
     recipe = RECIPES[architecture]
     tokenizer = CodePoints() if recipe.network is CharCNN else BytePairs(lesson.tokenizer_texts)
     torch.manual_seed(lesson.seed)
     network = recipe.network(tokenizer.size, *shape)
     scorer = ScratchScorer(tokenizer, network)
-    ids, labels = scorer.padded(lesson.texts), torch.tensor(lesson.actions).float()
+    ids, labels = scorer.pad(lesson.texts), torch.tensor(lesson.actions).float()
     lengths = (ids != PADDING).sum(1)
     optimiser = torch.optim.AdamW(network.parameters(), recipe.learning_rate, weight_decay=WEIGHT_DECAY, fused=True)
 

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import FeatureUnion, make_union
 
-from satquery.training.study.scorer import Lesson
+from satquery.training.study.scorer import TrainingSet
 
 
 @dataclass
@@ -27,7 +27,7 @@ class SparseScorer:
         return [array.shape for array in weights]
 
 
-def fit_sparse(lesson: Lesson) -> SparseScorer:
+def fit_sparse(lesson: TrainingSet) -> SparseScorer:
     features = make_union(
         TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", sublinear_tf=True),
         TfidfVectorizer(ngram_range=(2, 5), analyzer="char_wb", sublinear_tf=True),

@@ -34,7 +34,7 @@ def path_for(label: str, *inputs: Any) -> Path:
     return cache_folder("study") / f"{label}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
 
 
-def saved_or(path: Path, compute: Callable[[], dict[str, Any]], usable: Callable[[dict[str, Any]], bool]) -> Any:
+def load_or_compute(path: Path, compute: Callable[[], dict[str, Any]], usable: Callable[[dict[str, Any]], bool]) -> Any:
     """The record at `path`; one that is absent or damaged is computed and saved."""
     record = read_report(path)
     if not usable(record):

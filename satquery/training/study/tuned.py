@@ -13,7 +13,7 @@ from satquery.config import Config, load_config
 from satquery.training.finetune import TunedReader, tune
 from satquery.training.study.embedder import make_resident, on_cpu
 from satquery.training.study.probes import action_scores
-from satquery.training.study.scorer import Lesson
+from satquery.training.study.scorer import TrainingSet
 from satquery.training.study.views import stripped
 
 
@@ -49,7 +49,7 @@ def trained_weights(model: TunedReader) -> dict[str, Tensor]:
     return {name: weights.detach().cpu() for name, weights in model.named_parameters() if weights.requires_grad}
 
 
-def fit_tuned(lesson: Lesson) -> TunedScorer:
+def fit_tuned(lesson: TrainingSet) -> TunedScorer:
     config = load_config(lesson.config, finetuned={"epochs": lesson.epochs or lesson.config.finetuned.epochs})
     rows = [replace(row, text=stripped(row.text), target=stripped(row.target)) for row in lesson.rows]
     model, _ = tune(rows, [], config, lesson.seed, lesson.progress)

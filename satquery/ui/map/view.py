@@ -10,7 +10,7 @@ from typing import Any
 import anyio
 import gradio as gr
 
-from satquery.assessment.reports import assessed_and_saved
+from satquery.assessment.reports import assess_and_save
 from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
 from satquery.ui.events import LIVE
@@ -60,7 +60,7 @@ class MapView:
             try:
                 sheet = self._sheets.get(str(event.token))
                 answered = history.needed(sheet.answer)
-                report = assessed_and_saved(answered.report, sheet.step, list(event.marks)[:MOST_MARKS])
+                report = assess_and_save(answered.report, sheet.step, list(event.marks)[:MOST_MARKS])
             except SatQueryError as error:
                 raise gr.Error(escape(error.message), title="Check", print_exception=False) from None
             return history.amend(answered, report, values)

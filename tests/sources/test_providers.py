@@ -1,4 +1,4 @@
-"""Each maker's products, laid out as they are delivered."""
+"""Each provider's products, laid out as they are delivered."""
 
 import json
 

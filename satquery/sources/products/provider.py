@@ -1,4 +1,4 @@
-"""The one shape in which each maker's rules are written."""
+"""The one shape in which each provider's rules are written."""
 
 import math
 import re
@@ -32,7 +32,7 @@ class Metadata:
 
 @dataclass(frozen=True)
 class Product:
-    """What a maker's rules may look at. Each sequence has an entry for each layer."""
+    """What a provider's rules may look at. Each sequence has an entry for each layer."""
 
     sensor: Sensor | None
     text: str  # the names of its files and folders, its naming tags and its metadata's product
@@ -61,7 +61,7 @@ class Product:
 
     @property
     def holds_counts(self) -> bool:
-        """Whether the values are still the maker's whole numbers: a copy may keep the name and be scaled already."""
+        """Whether the values are still the provider's whole numbers: a copy may keep the name and be scaled already."""
         return bool(self.optical) and bool(self.middle[self.optical].max() > 2)
 
 
@@ -99,8 +99,8 @@ def _nothing(*_: object) -> None:
 
 
 @dataclass(frozen=True)
-class Maker:
-    """One maker's rules. Patterns are matched as whole words, and a function gives None for another's product."""
+class Provider:
+    """One provider's rules. Patterns are matched as whole words, and a function gives None for another's product."""
 
     # Names
     sensors: tuple[Sensor, ...] = ()

@@ -13,7 +13,7 @@ from satquery.query.model import Query
 from satquery.reading.reader import Reader
 from satquery.reading.understanding import Previous, Understanding
 
-VALIDATION_VOICES, TEST_VOICES = ("planning", "helpdesk"), ("basin",)
+VALIDATION_STYLES, TEST_STYLES = ("planning", "helpdesk"), ("basin",)
 Verdict = Literal["right", "declined", "wrong"]
 VERDICTS: tuple[Verdict, ...] = ("right", "declined", "wrong")
 
@@ -26,8 +26,8 @@ class Case:
     family: str = "all"
 
 
-def load_voices(names: Sequence[str]) -> list[Case]:
-    """Held-out voices, which are never trained on."""
+def load_styles(names: Sequence[str]) -> list[Case]:
+    """Held-out styles, which are never trained on."""
     texts = ((QUERY_CORPUS / "held-out" / f"{name}.jsonl").read_text("utf-8") for name in names)
     rows = [json.loads(line) for text in texts for line in text.splitlines()]
     return [
