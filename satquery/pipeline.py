@@ -2,25 +2,24 @@
 
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from satquery.config import AnalysisSettings, Config, load_config
+from satquery.config import Config, load_config
 from satquery.dispatch.decide import asked_in, decide
 from satquery.dispatch.picks import picked, read_as
-from satquery.errors import SatQueryError, one_of
-from satquery.labels import CAPABILITIES, Capability
+from satquery.errors import SatQueryError
+from satquery.labels import Capability
 from satquery.progress import Progress, never_back, part_of, quiet
 from satquery.query.model import Query
 from satquery.reading.question import check_title, clean_question
+from satquery.request import Images, Inputs, Request, list_images
 from satquery.schemas import Decision, Report
 from satquery.sources.catalogue.found import Found, cut_of
-from satquery.sources.files.sidecars import is_sidecar, with_sidecars
 from satquery.sources.reference.given import GivenReference
-from satquery.sources.source import ImageInput, Source
 from satquery.sources.vectors.upload import ZonesUpload
 
 if TYPE_CHECKING:
@@ -37,7 +36,8 @@ if TYPE_CHECKING:
     from satquery.sources.scene import Scene
     from satquery.sources.zones import Zones
 
-Images = Iterable[ImageInput | Found] | ImageInput | Found | None
+
+_SETTINGS = ("sensitivity", "min_region_px")  # the fields of a Request that replace the config's
 
 
 class Pipeline:
@@ -66,17 +66,16 @@ class Pipeline:
         ground = cut_of(area).area if isinstance(area, Found) else area_of(area, self.config)
         return search(ground, period, self.config, progress)
 
-    def open(self, images: Images, progress: Progress = quiet) -> list["Scene"]:
-        listed = [images] if isinstance(images, str | Path | Source | Found) else list(images or ())
-        paths = [Path(image) for image in listed if isinstance(image, str | Path) and image]
-        if len(paths) == len(listed) and any(is_sidecar(path.name) for path in paths):
-            listed = [Source(files) for files in with_sidecars(paths)]
-        if len(listed) > 2:
-            raise SatQueryError(
-                "too_many_images",
-                f"{len(listed)} images were given; give at most two, with the band files of one image in one folder.",
-            )
-        if not listed:
+    def open(self, request: Request, progress: Progress = quiet) -> Inputs:
+        changed = {name: value for name in _SETTINGS if (value := getattr(request, name)) is not None}
+        settings = load_config(self.config, analysis=changed).analysis if changed else self.config.analysis
+        zones, reference = self.open_zones(request.zones, request.zone_field), self.open_reference(request.reference)
+        scenes = self.open_images(request.images, progress)  # last, since it may download
+        labels = tuple(dict.fromkeys([*request.labels, *self._labels(request.marks, scenes)]))
+        return Inputs(scenes, zones, reference, request.marks, labels, settings)
+
+    def open_images(self, images: Images, progress: Progress = quiet) -> list["Scene"]:
+        if not (listed := list_images(images)):
             return []
         from satquery.sources.cores import on_two_cores
         from satquery.sources.opener import open_scene
@@ -87,8 +86,6 @@ class Pipeline:
     def open_zones(self, path: str | os.PathLike[str] | None, field: str | None = None) -> "Zones | None":
         """An upload brings its own `field`."""
         if path is None:
-            if field:
-                raise SatQueryError("invalid_option", "A zone field was given without zones; give the zones file too.")
             return None
         from satquery.sources.zones import open_zones
 
@@ -101,7 +98,7 @@ class Pipeline:
 
         return open_reference(given, self.config.limits)
 
-    def labels_in(self, marks: "GivenMarks | None", scenes: Sequence["Scene"]) -> list[str]:
+    def _labels(self, marks: "GivenMarks | None", scenes: Sequence["Scene"]) -> list[str]:
         """The covers that marks name. A fault in them is raised later, when it is known which image they lie on."""
         if marks is None:
             return []
@@ -142,7 +139,7 @@ class Pipeline:
         worded = disguise(clean_question(question) if labels else question, labels, places)
         return worded.restored(self.reader.understand([worded.text], threshold, places, last, reference=reference)[0])
 
-    def settle(self, meant: "Understanding", pick: Capability, question: str) -> "Understanding | None":
+    def apply_pick(self, meant: "Understanding", pick: Capability, question: str) -> "Understanding | None":
         """What the words mean once one of their likely tasks is picked. None if they cannot mean it."""
         from satquery.reading.understanding import Understanding, given
 
@@ -153,111 +150,83 @@ class Pipeline:
         reading = given(queries, meant.reading.threshold).reading.model_copy(update=settled)
         return Understanding(reading, queries, amends=meant.amends)
 
-    def decide(
-        self,
-        question: str,
-        scenes: Sequence["Scene"],
-        force_task: str | None = None,
-        threshold: float | None = None,
-        *,
-        queries: Sequence[Query] = (),
-        zones: "Zones | None" = None,
-        previous: Decision | None = None,
-        pick: Capability | None = None,
-        reference: "Reference | None" = None,
-        labels: Sequence[str] = (),
-    ) -> Decision:
-        forced = None if force_task is None else one_of(force_task, CAPABILITIES, "task")
-        places = zones.names if zones else ()
+    def decide(self, request: Request) -> Decision:
+        """Read the question, and say what will run. Runs nothing."""
+        return self._decide(request, self.open(request))
+
+    def _decide(self, request: Request, inputs: Inputs) -> Decision:
+        scenes, zones, reference = inputs.scenes, inputs.zones, inputs.reference
         meant = self.understand(
-            question,
-            threshold,
-            queries=queries,
-            places=places,
-            previous=previous,
+            request.question,
+            request.threshold,
+            queries=request.queries,
+            places=zones.names if zones else (),
+            previous=request.previous,
             reference=reference is not None,
-            labels=labels,
+            labels=inputs.labels,
         )
         pair = None
-        if pick and not queries:
-            meant = self.settle(meant, pick, question) or meant
+        if request.pick and not request.queries:
+            meant = self.apply_pick(meant, request.pick, request.question) or meant
         if len(scenes) == 2:
             from satquery.sources.pairs import relate
 
             pair = relate(*scenes)
-        title = question.encode("utf-8", "replace").decode()  # a lone surrogate could not be written as JSON
-        assets, usual = [scene.asset for scene in scenes], reference.name if reference else None
-        decision = decide(title, meant.reading, meant.queries, assets, pair, self.config, forced, usual)
-        for step in decision.plan.steps if zones else ():
-            assert zones
-            zones.on(scenes[step.asset_indices[0]].grid)  # refuses zones that miss the image
-        for step in decision.plan.steps if reference else ():
-            assert reference
-            reference.require_on(scenes[step.asset_indices[0]].grid)
+        title = request.question.encode("utf-8", "replace").decode()  # a lone surrogate could not be written as JSON
+        assets, name = [scene.asset for scene in scenes], reference.name if reference else None
+        decision = decide(title, meant.reading, meant.queries, assets, pair, self.config, request.force_task, name)
+        for step in decision.plan.steps:
+            grid = scenes[step.asset_indices[0]].grid
+            if zones:
+                zones.on(grid)  # refuses zones that miss the image
+            if reference:
+                reference.require_on(grid)
         return decision.model_copy(update={"amends": meant.amends})
 
     def answer(
         self,
-        decision: Decision,
-        scenes: Sequence["Scene"],
+        request: Request,
         out: str | Path | None = None,
         progress: Progress = quiet,
-        zones: "Zones | None" = None,
-        reference: "Reference | None" = None,
-        marks: "GivenMarks | None" = None,
-        **settings: float | None,
+        decision: Decision | None = None,
     ) -> Report:
-        """Run the plan. `settings` that are not None replace those of the config's analysis section."""
+        """Decide and run. A worker is handed `decision`, which is `decide(request)`, so that it loads no reader."""
         from satquery.present.report import report_on
         from satquery.sources.marks import read_marks
 
-        analysis = self._settings(settings)
-        sites = self._sites(decision, scenes, zones, reference, analysis, progress)
-        if marks is not None:
-            sites = [replace(site, marks=read_marks(marks, site.grid, self.config.limits)) for site in sites]
-        used = analysis.model_dump(exclude={"cache_mb"})
+        inputs = self.open(request, progress)
+        decision = decision or self._decide(request, inputs)
+        sites = self._sites(decision, inputs, progress)
+        if inputs.marks is not None:
+            sites = [replace(site, marks=read_marks(inputs.marks, site.grid, self.config.limits)) for site in sites]
+        used = inputs.settings.model_dump(exclude={"cache_mb"})
         assert self._cache is not None
-        return report_on(decision, sites, scenes, self._cache, used, None if out is None else Path(out), progress)
+        folder = None if out is None else Path(out)
+        return report_on(decision, sites, inputs.scenes, self._cache, used, folder, progress)
 
-    def first_look(
-        self,
-        decision: Decision,
-        scenes: Sequence["Scene"],
-        zones: "Zones | None" = None,
-        reference: "Reference | None" = None,
-        **settings: float | None,
-    ) -> "FirstLook | None":
+    def first_look(self, request: Request) -> "FirstLook | None":
         """A coarse map of the plan's first step, if its images are large."""
         from satquery.methods.vision.models import Vision
         from satquery.present.first_look import first_look
 
-        sites = self._sites(decision, scenes, zones, reference, self._settings(settings), quiet)
+        if request.marks:  # they lie on the exact grid
+            return None
+        inputs = self.open(request)
+        sites = self._sites(self._decide(request, inputs), inputs, quiet)
         no_models = Vision(self.config.vision.model_copy(update={"enabled": False}))
         return first_look(sites[0], no_models) if sites else None
 
-    def _settings(self, given: dict[str, float | None]) -> AnalysisSettings:
-        changed = {name: value for name, value in given.items() if value is not None}
-        return load_config(self.config, analysis=changed).analysis if changed else self.config.analysis
-
-    def _sites(
-        self,
-        decision: Decision,
-        scenes: Sequence["Scene"],
-        zones: "Zones | None",
-        reference: "Reference | None",
-        analysis: AnalysisSettings,
-        progress: Progress,
-    ) -> list["Site"]:
+    def _sites(self, decision: Decision, inputs: Inputs, progress: Progress) -> list["Site"]:
         from satquery.analysis.cache import MapCache
         from satquery.analysis.site import Site
         from satquery.methods.vision.models import Vision
 
         with self._lock:
             vision = self._vision = self._vision or Vision(self.config.vision)
-            cache = self._cache = self._cache or MapCache(analysis.cache_mb)
+            cache = self._cache = self._cache or MapCache(inputs.settings.cache_mb)
         steps = decision.plan.steps
         parts = [never_back(part_of(progress, number, len(steps))) for number in range(len(steps))]
         return [
-            Site(decision, step, scenes, zones, analysis, vision, cache, part, reference)
+            Site(decision, step, inputs.scenes, inputs.zones, inputs.settings, vision, cache, part, inputs.reference)
             for step, part in zip(steps, parts, strict=True)
         ]

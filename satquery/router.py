@@ -1,32 +1,26 @@
 """The public face of the pipeline."""
 
 import datetime as dt
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from satquery.atomic import check_writable
 from satquery.config import ConfigSource, load_config
 from satquery.errors import SatQueryError
-from satquery.pipeline import Images, Pipeline
+from satquery.pipeline import Pipeline
 from satquery.progress import Progress, quiet
-from satquery.query.model import Query
-from satquery.saved import load_previous, load_query
+from satquery.request import Images, Request
+from satquery.saved import PreviousInput, QueryInput
 from satquery.schemas import Asset, Decision, Reading, Report
 from satquery.sources.catalogue.found import Found
-from satquery.sources.reference.given import Legend, local_reference
+from satquery.sources.reference.given import Legend
 from satquery.sources.source import ImageInput
 from satquery.termination import clean_exit_on_signals
 
 if TYPE_CHECKING:
     from satquery.sources.catalogue.area import AreaInput
     from satquery.sources.marks import GivenMarks
-    from satquery.sources.reference.opening import Reference
-    from satquery.sources.scene import Scene
-    from satquery.sources.zones import Zones
-
-QueryInput = Query | Mapping[str, Any] | str | Path
-PreviousInput = Decision | Mapping[str, Any] | str | Path
 
 
 class Router:
@@ -67,7 +61,7 @@ class Router:
     @clean_exit_on_signals()
     def inspect(self, image: ImageInput | Found) -> Asset:
         """Say what an image is, with the evidence."""
-        return self._pipeline.open([image])[0].asset
+        return self._pipeline.open_images([image])[0].asset
 
     @clean_exit_on_signals()
     def route(
@@ -90,8 +84,18 @@ class Router:
         Decision or Report that a follow-up such as "and in acres?" amends.
         `reference` is a class map of how the ground usually is, and `reference_legend` says what its codes mean.
         """
-        usual = self._pipeline.open_reference(local_reference(reference, reference_legend))
-        return self._decide(question, images, force_task, query, zones, zone_field, previous, usual)[0]
+        request = Request.of(
+            question,
+            images,
+            force_task=force_task,
+            query=query,
+            zones=zones,
+            zone_field=zone_field,
+            previous=previous,
+            reference=reference,
+            reference_legend=reference_legend,
+        )
+        return self._pipeline.decide(request)
 
     @clean_exit_on_signals()
     def ask(
@@ -120,47 +124,18 @@ class Router:
         """
         if out is not None:
             check_writable(Path(out), folder=True)
-        usual = self._pipeline.open_reference(local_reference(reference, reference_legend))
-        marks = list(marks) if isinstance(marks, Iterator) else marks  # they are read more than once
-        decision, scenes, boundaries = self._decide(
-            question, images, force_task, query, zones, zone_field, previous, usual, marks, progress or quiet
-        )
-        return self._pipeline.answer(
-            decision,
-            scenes,
-            out,
-            progress or quiet,
-            boundaries,
-            usual,
-            marks,
+        request = Request.of(
+            question,
+            images,
+            force_task=force_task,
+            query=query,
+            zones=zones,
+            zone_field=zone_field,
+            previous=previous,
+            reference=reference,
+            reference_legend=reference_legend,
+            marks=marks,
             sensitivity=sensitivity,
             min_region_px=min_region_px,
         )
-
-    def _decide(
-        self,
-        question: str,
-        images: Images,
-        force_task: str | None,
-        query: QueryInput | None,
-        zones: str | Path | None,
-        zone_field: str | None,
-        previous: PreviousInput | None,
-        reference: "Reference | None",
-        marks: "GivenMarks | None" = None,
-        progress: Progress = quiet,
-    ) -> tuple[Decision, list["Scene"], "Zones | None"]:
-        queries = [] if query is None else [load_query(query)]
-        last = None if previous is None else load_previous(previous)
-        boundaries, scenes = self._pipeline.open_zones(zones, zone_field), self._pipeline.open(images, progress)
-        decision = self._pipeline.decide(
-            question,
-            scenes,
-            force_task,
-            queries=queries,
-            zones=boundaries,
-            previous=last,
-            reference=reference,
-            labels=self._pipeline.labels_in(marks, scenes),
-        )
-        return decision, scenes, boundaries
+        return self._pipeline.answer(request, out, progress or quiet)

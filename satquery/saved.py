@@ -11,12 +11,15 @@ from satquery.errors import SatQueryError
 from satquery.query.model import Query
 from satquery.schemas import Decision
 
+QueryInput = Query | Mapping[str, Any] | str | Path
+PreviousInput = Decision | Mapping[str, Any] | str | Path
+
 MAX_QUERY_MB, MAX_REPORT_MB = 1, 32
 _QUERY_FIX = 'give one JSON object, such as {"measure": "area", "where": {"is": "cover", "name": "water"}}'
 _PREVIOUS_FIX = "give a report.json, or the whole JSON of an earlier route or ask"
 
 
-def load_query(given: Query | Mapping[str, Any] | str | Path) -> Query:
+def load_query(given: QueryInput) -> Query:
     """A str or Path is a JSON file."""
     if isinstance(given, Query):
         return given
@@ -32,7 +35,7 @@ def load_query(given: Query | Mapping[str, Any] | str | Path) -> Query:
     return _query(data, subject)
 
 
-def load_previous(given: Decision | Mapping[str, Any] | str | Path) -> Decision:
+def load_previous(given: PreviousInput) -> Decision:
     """A str or Path is the JSON file of a Decision or a Report, or an answer's folder."""
     if isinstance(given, Decision):
         return given

@@ -100,7 +100,11 @@ def found_images(
         raise SatQueryError("invalid_option", "--dates needs a place; give --area, an image or --zones.")
     pipeline, periods, images = Pipeline(config), periods_of(dates), []
     # Beside radar, an optical image of the same day is what is wanted.
-    held = [scene.asset.date for scene in pipeline.open(attached) if scene.asset.modality != "sar" and scene.asset.date]
+    held = [
+        scene.asset.date
+        for scene in pipeline.open_images(attached)
+        if scene.asset.modality != "sar" and scene.asset.date
+    ]
     for period in periods:
         period = period.beside(dt.date.fromisoformat(held[0])) if held else period
         found = pipeline.find(ground, period, progress)

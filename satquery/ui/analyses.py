@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from satquery.config import Config
+from satquery.pipeline import Pipeline
 from satquery.progress import Progress
-from satquery.schemas import Decision, Report
-from satquery.sources.source import Source
+from satquery.request import Request
+from satquery.schemas import Report
 from satquery.ui.orders import Analysis, Made, Order
 from satquery.ui.uploads import upload_folder
 from satquery.ui.workers import Workers
@@ -27,9 +28,8 @@ class Analyses:
         self.limits: dict[str, Any] = {"concurrency_id": "analysis", "concurrency_limit": places + 1}
         threading.Thread(target=self._expire, daemon=True).start()
 
-    def run(self, decision: Decision, sources: list[Source], progress: Progress, **given: Any) -> Report:
-        """`given` is the rest of an Analysis."""
-        return self.do(Analysis(decision, sources, self.new_folder(), **given), progress)
+    def run(self, pipeline: Pipeline, request: Request, progress: Progress) -> Report:
+        return self.do(Analysis(request, pipeline.decide(request), self.new_folder()), progress)
 
     def do(self, order: Order[Made], progress: Progress) -> Made:
         return self._workers.run(order, progress)

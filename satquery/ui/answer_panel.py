@@ -20,7 +20,7 @@ from satquery.ui.internals import put_first
 from satquery.ui.map.view import MapView
 from satquery.ui.runs import Runs
 from satquery.ui.settings import Settings
-from satquery.ui.state import Inputs, Values
+from satquery.ui.state import Form, Values
 
 _EDITED = "() => { dispatchEvent(new Event('satquery:edited')); }"
 
@@ -44,7 +44,7 @@ class AnswerPanel:
             self.history = History(pipeline.config)
         self.drawn = gr.Textbox(visible=False)  # which answer and part the browser has, so that typing redraws nothing
 
-    def listen(self, page: gr.Blocks, inputs: Inputs) -> None:
+    def listen(self, page: gr.Blocks, inputs: Form) -> None:
         def show(values: Values, event: gr.EventData) -> dict[Any, Any]:
             key = self.history.held(values).shown
             answered = self.history.find(key)
@@ -83,7 +83,7 @@ class AnswerPanel:
         }
 
 
-def _standing(answered: Answered, inputs: Inputs, values: Values) -> str:
+def _standing(answered: Answered, inputs: Form, values: Values) -> str:
     try:
         return "current" if answered.state == inputs.state(values) else "stale"
     except SatQueryError:

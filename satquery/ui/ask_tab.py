@@ -29,7 +29,7 @@ from satquery.ui.reading_card import ReadingCard
 from satquery.ui.reference_box import ReferenceBox
 from satquery.ui.samples import RealExamples
 from satquery.ui.slot import Slot
-from satquery.ui.state import Input, Inputs, Values
+from satquery.ui.state import Form, FormField, Values
 from satquery.ui.uploads import without_folder
 from satquery.ui.zones_box import ZonesBox
 
@@ -93,21 +93,21 @@ class AskTab:
         with gr.Accordion("JSON trace", open=False):
             self.trace = gr.JSON(show_label=False, elem_id="trace")
 
-    def _inputs(self) -> Inputs:
+    def _inputs(self) -> Form:
         first, second = self.slots
-        return Inputs(
-            question=Input([self.question], lambda values: values[self.question] or "", "reading"),
-            threshold=Input([self.threshold], itemgetter(self.threshold), "reading"),
-            queries=Input([self.reading.draft], lambda values: self._draft(values).replay().queries, "reading"),
-            pick=Input([self.reading.draft], lambda values: self._draft(values).task, "reading"),
-            zones=Input([self.zones.field], self.zones.path, "reading"),
-            previous=Input([self.answer.history.field], self._previous, "reading"),
-            task=Input([self.override], lambda values: values[self.override] or None, "dispatch"),
-            first=Input(first.fields, first.source, "dispatch"),
-            second=Input(second.fields, second.source, "dispatch"),
-            reference=Input([self.reference.field], self.reference.given, "reading"),
-            marks=Input([self.answer.map.field], self.answer.map.marks, "reading"),
-            settings=Input(self.answer.settings.fields, self.answer.settings.read, "answer"),
+        return Form(
+            question=FormField([self.question], lambda values: values[self.question] or "", "reading"),
+            threshold=FormField([self.threshold], itemgetter(self.threshold), "reading"),
+            queries=FormField([self.reading.draft], lambda values: self._draft(values).replay().queries, "reading"),
+            pick=FormField([self.reading.draft], lambda values: self._draft(values).task, "reading"),
+            zones=FormField([self.zones.field], self.zones.path, "reading"),
+            previous=FormField([self.answer.history.field], self._previous, "reading"),
+            task=FormField([self.override], lambda values: values[self.override] or None, "dispatch"),
+            first=FormField(first.fields, first.source, "dispatch"),
+            second=FormField(second.fields, second.source, "dispatch"),
+            reference=FormField([self.reference.field], self.reference.given, "reading"),
+            marks=FormField([self.answer.map.field], self.answer.map.marks, "reading"),
+            settings=FormField(self.answer.settings.fields, self.answer.settings.read, "answer"),
         )
 
     def _listen(self, page: gr.Blocks) -> None:
@@ -180,7 +180,7 @@ class AskTab:
         relation, decision, strip, error = "", None, [], None
         try:
             state = self.inputs.state(values)
-            scenes = self.pipeline.open(state.sources)
+            scenes = self.pipeline.open_images(state.sources)
             if len(scenes) == 2:
                 relation = render("relation", pair=relate(*scenes), assets=[scene.asset for scene in scenes])
             if state.asks:

@@ -12,8 +12,8 @@ from gradio import FileData
 from satquery.errors import SatQueryError, one_of
 from satquery.pipeline import Pipeline
 from satquery.progress import quiet
-from satquery.saved import MAX_QUERY_MB, MAX_REPORT_MB, load_previous, load_query
-from satquery.schemas import Decision
+from satquery.request import Request
+from satquery.saved import MAX_QUERY_MB, MAX_REPORT_MB
 from satquery.sources.reference.given import GivenReference, given_reference
 from satquery.sources.source import Source
 from satquery.sources.vectors.upload import ZonesUpload
@@ -26,30 +26,6 @@ _CORRECTIONS = ("modality", "bands", "date", "units", "scale", "offset", "variab
 
 
 def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> list[Callable[..., Any]]:
-    def decide(
-        question: str | None,
-        sources: list[Source],
-        task: str | None,
-        query: Any,
-        zones: ZonesUpload | None,
-        previous: Any,
-        reference: GivenReference | None,
-        marks: tuple[Any, ...] = (),
-    ) -> Decision:
-        scenes = pipeline.open(sources)
-        query = arguments.data("query", query, MAX_QUERY_MB)
-        previous = arguments.data("previous", previous, MAX_REPORT_MB)
-        return pipeline.decide(
-            "" if question is None else question,
-            scenes,
-            task or None,
-            queries=() if query is None else [load_query(query)],
-            zones=pipeline.open_zones(zones),
-            previous=None if previous is None else load_previous(previous),
-            reference=pipeline.open_reference(reference),
-            labels=pipeline.labels_in(marks or None, scenes),
-        )
-
     def interpret(question: str) -> dict:
         """Read a question about satellite imagery from its text alone.
 
@@ -94,10 +70,19 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
             A Decision: the reading, the images' facts, the query, the dispatch and the plan.
         """
         with _plain_errors():
-            sources = _sources([image_1, image_2], corrections)
-            path, usual = _zones(zones, zone_field), _reference(reference, reference_legend)
-            decision = decide(question, sources, force_task, query, path, previous, usual)
-        return decision.model_dump(mode="json")
+            request = _request(
+                question,
+                [image_1, image_2],
+                force_task=force_task,
+                corrections=corrections,
+                query=query,
+                zones=zones,
+                zone_field=zone_field,
+                previous=previous,
+                reference=reference,
+                reference_legend=reference_legend,
+            )
+            return pipeline.decide(request).model_dump(mode="json")
 
     def ask(
         question: str = "",
@@ -137,12 +122,22 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
             A Report: a Decision with the answer, each step's value and table, and the files to download.
         """
         with _plain_errors():
-            sources, path = _sources([image_1, image_2], corrections), _zones(zones, zone_field)
-            usual, taught = _reference(reference, reference_legend), _marks(marks)
-            decision = decide(question, sources, force_task, query, path, previous, usual, taught)
-            settings = {"sensitivity": sensitivity, "min_region_px": min_region_px}
-            given = {"zones": path, "reference": usual, "marks": taught, "settings": settings}
-            report = analyses.run(decision, sources, quiet, **given)
+            request = _request(
+                question,
+                [image_1, image_2],
+                force_task=force_task,
+                corrections=corrections,
+                query=query,
+                zones=zones,
+                zone_field=zone_field,
+                previous=previous,
+                reference=reference,
+                reference_legend=reference_legend,
+                marks=marks,
+                sensitivity=sensitivity,
+                min_region_px=min_region_px,
+            )
+            report = analyses.run(pipeline, request, quiet)
         data = report.model_dump(mode="json")
         for holder in (data, *data["results"]):
             holder["files"] = {kind: _download(path) for kind, path in holder["files"].items()}
@@ -161,6 +156,20 @@ def _plain_errors() -> Iterator[None]:
         yield
     except SatQueryError as error:
         raise gr.Error(f"{error.code}: {error.message}", print_exception=False) from None
+
+
+def _request(question: str | None, images: list[Any], **given: Any) -> Request:
+    """Files must be uploads, and JSON is parsed here, so that no visitor's text is taken for a path on the server."""
+    sources = _sources(images, given.pop("corrections"))
+    parsed = {
+        "force_task": given["force_task"] or None,
+        "query": arguments.data("query", given["query"], MAX_QUERY_MB),
+        "previous": arguments.data("previous", given["previous"], MAX_REPORT_MB),
+        "zones": _zones(given["zones"], given.pop("zone_field")),
+        "reference": _reference(given["reference"], given.pop("reference_legend")),
+        "marks": _marks(given.get("marks")) or None,
+    }
+    return Request.of("" if question is None else question, sources, **given | parsed)
 
 
 def _sources(images: list[Any], corrections: Any) -> list[Source]:

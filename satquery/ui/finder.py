@@ -25,7 +25,7 @@ from satquery.ui.downloads import SAVE
 from satquery.ui.events import IN_BROWSER, LIVE
 from satquery.ui.orders import Download, Offer, Search
 from satquery.ui.slot import Slot
-from satquery.ui.state import Inputs, PageState, Values
+from satquery.ui.state import Form, PageState, Values
 from satquery.ui.stops import Stops
 from satquery.ui.uploads import without_folder
 
@@ -50,7 +50,7 @@ class Finder:
             self.progress = gr.HTML(elem_id="finder-progress")
             self.results = gr.HTML(elem_id="found")
 
-    def listen(self, page: gr.Blocks, inputs: Inputs) -> None:
+    def listen(self, page: gr.Blocks, inputs: Form) -> None:
         stops = Stops(page, self.form)
 
         def open_form(values: Values) -> tuple[Any, str]:
@@ -90,12 +90,12 @@ class Finder:
         file = gr.DownloadButton(visible=False)
         self.form.select(save, None, file, **LIVE).success(None, file, js=SAVE, **IN_BROWSER)
 
-    def _form(self, inputs: Inputs, values: Values) -> str:
+    def _form(self, inputs: Form, values: Values) -> str:
         empty = [index for index, slot in enumerate(self.slots) if not values[slot.files]]
         image, zones, named, wanted = None, None, [], len(empty)
         with suppress(SatQueryError):  # Dispatch shows it, and coordinates still work
             state = inputs.state(values)
-            image = next((scene.asset for scene in self.pipeline.open(state.sources)), None)
+            image = next((scene.asset for scene in self.pipeline.open_images(state.sources)), None)
             zones = self.pipeline.open_zones(state.zones)
             if state.asks and (decision := state.decide(self.pipeline)).query:
                 query = next((step.asked for step in decision.plan.steps if step.asked), decision.query)

@@ -13,7 +13,7 @@ from satquery.present.markup import render
 from satquery.ui import settings
 from satquery.ui.controls import scripted
 from satquery.ui.events import LIVE
-from satquery.ui.state import Inputs, Values
+from satquery.ui.state import Form, Values
 
 
 class FirstLookView:
@@ -24,7 +24,7 @@ class FirstLookView:
         self._turn = threading.Lock()
         self.field = scripted("first_look", render("first_look", number=0, look=None), elem_id="first-look")
 
-    def listen(self, inputs: Inputs) -> None:
+    def listen(self, inputs: Form) -> None:
         def show(values: Values, event: gr.EventData) -> Any:
             look = None
             if self._turn.acquire(blocking=False):  # one at a time, since routing shares this process
@@ -37,11 +37,7 @@ class FirstLookView:
 
         self.field.submit(show, set(inputs.fields), self.field, **LIVE)
 
-    def _look(self, inputs: Inputs, values: Values) -> Any:
+    def _look(self, inputs: Form, values: Values) -> Any:
         pipeline, state = self.pipeline, inputs.state(values)
         settings.check(state.settings)
-        decision = state.decide(pipeline)
-        if state.teaching(pipeline, decision):  # marks lie on the exact grid
-            return None
-        zones, reference = pipeline.open_zones(state.zones), pipeline.open_reference(state.reference)
-        return pipeline.first_look(decision, pipeline.open(state.sources), zones, reference, **state.settings)
+        return pipeline.first_look(state.request(pipeline))

@@ -16,7 +16,7 @@ from satquery.present.markup import render
 from satquery.schemas import Report
 from satquery.ui.controls import scripted
 from satquery.ui.events import LIVE
-from satquery.ui.state import Inputs, PageState, Values
+from satquery.ui.state import Form, PageState, Values
 from satquery.ui.uploads import expiry_message
 
 MOST_LISTED = 20
@@ -45,7 +45,7 @@ class History:
         self._lock = threading.Lock()
         self.field = scripted("history", "", elem_id="history")
 
-    def listen(self, inputs: Inputs) -> None:
+    def listen(self, inputs: Form) -> None:
         def reopen(held: str, event: gr.EventData) -> dict[Any, Any]:
             answered = self.needed(str(event.key))
             values, gone = inputs.put_back(answered.values)

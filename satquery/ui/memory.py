@@ -8,13 +8,13 @@ import gradio as gr
 
 from satquery.ui.events import IN_BROWSER, LIVE
 from satquery.ui.internals import put_first
-from satquery.ui.state import Inputs
+from satquery.ui.state import Form
 from satquery.ui.uploads import expiry_message, uploaded
 
 _VERSION = 1  # scripts/memory.js writes what is read here
 
 
-def remember(page: gr.Blocks, inputs: Inputs, *others: Any) -> None:
+def remember(page: gr.Blocks, inputs: Form, *others: Any) -> None:
     """`others` are fields that are worth keeping, though no answer depends on them."""
     fields = [*inputs.fields, *others]
     # A page that is laid out otherwise, after an update of the server, takes back only the fields that it still has.

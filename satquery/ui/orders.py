@@ -1,6 +1,5 @@
 """The jobs that a worker can be given. Each is pickled, and so is what it gives back."""
 
-import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,12 +12,12 @@ from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
 from satquery.present.markup import data_uri
 from satquery.progress import Progress, part_of
-from satquery.schemas import Decision, Mark, Report
+from satquery.request import Request
+from satquery.schemas import Decision, Report
 from satquery.sources.catalogue.area import AreaInput
 from satquery.sources.catalogue.cutout import thumbnails
 from satquery.sources.catalogue.found import Found, cut_of
 from satquery.sources.catalogue.periods import Period
-from satquery.sources.reference.given import GivenReference
 from satquery.sources.source import Source
 
 Made = TypeVar("Made", covariant=True)
@@ -35,18 +34,16 @@ class Order(Protocol[Made]):
 
 @dataclass(frozen=True)
 class Analysis:
-    decision: Decision
-    sources: list[Source]
+    request: Request
+    decision: Decision  # made from it by the server, which has the reader
     out: Path
-    zones: str | os.PathLike[str] | None = None
-    reference: GivenReference | None = None
-    marks: tuple[Mark, ...] = ()
-    settings: dict[str, float | None] = field(default_factory=dict)
+
+    @property
+    def sources(self) -> list[Source]:
+        return [image for image in self.request.images if isinstance(image, Source)]
 
     def fulfil(self, pipeline: Pipeline, progress: Progress) -> Report:
-        scenes, zones = pipeline.open(self.sources), pipeline.open_zones(self.zones)
-        reference, marks = pipeline.open_reference(self.reference), self.marks or None
-        return pipeline.answer(self.decision, scenes, self.out, progress, zones, reference, marks, **self.settings)
+        return pipeline.answer(self.request, self.out, progress, self.decision)
 
 
 @dataclass(frozen=True)

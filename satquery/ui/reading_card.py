@@ -59,7 +59,7 @@ class ReadingCard:
 
     def _view(self, draft: Draft, words: Understanding | None, error: str | None, places: list[str]) -> str:
         replay = draft.replay()
-        chosen = words and draft.task and self.pipeline.settle(words, draft.task, draft.question)
+        chosen = words and draft.task and self.pipeline.apply_pick(words, draft.task, draft.question)
         meant = chosen or words
         as_read = meant.queries if meant else ()
         runs = given(replay.queries, 1) if replay.queries else meant

@@ -14,7 +14,7 @@ from satquery.ui.analyses import Analyses
 from satquery.ui.controls import scripted
 from satquery.ui.events import IN_BROWSER
 from satquery.ui.history import History
-from satquery.ui.state import Inputs, PageState, Values
+from satquery.ui.state import Form, PageState, Values
 from satquery.ui.stops import Stops
 from satquery.ui.uploads import without_folder
 
@@ -25,7 +25,7 @@ class Runs:
         self.field = scripted("runs", render("run", number=0, error=None), elem_id="runs")
         self.progress = gr.HTML(elem_id="progress")
 
-    def listen(self, page: gr.Blocks, inputs: Inputs, history: History) -> None:
+    def listen(self, page: gr.Blocks, inputs: Form, history: History) -> None:
         stops = Stops(page, self.field)
 
         def run(
@@ -58,13 +58,4 @@ class Runs:
 
     def _report(self, state: PageState, progress: Progress) -> Report:
         settings.check(state.settings)
-        decision = state.decide(self.pipeline)
-        return self.analyses.run(
-            decision,
-            state.sources,
-            progress,
-            zones=state.zones,
-            reference=state.reference,
-            marks=state.teaching(self.pipeline, decision),
-            settings=state.settings,
-        )
+        return self.analyses.run(self.pipeline, state.request(self.pipeline), progress)

@@ -93,6 +93,6 @@ class Slot:
     def _view(self, paths: list[str], corrections: dict[str, Any], false_colour: bool) -> str:
         if not paths:
             return ""
-        scene = self.pipeline.open([Source(paths, **corrections)])[0]
+        scene = self.pipeline.open_images([Source(paths, **corrections)])[0]
         picture = data_uri(preview(scene, false_colour=false_colour, max_side=512))
         return render("slot", asset=scene.asset, picture=picture, corrected=list(corrections))

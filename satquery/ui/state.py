@@ -1,7 +1,7 @@
 """The Ask tab's one state. Dispatch and Run work from it, and an answer is current only if it was made from it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, Literal
 
@@ -9,7 +9,8 @@ from satquery.errors import SatQueryError
 from satquery.labels import Capability
 from satquery.pipeline import Pipeline
 from satquery.query.model import Query
-from satquery.schemas import Decision, Mark, Report
+from satquery.request import Request
+from satquery.schemas import Decision, Report
 from satquery.sources.reference.given import GivenReference
 from satquery.sources.source import Source
 from satquery.ui.marks import Placed, covers_named, marks_for
@@ -20,7 +21,7 @@ Values = Mapping[Any, Any]  # component → its value
 
 @dataclass(frozen=True)
 class PageState:
-    """Each attribute is read from the page by the `Input` of its name, in ask_tab.py."""
+    """Each attribute is read from the page by the `FormField` of its name, in ask_tab.py."""
 
     question: str
     threshold: float
@@ -43,40 +44,49 @@ class PageState:
     def sources(self) -> list[Source]:
         return [source for source in (self.first, self.second) if source]
 
-    def decide(self, pipeline: Pipeline) -> Decision:
-        return pipeline.decide(
+    def request(self, pipeline: Pipeline) -> Request:
+        """With the marks that bear on it: those on its images, and each yes or no only for what it was said of."""
+        request = Request(
             self.question,
-            pipeline.open(self.sources),
-            self.task,
-            self.threshold,
+            tuple(self.sources),
             queries=self.queries,
-            zones=pipeline.open_zones(self.zones),
-            previous=self.previous,
+            force_task=self.task,
             pick=self.pick,
-            reference=pipeline.open_reference(self.reference),
-            labels=covers_named(self.marks),
+            threshold=self.threshold,
+            previous=self.previous,
+            zones=self.zones,
+            reference=self.reference,
+            labels=tuple(covers_named(self.marks)),
+            sensitivity=self.settings.get("sensitivity"),
+            min_region_px=self.settings.get("min_region_px"),
         )
+        if not self.marks:
+            return request
+        grids = [scene.grid.within(pipeline.config.analysis.max_pixels) for scene in pipeline.open_images(self.sources)]
+        # Marks of covers can change the plan, and the plan's query says which of the others count.
+        covers = next(filter(None, (marks_for(self.marks, grid, self.sources, None) for grid in grids)), None)
+        request = replace(request, marks=covers)
+        if not (steps := pipeline.decide(request).plan.steps):
+            return request
+        marks = marks_for(self.marks, grids[steps[0].asset_indices[0]], self.sources, steps[0].query)
+        return replace(request, marks=marks or None)
 
-    def teaching(self, pipeline: Pipeline, decision: Decision) -> tuple[Mark, ...]:
-        """The marks that bear on this plan."""
-        if not (self.marks and decision.plan.steps):
-            return ()
-        step = decision.plan.steps[0]
-        grid = pipeline.open(self.sources)[step.asset_indices[0]].grid.within(pipeline.config.analysis.max_pixels)
-        return marks_for(self.marks, grid, self.sources, step.query)
+    def decide(self, pipeline: Pipeline) -> Decision:
+        """For showing. The settings bear on no plan, and a fault in one is said beside the map."""
+        return pipeline.decide(replace(self, settings={}).request(pipeline))
 
 
 @dataclass(frozen=True)
-class Input:
+class FormField:
     fields: Sequence[Any]  # the components that hold it in the browser
     read: Callable[[Values], Any]
     stage: Literal["reading", "dispatch", "answer"]  # the first that it bears on
 
 
-class Inputs:
+class Form:
     """Whatever is listed here dims an answer when it changes, outlasts a reload, and comes back with an answer."""
 
-    def __init__(self, **inputs: Input) -> None:
+    def __init__(self, **inputs: FormField) -> None:
         self._inputs = inputs
         self.fields = self.of("reading", "dispatch", "answer")
 

@@ -10,6 +10,7 @@ from satquery.analysis import engine
 from satquery.config import load_config
 from satquery.pipeline import Pipeline
 from satquery.present.words import understood
+from satquery.request import Request, list_images
 from tests.boundaries import write_zones
 from tests.scenes import BANDS, optical, write_tiff
 from tests.selections import FELLED, FLOOD, FOREST, WATER, both, change, cover, near, no, part, patches, thing
@@ -130,8 +131,7 @@ def test_what_changed_is_said_once(measuring, pair):
 
 def answer(pair, *queries, out=None):
     pipeline = Pipeline(load_config({"vision": {"enabled": False}}))
-    scenes = pipeline.open(pair)
-    return pipeline.answer(pipeline.decide("", scenes, queries=[Query.model_validate(q) for q in queries]), scenes, out)
+    return pipeline.answer(Request("", list_images(pair), tuple(map(Query.model_validate, queries))), out)
 
 
 def test_two_requests_have_their_own_values_and_files(pair, tmp_path):

@@ -82,11 +82,11 @@ def test_a_shapefile_beside_its_parts_is_named_by_the_chosen_field(run, tmp_path
     assert (code != 0, "without zones" in err) == (True, True)
 
 
-def test_the_reading_is_shown_with_what_it_left_out(run, tmp_path):
+def test_a_given_query_is_shown_and_has_no_unread_words(run, tmp_path):
     (tmp_path / "q.json").write_text(json.dumps(FLOODED | {"unit": "acres", "unread": ["by the\nold mill"]}))
     lines = run("route", "--query", "q.json", "a.tif", "b.tif")[1].splitlines()
     assert any(line.startswith("Understood as: ") and "acres" in line for line in lines)
-    assert 'Not read  "by the\ufffdold mill"' in lines
+    assert not any("old mill" in line for line in lines)
 
 
 def test_a_follow_up_amends_a_saved_answer(run):

@@ -43,7 +43,7 @@ def test_the_result_lies_on_its_pixels_at_every_zoom(answer, zoom, x, y):
 
 
 def test_a_square_of_the_image_shows_the_files_own_pixels_and_nothing_past_its_edge(answer, config):
-    scene = Pipeline(config).open(answer[1])[0]
+    scene = Pipeline(config).open_images(answer[1])[0]
     tile = tiles.image_tile(scene, scene.grid, (0, 0), 0, 2, 1)
     assert tile.getbbox() == (0, 0, 1100 - 1024, 512)
     blue = np.asarray(tile)[..., 2]

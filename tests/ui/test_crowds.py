@@ -9,6 +9,7 @@ import pytest
 from satquery.corpus.rows import load_corpus
 from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
+from satquery.request import Request
 from satquery.ui.crowds import CrowdPipeline
 
 
@@ -28,7 +29,7 @@ def test_a_crowd_is_read_as_a_lone_visitor_is_even_if_the_second_reader_dies(con
         return understand(questions, *more, **options)
 
     monkeypatch.setattr(crowd.reader, "understand", held_up)
-    questions, earlier = [row.text for row in load_corpus()[::200]], plain.decide("How much water is there?", [])
+    questions, earlier = [row.text for row in load_corpus()[::200]], plain.decide(Request("How much water is there?"))
     with ThreadPoolExecutor(5) as pool:
         pool.submit(crowd.understand, "Slow")
         try:

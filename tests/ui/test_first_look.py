@@ -3,6 +3,7 @@ import pytest
 from playwright.sync_api import expect
 
 from satquery.pipeline import Pipeline
+from satquery.request import Request
 from tests.scenes import BANDS, optical, write_tiff
 from tests.ui.actions import ask, current, dispatched, upload
 
@@ -16,13 +17,12 @@ def large(tmp_path_factory):
 
 
 def look_at(pipeline, question, images):
-    scenes = pipeline.open(images)
-    return pipeline.first_look(pipeline.decide(question, scenes), scenes)
+    return pipeline.first_look(Request.of(question, images))
 
 
 def test_a_first_look_is_rough_and_reads_no_file(config, large, monkeypatch):
     pipeline = Pipeline(config)
-    for scene in pipeline.open(large):
+    for scene in pipeline.open_images(large):
         assert scene.overview
     monkeypatch.delattr("satquery.sources.band_set.BandSet.read")
     look = look_at(pipeline, "How many km2 were flooded?", large)

@@ -23,11 +23,11 @@ def runs(monkeypatch):
     seen, run = SimpleNamespace(free=threading.Event(), asked=[], made=[]), Analyses.run
     seen.free.set()
 
-    def held(self, decision, sources, progress, *given, **settings):
-        seen.asked.append(sources)
+    def held(self, pipeline, request, progress):
+        seen.asked.append(list(request.images))
         while not seen.free.wait(0.05):
             progress(0.1, f"Holding run {len(seen.asked)}")
-        seen.made.append(run(self, decision, sources, progress, *given, **settings))
+        seen.made.append(run(self, pipeline, request, progress))
         return seen.made[-1]
 
     monkeypatch.setattr(Analyses, "run", held)

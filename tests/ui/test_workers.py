@@ -7,6 +7,7 @@ import pytest
 import satquery
 from satquery.config import load_config
 from satquery.progress import Downloading, quiet
+from satquery.request import Request
 from satquery.ui.orders import Analysis
 from satquery.ui.workers import Workers
 from tests.scenes import optical_tiff
@@ -14,7 +15,9 @@ from tests.scenes import optical_tiff
 
 def order(tmp_path, name):
     sources = [satquery.Source(optical_tiff(tmp_path / name, patch="water"))]
-    return Analysis(satquery.route("Where is the water?", sources), sources, tmp_path / "out")
+    return Analysis(
+        Request.of("Where is the water?", sources), satquery.route("Where is the water?", sources), tmp_path / "out"
+    )
 
 
 def test_a_repeat_question_goes_to_the_worker_that_had_the_images(tmp_path, monkeypatch):

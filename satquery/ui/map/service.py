@@ -56,13 +56,15 @@ class MapService:
         if path := sheet.pictures[picture].whole:
             with Image.open(path) as image:
                 return data_uri(image)
-        return data_uri(preview(self._pipeline.open([sheet.pictures[picture].source])[0], max_side=OVERVIEW_SIDE))
+        return data_uri(
+            preview(self._pipeline.open_images([sheet.pictures[picture].source])[0], max_side=OVERVIEW_SIDE)
+        )
 
     def image(
         self, sheet: InstanceOf[Sheet], picture: Count, zoom: Annotated[Zoom, Field(le=0)], x: Count, y: Count
     ) -> str:
         shown = sheet.pictures[picture]
-        scene = self._pipeline.open([shown.source])[0]
+        scene = self._pipeline.open_images([shown.source])[0]
         # At the file's own pixels, compression's blur would be taken for the ground.
         return data_uri(tiles.image_tile(scene, sheet.grid, shown.shift, zoom, x, y), lossless=zoom == 0)
 
@@ -99,7 +101,7 @@ class MapService:
         return judging.points(sheet, count)
 
     def close_up(self, sheet: InstanceOf[Sheet], mark: Mark) -> list[list[str]]:
-        scenes = self._pipeline.open([picture.source for picture in sheet.pictures])
+        scenes = self._pipeline.open_images([picture.source for picture in sheet.pictures])
         return [judging.close_up(sheet, *shown, mark) for shown in zip(sheet.pictures, scenes, strict=True)]
 
 

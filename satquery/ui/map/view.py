@@ -19,7 +19,7 @@ from satquery.ui.map.description import describe
 from satquery.ui.map.service import MapService
 from satquery.ui.map.sheet import Sheet, Sheets, answer_sheet, plain_sheet
 from satquery.ui.marks import MOST_MARKS, Placed, held_marks
-from satquery.ui.state import Inputs, Values
+from satquery.ui.state import Form, Values
 
 _BROWSER = Path(__file__).with_name("browser")
 _SCRIPTS = ("link", "frame", "pictures", "earth", "classes", "regions", "zones")
@@ -52,10 +52,10 @@ class MapView:
         sources, index = answered.state.sources, answered.report.plan.steps[step].asset_indices[0]
         if answered.report.results[step].status == "cannot":
             with suppress(SatQueryError):
-                return plain_sheet(self._pipeline.open(sources)[index], sources, index, answered.key)
+                return plain_sheet(self._pipeline.open_images(sources)[index], sources, index, answered.key)
         return None
 
-    def listen(self, inputs: Inputs, history: History) -> None:
+    def listen(self, inputs: Form, history: History) -> None:
         def assess(values: Values, event: gr.EventData) -> str:
             try:
                 sheet = self._sheets.get(str(event.token))
@@ -68,7 +68,7 @@ class MapView:
         def draw(values: Values, event: gr.EventData) -> Any:
             try:
                 state = inputs.state(values)
-                if not (scenes := self._pipeline.open(state.sources)):
+                if not (scenes := self._pipeline.open_images(state.sources)):
                     raise SatQueryError("invalid_option", "There is no image to draw on; attach one first.")
             except SatQueryError as error:
                 gr.Warning(escape(error.message), title="Zones")

@@ -1,0 +1,107 @@
+"""All that one call asks for. Every surface builds a Request, and the pipeline opens it into Inputs."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from satquery.config import AnalysisSettings
+from satquery.errors import SatQueryError, one_of
+from satquery.labels import CAPABILITIES, Capability
+from satquery.query.model import Query
+from satquery.saved import PreviousInput, QueryInput, load_previous, load_query
+from satquery.schemas import Decision
+from satquery.sources.catalogue.found import Found
+from satquery.sources.files.sidecars import is_sidecar, with_sidecars
+from satquery.sources.reference.given import GivenReference, Legend, local_reference
+from satquery.sources.source import ImageInput, Source, as_source
+
+if TYPE_CHECKING:
+    from satquery.sources.marks import GivenMarks
+    from satquery.sources.reference.opening import Reference
+    from satquery.sources.scene import Scene
+    from satquery.sources.zones import Zones
+
+Images = Iterable[ImageInput | Found] | ImageInput | Found | None
+
+
+@dataclass(frozen=True)
+class Request:
+    """It names files and holds no pixels, so it can be compared, and sent to a worker."""
+
+    question: str = ""  # with `queries`, only a title
+    images: tuple[Source | Found, ...] = ()
+    queries: tuple[Query, ...] = ()  # run in place of the question
+    force_task: Capability | None = None
+    pick: Capability | None = None  # among the question's likely tasks
+    threshold: float | None = None
+    previous: Decision | None = None
+    zones: str | os.PathLike[str] | None = None
+    zone_field: str | None = None
+    reference: GivenReference | None = None
+    marks: "GivenMarks | None" = None
+    labels: tuple[str, ...] = ()  # the user's own classes, besides those that `marks` name
+    sensitivity: float | None = None
+    min_region_px: float | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.images) > 2:
+            raise SatQueryError(
+                "too_many_images",
+                f"{len(self.images)} images were given; give at most two, with the band files of one image in one "
+                "folder.",
+            )
+        if self.force_task is not None:
+            one_of(self.force_task, CAPABILITIES, "task")
+        if self.zone_field and self.zones is None:
+            raise SatQueryError("invalid_option", "A zone field was given without zones; give the zones file too.")
+        # A query that is given is the user's own word, so nothing in it is unread.
+        queries = tuple(query.model_copy(update={"unread": [], "unsure": []}) for query in self.queries)
+        marks = tuple(self.marks) if isinstance(self.marks, Iterator | list) else self.marks
+        vars(self).update(queries=queries, marks=marks)
+
+    @classmethod
+    def of(
+        cls,
+        question: str,
+        images: Images = (),
+        *,
+        query: QueryInput | None = None,
+        previous: PreviousInput | None = None,
+        reference: ImageInput | GivenReference | None = None,
+        reference_legend: Legend | None = None,
+        **fields: Any,
+    ) -> "Request":
+        """From arguments in the manual's forms. Text may be the path of a file, so a server parses it first."""
+        if not isinstance(reference, GivenReference):
+            reference = local_reference(reference, reference_legend)
+        return cls(
+            question,
+            list_images(images),
+            queries=() if query is None else (load_query(query),),
+            previous=None if previous is None else load_previous(previous),
+            reference=reference,
+            **fields,
+        )
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A Request's files, opened."""
+
+    scenes: Sequence["Scene"]
+    zones: "Zones | None"
+    reference: "Reference | None"
+    marks: "GivenMarks | None"  # as given, since their pixels depend on the grid of the step that they teach
+    labels: tuple[str, ...]  # the user's own classes
+    settings: AnalysisSettings
+
+
+def list_images(images: Images) -> tuple[Source | Found, ...]:
+    """A sidecar among plain paths joins its image."""
+    listed = [images] if isinstance(images, str | Path | Source | Found) else list(images or ())
+    paths = [Path(image) for image in listed if isinstance(image, str | Path) and image]
+    if len(paths) == len(listed) and any(is_sidecar(path.name) for path in paths):
+        return tuple(Source(files) for files in with_sidecars(paths))
+    return tuple(image if isinstance(image, Found) else as_source(image) for image in listed)
