@@ -10,8 +10,8 @@ from satquery.corpus.study_format import BATCHES
 from satquery.progress import quiet
 from satquery.training.study import protocol
 from satquery.training.study.catalogue import CATALOGUE
-from satquery.training.study.measures import rates
 from satquery.training.study.pool import draw, is_action, leave_out
+from satquery.training.study.report import rates
 from satquery.training.study.runs import Trial, run_trial
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from measure import machine, measure
 
 from satquery.assessment.estimates import producers_accuracy, proportion, total
-from satquery.assessment.sampling import allocation
+from satquery.assessment.strata import allocation
 
 SHARES, USERS, PRODUCERS = (0.005, 0.02, 0.1, 0.4), (0.5, 0.8, 0.97), (0.5, 0.8, 0.97)
 SIZES, SAMPLES = (50, 200, 1000), 1000

@@ -14,8 +14,7 @@ def sample(result: Result, n: int = 200, *, seed: int = 0) -> list[Mark]:
 
     Their order says nothing of the map, and judging only the first of them is still a fair sample.
     """
-    from satquery.assessment.sampling import draw
-    from satquery.assessment.strata import strata_of
+    from satquery.assessment.strata import draw, strata_of
 
     return draw(strata_of(result), n, seed)
 

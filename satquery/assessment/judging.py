@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from satquery.assessment.estimates import Estimate, producers_accuracy, proportion, total
-from satquery.assessment.sampling import FEWEST
-from satquery.assessment.strata import AWAY, BESIDE, ELSEWHERE, MARKED, STRATA, TAUGHT, UNJUDGED, Strata
+from satquery.assessment.strata import AWAY, BESIDE, ELSEWHERE, FEWEST, MARKED, STRATA, TAUGHT, UNJUDGED, Strata
 from satquery.errors import SatQueryError
 from satquery.present.amounts import counted
 from satquery.present.checking import left_out_words, summary

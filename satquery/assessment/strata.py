@@ -4,9 +4,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property, reduce
+from numbers import Integral
+from pathlib import Path
 
 import numpy as np
 import rasterio
+import shapely
 from rasterio.errors import RasterioError
 from rasterio.io import DatasetReader
 from scipy.ndimage import maximum_filter
@@ -14,13 +18,53 @@ from scipy.ndimage import maximum_filter
 from satquery.analysis.codes import NO_DATA
 from satquery.analysis.ground import Ground
 from satquery.analysis.painting import shown_for
-from satquery.assessment.scope import Scope
+from satquery.analysis.places import ZoneMasks, part_mask
 from satquery.errors import SatQueryError
-from satquery.methods.windows import filled
-from satquery.query.model import Change
+from satquery.methods.scores import Cannot
+from satquery.methods.windows import filled, strips
+from satquery.present.exports.geopackage import read_zones
+from satquery.query.model import AllOf, AnyOf, Change, Not, Part, Selection, Zone
 from satquery.query.tree import confined_to, is_place, subject_of
-from satquery.schemas import Result
+from satquery.schemas import Mark, Result
 from satquery.sources.grid import Grid
+from satquery.sources.zones import Zones
+
+# The parts and zones that a question is confined to. A close-up cannot show that a point lies outside them.
+
+
+class Scope:
+    """The zones come from the answer's own GeoPackage, since the user's file may be gone."""
+
+    def __init__(self, grid: Grid, geopackage: str | None) -> None:
+        self._grid, self._geopackage = grid, geopackage
+
+    def mask(self, places: Selection) -> np.ndarray:
+        try:
+            return self._select(places)
+        except (Cannot, OSError) as error:
+            raise SatQueryError(
+                "invalid_option", "This answer's zones have expired, or were moved or changed; ask the question again."
+            ) from error
+
+    def _select(self, places: Selection) -> np.ndarray:
+        if isinstance(places, Part):
+            return part_mask(places.name, self._grid)
+        if isinstance(places, Zone):
+            return self._zones.mask([self._zones.find(places.name)] if places.name else self._zones.names())
+        if isinstance(places, Not):
+            return ~self._select(places.of)
+        assert isinstance(places, AllOf | AnyOf)
+        return reduce(np.logical_and if isinstance(places, AllOf) else np.logical_or, map(self._select, places.of))
+
+    @cached_property
+    def _zones(self) -> ZoneMasks:
+        grid, size = self._grid, (self._grid.width, self._grid.height)
+        if self._geopackage is None:
+            return ZoneMasks(None, grid)
+        names, shapes = read_zones(Path(self._geopackage), grid)
+        kept = tuple(shapely.MultiPolygon() if shape is None else shape for shape in shapes)
+        return ZoneMasks(Zones("zones", tuple(names), (), kept, size), Grid(*size))
+
 
 # Misses gather beside what the map marks, so that ground has a stratum of its own.
 STRATA = MARKED, BESIDE, AWAY = 0, 1, 2
@@ -116,3 +160,41 @@ def split_mask(mask: np.ndarray) -> np.ndarray:
         return values
 
     return filled(mask.shape, np.uint8, strip)
+
+
+# Drawing a stratified random sample.
+
+FEWEST, MOST = 20, 10_000  # points in a sample
+_SPREAD = np.array([0.4, 0.4, 0.2])  # the standard deviation that is expected of a verdict in each stratum
+_FLOOR = np.array([0.2, 0.08, 0.1])  # each stratum's least part of the sample; the first gives the user's accuracy
+
+
+def draw(strata: Strata, n: int, seed: int) -> list[Mark]:
+    if not isinstance(n, Integral) or not FEWEST <= n <= MOST:
+        raise SatQueryError("invalid_option", f"n is {n!r}; give a whole number of points from {FEWEST} to {MOST:,}.")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise SatQueryError("invalid_option", f"seed is {seed!r}; give a whole number from 0.")
+    random, values = np.random.default_rng(seed), strata.values
+    wanted = allocation(n, strata.shares, strata.pixels)
+    # Each point is its rank among its stratum's pixels, counted down as the strips go by.
+    ranks = [random.choice(held, count, replace=False) for held, count in zip(strata.pixels, wanted, strict=True)]
+    places = []
+    for rows in strips(values.shape):
+        for stratum, left in zip(STRATA, ranks, strict=True):
+            own = values[rows] == stratum
+            held = np.count_nonzero(own)
+            if len(here := left[(left >= 0) & (left < held)]):
+                places.append(np.flatnonzero(own)[here] + rows.start * values.shape[1])
+            left -= held
+    shuffled = random.permutation(np.concatenate(places)).tolist() if places else []
+    width, fingerprint = strata.grid.width, strata.fingerprint()
+    return [Mark(column=place % width, row=place // width, drawn_for=fingerprint) for place in shuffled]
+
+
+def allocation(n: int, shares: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """Neyman's, above a floor, and no more points than a stratum has pixels."""
+    neyman = shares * _SPREAD / (shares @ _SPREAD)
+    parts, counts = np.maximum(neyman, _FLOOR), np.zeros(len(STRATA), int)
+    for _ in range(min(n, pixels.sum())):
+        counts[np.argmax(np.where(counts < pixels, parts / (counts + 0.5), -1))] += 1
+    return counts

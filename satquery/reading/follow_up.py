@@ -9,9 +9,8 @@ from satquery.query.images import date_parts
 from satquery.query.model import FACTS, INDEX_NAMES, STATISTICS, How, IndexName
 from satquery.reading import quantities
 from satquery.reading.assemble import common_fields
-from satquery.reading.conditions import bounds, distances, patch_limits, places
 from satquery.reading.mentions import Mentions, is_noun, is_verb, is_when, of_kind
-from satquery.reading.sides import side
+from satquery.reading.sides import bounds, distances, patch_limits, places, side
 from satquery.reading.tags import MOVES, Tag
 
 _HOW: dict[str, How] = {

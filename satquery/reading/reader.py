@@ -11,8 +11,7 @@ from satquery.query.tasks import task_of, with_fusion
 from satquery.reading.arbitration import arbitrate
 from satquery.reading.artifact import Artifact, ConfidenceCalibration, load_artifact, model_path
 from satquery.reading.language import looks_foreign
-from satquery.reading.learned import decode
-from satquery.reading.long_text import condense
+from satquery.reading.learned import condense, decode
 from satquery.reading.network import Network, Output
 from satquery.reading.plain import parse_plainly
 from satquery.reading.queries import Meant, QueryReader

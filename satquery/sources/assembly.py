@@ -2,25 +2,49 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
+from defusedxml import ElementTree
 
 from satquery.config import Limits
 from satquery.sources import bands, products
-from satquery.sources.band_set import Band, BandSet
-from satquery.sources.clouds import choose_mask
-from satquery.sources.dates import date_in_name
+from satquery.sources.band_set import Band, BandSet, choose_mask
+from satquery.sources.evidence import date_in_name
 from satquery.sources.files.bundle import Files, Member, Scratch, members_of
-from satquery.sources.files.formats import check_block, check_size, unreadable
+from satquery.sources.files.formats import MEGABYTE, check_block, check_size, unreadable
 from satquery.sources.files.images import images_among, open_image
-from satquery.sources.files.placement import north_up
-from satquery.sources.files.raster import Header, Raster
-from satquery.sources.metadata import read_metadata
-from satquery.sources.products import MASKS, is_extra, is_preferred, sensor_in
-from satquery.sources.products.provider import Metadata
+from satquery.sources.files.raster import Header, Raster, north_up
+from satquery.sources.products import MASKS, PROVIDERS, is_extra, is_preferred, sensor_in
+from satquery.sources.products.provider import Metadata, Provider
+
+# Finding and reading a product's own metadata file. Paths named in it are ignored.
+
+_MAX_BYTES = 4 * MEGABYTE
+
+
+def read_metadata(members: Iterable[Member]) -> Metadata:
+    # Sentinel-2 has a manifest too, which says less than its own metadata.
+    for member in sorted(members, key=lambda member: member.name.suffix.lower() == ".safe"):
+        for provider in PROVIDERS:
+            if provider.metadata_file and re.fullmatch(provider.metadata_file, member.name.name, re.IGNORECASE):
+                return _read(member, provider)
+    return Metadata()
+
+
+def _read(member: Member, provider: Provider) -> Metadata:
+    name = member.name.name
+    if member.size <= _MAX_BYTES:
+        content = member.fetch().read_bytes()
+        try:
+            if found := provider.metadata(content):
+                return replace(found, file=name)
+        except (ElementTree.ParseError, ValueError, LookupError, ZeroDivisionError):  # defusedxml raises ValueErrors
+            pass
+    return Metadata(warnings=(f"{name} could not be understood and was ignored.",))
+
 
 _PICTURES = (".png", ".jpg", ".jpeg")
 _ORDER = (*bands.NUMBERING["msi"], *bands.BAND_NAMES)

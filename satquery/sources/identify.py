@@ -8,16 +8,15 @@ from rasterio.crs import CRS
 
 from satquery.labels import Basis, ImageKind
 from satquery.schemas import Asset
+from satquery.sources.band_names import Names, corrected_bands, labelled_bands
 from satquery.sources.band_order import BandOrder, usual_order
-from satquery.sources.calibration import Calibration
-from satquery.sources.clues import Belief, find_date, find_sensor
+from satquery.sources.calibration import Calibration, calibrate
+from satquery.sources.evidence import Belief, find_date, find_sensor
 from satquery.sources.modality import find_modality
-from satquery.sources.naming import Names, corrected_bands, labelled_bands
 from satquery.sources.origin import origin_in
 from satquery.sources.products import MASKS, SENTINEL_2, Sensor
 from satquery.sources.source import Source
 from satquery.sources.survey import PixelSurvey
-from satquery.sources.units import calibrate
 
 
 @dataclass(frozen=True)

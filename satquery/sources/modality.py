@@ -3,10 +3,9 @@
 import numpy as np
 
 from satquery.labels import ImageKind
+from satquery.sources.band_names import LAYOUTS, Names, has_alpha
 from satquery.sources.bands import CLOUD_MASKS, OPTICAL, POLARISATIONS
-from satquery.sources.clues import CORRECTED, Belief
-from satquery.sources.layouts import LAYOUTS
-from satquery.sources.naming import Names, has_alpha
+from satquery.sources.evidence import CORRECTED, Belief
 from satquery.sources.products import Sensor, find_word
 from satquery.sources.source import Source
 from satquery.sources.survey import PixelSurvey

@@ -9,7 +9,7 @@ import numpy as np
 
 from satquery.errors import SatQueryError
 from satquery.schemas import Asset
-from satquery.sources.clouds import read_clouds
+from satquery.sources.band_set import read_clouds
 from satquery.sources.files.resample import Resampling
 from satquery.sources.grid import Grid
 from satquery.sources.identify import identify

@@ -16,11 +16,10 @@ from shapely.geometry.base import BaseGeometry
 from satquery.config import Limits
 from satquery.errors import SatQueryError
 from satquery.sources.grid import Grid
-from satquery.sources.vectors.features import Fault, Features, check_size, check_vertices, list_names, refusal
+from satquery.sources.vectors.features import Fault, Features, beside, check_size, check_vertices, list_names, refusal
 from satquery.sources.vectors.formats import GIVE, layers_in
 from satquery.sources.vectors.layers import read_chosen
 from satquery.sources.vectors.outlines import in_lonlat, in_pixels, polygons_in, repair, unbroken
-from satquery.sources.vectors.parts import beside
 from satquery.sources.vectors.upload import ZonesUpload
 from satquery.sources.vectors.zone_names import name_field, text_fields, zone_names
 

@@ -1,7 +1,7 @@
 """A file of questions as a stream of records, whatever its format."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,43 @@ from satquery.decoding import decode_text, is_unicode
 from satquery.errors import SatQueryError
 from satquery.reading.question import MAX_CHARACTERS, clean_question
 from satquery.tables import header as head
-from satquery.tables.delimited import find_layout, split_rows
 from satquery.tables.faults import name_columns, name_rows, quote, unreadable
-from satquery.tables.header import LABEL, QUESTION, Line, as_text
-from satquery.tables.json_lines import is_json_lines, json_rows
-from satquery.tables.stray_quotes import are_labelled, lines_as_rows
-from satquery.tables.workbook import find_sheet, is_workbook, sheet_rows
+from satquery.tables.formats import (
+    find_layout,
+    find_sheet,
+    is_json_lines,
+    is_workbook,
+    json_rows,
+    sheet_rows,
+    split_rows,
+)
+from satquery.tables.header import LABEL, QUESTION, Line, as_text, find_titles
+from satquery.tables.tasks import task_named
+
+# Telling a cell of several lines from rows that two stray quotation marks have joined into one.
+
+
+def lines_as_rows(cells: Sequence[str], delimiter: str) -> list[list[str]]:
+    """The rows that there would be without the quotation marks. Empty if the row is on one line."""
+    joined = delimiter.join(cells)
+    if "\n" not in joined and "\r" not in joined:
+        return []
+    rows = [line.split(delimiter) for line in joined.splitlines() if line.strip(f" {delimiter}")]
+    return rows if len(rows) > 1 else []
+
+
+def are_labelled(rows: Sequence[Sequence[str]], titles: Sequence[str]) -> bool:
+    """Whether several have a task where the header has its label, as the lines of one real row cannot."""
+
+    def has_task(row: Sequence[str], place: int) -> bool:
+        # Counted from either end, since a question may hold the delimiter.
+        return len(row) > max(place, 1) and any(
+            task_named(row[at]) for at in (place, place + max(len(row) - len(titles), 0))
+        )
+
+    places = [titles.index(name) for name in find_titles(titles, LABEL)]
+    return any(sum(has_task(row, place) for row in rows) > 1 for place in places)
+
 
 _FORMULA_ERROR = re.compile(r"#(NAME\?|N/A|REF!|VALUE!|DIV/0!|NUM!|NULL!|ERROR!)")
 _NO_QUESTION = "no column is named question, query or text; give the column of questions one of those names"

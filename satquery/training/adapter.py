@@ -1,15 +1,51 @@
-"""The heads on top of the encoder, and their loss."""
+"""The heads on top of the encoder, their loss, and fitting them on frozen embeddings."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from satquery.config import Config
 from satquery.corpus.rows import Row
+from satquery.corpus.splits import Splits
+from satquery.devices import pick_device
 from satquery.labels import FLAGS, MODALITIES, TASKS
+from satquery.progress import Progress
 from satquery.reading.artifact import HIDDEN, REFERENCE_HEADS
+from satquery.training.encoder import cached_embeddings
+
+# What fitting returns, and the rule for which epoch is kept.
+
+
+@dataclass
+class Fitted:
+    seed: int
+    tensors: dict[str, np.ndarray] = field(default_factory=dict)
+    history: list[dict[str, float]] = field(default_factory=list)
+    best: tuple[float, float] = (-1.0, -1.0)  # validation task accuracy, then combined accuracy
+    epoch: int = 0
+
+    def record(
+        self,
+        loss: float,
+        scores: tuple[float, float],
+        weights: Callable[[], Mapping[str, Tensor]],
+        *,
+        keep: bool = False,
+    ) -> None:
+        """Log an epoch, and keep its weights if told to or if it is the best so far."""
+        epoch = len(self.history) + 1
+        self.history.append({"epoch": epoch, "loss": loss, "task_accuracy": scores[0], "combined_accuracy": scores[1]})
+        if keep or scores > self.best:
+            self.best, self.epoch = scores, epoch
+            self.tensors = {name: tensor.detach().cpu().numpy().copy() for name, tensor in weights().items()}
+
+
+# The heads on top of the encoder, and their loss.
 
 Batch = dict[str, Tensor]
 
@@ -66,3 +102,38 @@ def accuracies(logits: Batch, labels: Batch) -> tuple[float, float]:
     right = [logits[name].argmax(1) == labels[name] for name in ("task", "modality")]
     right += [(logits[name][:, 0] > 0) == labels[name][:, 0].bool() for name in FLAGS]
     return right[0].float().mean().item(), torch.stack(right).all(0).float().mean().item()
+
+
+# Fitting the reference reader: an adapter on frozen embeddings.
+
+
+def fit_frozen(splits: Splits, config: Config, seed: int, progress: Progress) -> Fitted:
+    settings, device = config.frozen, pick_device(config.encoder.device)
+    inputs, checks = (
+        torch.from_numpy(cached_embeddings([row.text for row in splits[name]], config.encoder)).to(device)
+        for name in ("train", "validation")
+    )
+    labels, check_labels = labels_of(splits["train"], device), labels_of(splits["validation"], device)
+    weights = torch.tensor(class_weights(splits["train"]), device=device)
+
+    torch.manual_seed(seed)
+    adapter = Adapter(config.encoder.width, settings.dropout).to(device)
+    optimiser = torch.optim.AdamW(adapter.parameters(), settings.learning_rate, weight_decay=settings.weight_decay)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, settings.epochs)
+    fitted = Fitted(seed)
+    for epoch in range(settings.epochs):
+        adapter.train()
+        losses = []
+        for batch in torch.randperm(len(inputs)).split(settings.batch_size):
+            loss = reference_loss(adapter(inputs[batch]), {name: v[batch] for name, v in labels.items()}, weights)
+            optimiser.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(adapter.parameters(), 1.0)
+            optimiser.step()
+            losses.append(loss.item())
+        schedule.step()
+        with torch.no_grad():
+            scores = accuracies(adapter.eval()(checks), check_labels)
+        fitted.record(sum(losses) / len(losses), scores, adapter.state_dict)
+        progress((epoch + 1) / settings.epochs, f"Seed {seed}, epoch {epoch + 1}")
+    return fitted

@@ -1,10 +1,11 @@
 """Fitting the default reader: the encoder, through a low-rank delta, together with its heads."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
@@ -13,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 
 from satquery.config import Config, FinetuneSettings
-from satquery.corpus.marked import Marked, load_marked
+from satquery.corpus.markup import Marked, load_marked
 from satquery.corpus.rows import Row
 from satquery.corpus.splits import Splits
 from satquery.devices import has_fast_bfloat16
@@ -21,12 +22,48 @@ from satquery.progress import Progress
 from satquery.reading.artifact import FINETUNED_HEADS, HIDDEN, TOKEN_LOGITS
 from satquery.reading.tags import LABELS
 from satquery.training import query_heads
-from satquery.training.adapter import Adapter, Batch, accuracies, class_weights, labels_of, reference_loss
+from satquery.training.adapter import Adapter, Batch, Fitted, accuracies, class_weights, labels_of, reference_loss
 from satquery.training.augment import augment
 from satquery.training.encoder import Encoder
-from satquery.training.fitted import Fitted
-from satquery.training.learner import Learner
 from satquery.training.rewording import Rewording
+
+# Sharing each batch out between the processor's cores.
+#
+# These matrices are too small for torch's own threads, which also stall when another program takes a core. A thread for
+# each part of the batch does neither.
+
+_LEAST_ROWS = 8  # for one thread
+
+
+class Learner:
+    def __init__(self, parameters: Sequence[nn.Parameter]) -> None:
+        self._parameters = parameters
+        self._threads = torch.get_num_threads() if parameters[0].device.type == "cpu" else 1
+        self._pool = ThreadPoolExecutor(self._threads, initializer=torch.set_num_threads, initargs=(1,))
+
+    def through(self, epochs: Iterable[int]) -> Iterator[int]:
+        """The epochs, with torch's own threads off while they last."""
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield from epochs
+        finally:
+            self._pool.shutdown()
+            torch.set_num_threads(threads)
+
+    def set_gradients(self, loss: Callable[..., Tensor], rows: Sequence[Any], encodings: Sequence[Any]) -> float:
+        """Returns the loss."""
+        parts = max(1, min(self._threads, len(rows) // _LEAST_ROWS))
+
+        def learn(part: int) -> tuple[float, tuple[Tensor, ...]]:
+            value = loss(rows[part::parts], encodings[part::parts]) / parts
+            return value.item(), torch.autograd.grad(value, self._parameters, allow_unused=True)
+
+        values, gradients = zip(*self._pool.map(learn, range(parts)), strict=True)
+        for parameter, (first, *others) in zip(self._parameters, zip(*gradients, strict=True), strict=True):
+            parameter.grad = None if first is None else sum(others, first).contiguous()
+        return sum(values)
+
 
 LORA_SCALE = 2
 WARM_UP = 0.08

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 from torch.nn.functional import cross_entropy
 
-from satquery.corpus.marked import Marked
+from satquery.corpus.markup import Marked
 from satquery.corpus.rows import Row
 from satquery.labels import TASKS, Task
 from satquery.reading.lexical import RADAR

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import yaml
 
-from satquery.corpus.marked import Marked
+from satquery.corpus.markup import Marked
 from satquery.locations import QUERY_CORPUS
 from satquery.query.model import INDEX_NAMES
 from satquery.reading import quantities

@@ -15,7 +15,7 @@ import torch
 from satquery.config import Config
 from satquery.corpus.splits import Splits
 from satquery.progress import Progress
-from satquery.training.fitted import Fitted
+from satquery.training.adapter import Fitted
 
 Fit = Callable[[Splits, Config, int, Progress], Fitted]
 MAX_PROCESSES = 4  # each takes about 2 GB

@@ -10,7 +10,7 @@ from typing import Any
 
 from satquery.atomic import write_json
 from satquery.config import Config
-from satquery.corpus.marked import hash_marked
+from satquery.corpus.markup import hash_marked
 from satquery.corpus.metrics import corpus_scores, gate
 from satquery.corpus.rows import Row, corpus_hash
 from satquery.corpus.splits import Splits, make_splits, split_report
@@ -38,9 +38,8 @@ def train(rows: Sequence[Row], config: Config, out: Path, progress: Progress = q
     """Write a model folder, and return its metadata."""
     if config.reader == "lexical":
         raise SatQueryError("invalid_option", "The lexical reader has nothing to train; choose finetuned or frozen.")
-    from satquery.training.adapter import class_weights
+    from satquery.training.adapter import class_weights, fit_frozen
     from satquery.training.finetune import fit_finetuned
-    from satquery.training.frozen import fit_frozen
     from satquery.training.seeds import fit_seeds
 
     started = time.monotonic()

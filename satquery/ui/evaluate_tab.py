@@ -18,7 +18,7 @@ from satquery.present.markup import render
 from satquery.progress import Cancelled
 from satquery.reading.artifact import SWEEP, read_report
 from satquery.tables.faults import unreadable
-from satquery.tables.workbook import unpacked_size
+from satquery.tables.formats import unpacked_size
 from satquery.ui import plots
 from satquery.ui.downloads import SAVE
 from satquery.ui.events import IN_BROWSER, LIVE

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from satquery.assessment.estimates import producers_accuracy, proportion, total
-from satquery.assessment.sampling import allocation
+from satquery.assessment.strata import allocation
 
 COUNTS = np.array([(66, 0, 5, 4), (0, 55, 8, 12), (1, 0, 153, 11), (2, 1, 9, 313)])
 HECTARES = np.array([200_000, 150_000, 3_200_000, 6_450_000]) * 0.09

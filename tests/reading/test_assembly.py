@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from satquery import Query, Router
-from satquery.corpus.marked import load_marked, parse_marked
+from satquery.corpus.markup import load_marked, parse_marked
 from satquery.query.meaning import meaning
 from satquery.reading.repairs import with_places, with_whole_numbers
 from satquery.reading.tags import ASKS, KINDS, ROLES, SCOPES, Parse, Tag

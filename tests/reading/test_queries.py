@@ -6,7 +6,7 @@ import pytest
 
 import satquery
 from satquery import Router
-from satquery.corpus.marked import hash_marked, load_marked
+from satquery.corpus.markup import hash_marked, load_marked
 from satquery.corpus.rows import text_id
 from satquery.corpus.styles import TEST_STYLES, VALIDATION_STYLES, load_styles, query_scores, understand
 from satquery.locations import ARTIFACTS, ASSETS

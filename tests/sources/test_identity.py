@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from satquery.present.summary import describe_asset
-from satquery.sources.dates import date_in_name
+from satquery.sources.evidence import date_in_name
 from satquery.sources.source import Source
 from tests.scenes import BANDS, SPECTRUM, landscape, optical, optical_tiff, radar, radar_tiff, write_tiff
 

@@ -18,7 +18,7 @@ from scipy.io import netcdf_file
 
 import satquery
 from satquery.cli.options import sources
-from satquery.sources.files.netcdf_time import date_of
+from satquery.sources.files.netcdf import date_of
 from satquery.sources.source import Source
 
 UTM = CRS.from_epsg(32633)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from satquery.sources.dates import date_in_name
+from satquery.sources.evidence import date_in_name
 from satquery.sources.source import Source
 from tests.scenes import BANDS, SPECTRUM, landscape, optical, radar, write_tiff
 

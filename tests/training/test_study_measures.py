@@ -1,7 +1,7 @@
 import pytest
 
 from satquery.corpus.rows import Row, text_id
-from satquery.training.study import measures
+from satquery.training.study import report
 from satquery.training.study.cost import sizes
 
 
@@ -31,7 +31,7 @@ def ranking(*pairs):
 
 
 def test_the_rates_match_a_case_worked_by_hand():
-    found = measures.rates(*ranking((True, 0.9), (True, 0.8), (False, 0.5), (True, 0.4), (False, 0.1)))
+    found = report.rates(*ranking((True, 0.9), (True, 0.8), (False, 0.5), (True, 0.4), (False, 0.1)))
     assert found == pytest.approx(
         {
             "pr_auc": (1 + 1 + 3 / 4) / 3,
@@ -45,30 +45,30 @@ def test_the_rates_match_a_case_worked_by_hand():
 
 
 def test_a_figure_with_nothing_to_measure_is_none():
-    found = measures.rates(*ranking((False, 0.2), (False, 0.3)))
+    found = report.rates(*ranking((False, 0.2), (False, 0.3)))
     assert [key for key, value in found.items() if value is None] == ["pr_auc", "roc_auc", "precision", "recall"]
 
 
 def test_the_best_recall_may_lie_beyond_a_dip_in_precision():
     pairs = [(True, 0.9), (False, 0.8), *[(True, 0.7)] * 18, (False, 0.6), (True, 0.5)]
-    found = measures.recall_at_precision(*ranking(*pairs))
+    found = report.recall_at_precision(*ranking(*pairs))
     assert found == pytest.approx({"recall": 19 / 20, "precision": 19 / 20, "threshold": 0.7})
 
 
 def test_no_threshold_may_reach_the_precision():
-    assert measures.recall_at_precision(*ranking((False, 0.9), (True, 0.8), (True, 0.1))) is None
+    assert report.recall_at_precision(*ranking((False, 0.9), (True, 0.8), (True, 0.1))) is None
 
 
 def test_a_tied_pair_is_not_in_order():
     pairs = [(row("a"), 0.9), (row("b"), 0.6), (row("c"), 0.8)]
     pairs += [(row(f"can it {to}", "unsupported", to), s) for to, s in (("a", 0.2), ("b", 0.6), ("c", 0.4), ("x", 0))]
     rows, scores = scored(*pairs)
-    assert measures.pair_ordering(rows, scores) == pytest.approx({"pairs": 3, "ordered": 2 / 3, "median_margin": 0.4})
-    assert measures.capability_false_actions(rows, scores) == 1 / 4
+    assert report.pair_ordering(rows, scores) == pytest.approx({"pairs": 3, "ordered": 2 / 3, "median_margin": 0.4})
+    assert report.capability_false_actions(rows, scores) == 1 / 4
 
 
 def test_the_spread_is_the_sample_deviation():
-    assert measures.spread([1.0, 2.0, None, 3.0]) == {"mean": 2, "sd": 1, "folds": [1, 2, None, 3]}
+    assert report.spread([1.0, 2.0, None, 3.0]) == {"mean": 2, "sd": 1, "folds": [1, 2, None, 3]}
 
 
 def test_int8_keeps_scales_and_vectors_in_float32():

@@ -20,7 +20,7 @@ from satquery.training.study.probes import action_scores
 from satquery.training.study.protocol import CAPABILITY, FULL, OTHER_FAMILIES
 from satquery.training.study.runs import Trial, run_trial
 from satquery.training.study.scorer import TrainingSet
-from satquery.training.study.tokenizing import UNKNOWN, VOCABULARY, BytePairs, CodePoints
+from satquery.training.study.scratch import UNKNOWN, VOCABULARY, BytePairs, CodePoints
 
 ENTRIES = {entry.name: entry for entry in CATALOGUE}
 

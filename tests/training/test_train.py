@@ -9,7 +9,7 @@ import torch
 from satquery import Router, SatQueryError
 from satquery.config import load_config
 from satquery.corpus import sweep
-from satquery.corpus.marked import parse_marked
+from satquery.corpus.markup import parse_marked
 from satquery.corpus.rows import corpus_hash
 from satquery.corpus.styles import load_styles
 from satquery.locations import ARTIFACTS, cache_folder

@@ -20,8 +20,7 @@ from rasterio.io import MemoryFile
 from satquery.decoding import decode_text
 from satquery.sources.files.formats import MEGABYTE
 from satquery.sources.files.member import Member
-from satquery.sources.files.placement import NAMES_A_FILE, place_by, with_code
-from satquery.sources.files.raster import Georeferencing, Header
+from satquery.sources.files.raster import NAMES_A_FILE, Georeferencing, Header, place_by, with_code
 from satquery.sources.files.sidecars import AUXILIARY, PROJECTION, WORLD, sidecar
 
 Parsed = TypeVar("Parsed")

@@ -24,8 +24,7 @@ from satquery.sources.files.formats import (
     points_elsewhere,
     unreadable,
 )
-from satquery.sources.files.placement import place
-from satquery.sources.files.raster import BandHeader, BlockReader, Header, Raster
+from satquery.sources.files.raster import BandHeader, BlockReader, Header, Raster, place
 
 _DRIVERS = {
     "TIFF": "GTiff",

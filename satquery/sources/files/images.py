@@ -5,16 +5,14 @@ from dataclasses import replace
 
 from satquery.config import Limits
 from satquery.sources.files.annotations import annotate
-from satquery.sources.files.ascii_grid import AsciiGrid
-from satquery.sources.files.envi import EnviRaster
 from satquery.sources.files.formats import ENVI_SUFFIXES, Format, format_of, not_an_image, unreadable
 from satquery.sources.files.gdal_raster import GdalRaster
-from satquery.sources.files.imagine import Imagine
 from satquery.sources.files.member import Member
 from satquery.sources.files.netcdf import NetCdf
 from satquery.sources.files.picture import DECODERS, PictureRaster
 from satquery.sources.files.raster import Raster
 from satquery.sources.files.sidecars import AUXILIARY, HEADER, WORLD, is_sidecar, sidecar, sidecars_of
+from satquery.sources.files.staging import AsciiGrid, EnviRaster, Imagine
 
 _IMAGE_SUFFIXES = (".tif", ".tiff", ".jp2", ".png", ".jpg", ".jpeg", ".webp", ".bmp", ".vrt", ".nc", ".nc4", ".asc")
 _TEXT_SUFFIXES = (".xml", ".txt", ".json", ".safe")

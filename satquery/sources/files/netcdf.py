@@ -1,9 +1,14 @@
 """NetCDF files: which variables and which time step make the image."""
 
+import datetime as dt
+import math
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rasterio.io import DatasetReader
@@ -12,16 +17,160 @@ from satquery.config import Limits
 from satquery.errors import SatQueryError
 from satquery.sources.bands import label_in
 from satquery.sources.files.annotations import is_positional
-from satquery.sources.files.formats import check_size, unreadable
+from satquery.sources.files.formats import (
+    check_block,
+    check_size,
+    damage_error,
+    points_elsewhere,
+    too_large,
+    unreadable,
+)
 from satquery.sources.files.gdal_raster import band_headers
 from satquery.sources.files.member import Member
-from satquery.sources.files.netcdf_checks import check_netcdf, translate_errors
-from satquery.sources.files.netcdf_labels import read_labels
-from satquery.sources.files.netcdf_time import date_of
-from satquery.sources.files.placement import place_by
-from satquery.sources.files.raster import BandHeader, Header
-from satquery.sources.files.staged import StagedRaster, header_of
+from satquery.sources.files.raster import BandHeader, Header, place_by
+from satquery.sources.files.staging import StagedRaster, header_of
 from satquery.sources.grid import WGS84
+
+# Dates from the time axis of a NetCDF file, by the CF conventions.
+
+_SECONDS = {"d": 86_400, "h": 3_600, "min": 60, "s": 1, "milli": 1e-3, "ms": 1e-3, "micro": 1e-6, "nano": 1e-9}
+_UNITS = re.compile(r"\s*(\w+) since (\d{1,4})-(\d\d?)-(\d\d?)(?:[ T](\d\d?):(\d\d?)(?::(\d\d?))?)?", re.IGNORECASE)
+_MONTHS = (31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+_FIXED_YEARS = {"noleap": _MONTHS, "365_day": _MONTHS, "360_day": (30,) * 12}
+
+
+def date_of(value: str, units: str, calendar: str = "") -> str | None:
+    """The day of a value in units such as "days since 1970-01-01", or None if that cannot be told."""
+    if not (match := _UNITS.match(units)):
+        return None
+    year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[1:])
+    unit, calendar = match[1].lower(), calendar.lower()
+    try:
+        if unit.startswith(("month", "year")):
+            years, months = divmod(month - 1 + int(float(value) * (12 if unit.startswith("y") else 1)), 12)
+            return dt.date(year + years, months + 1, day).isoformat()
+        step = next(seconds for start, seconds in _SECONDS.items() if unit.startswith(start))
+        days = int(round(float(value) * step + hour * 3_600 + minute * 60 + second) // 86_400)
+        if lengths := _FIXED_YEARS.get(calendar):
+            years, days = divmod(days + sum(lengths[: month - 1]) + day - 1, sum(lengths))
+            month = next(month for month in range(1, 13) if days < sum(lengths[:month]))
+            day = min(days - sum(lengths[: month - 1]) + 1, _MONTHS[month - 1])
+            return dt.date(year + years, month, day).isoformat()
+        if year < 1583 and calendar != "proleptic_gregorian":  # the standard calendar is Julian until then
+            early = year - (month < 3)
+            days += early // 100 - early // 400 - 2
+        return (dt.date(year, month, day) + dt.timedelta(days)).isoformat()
+    except (ValueError, OverflowError, StopIteration):
+        return None
+
+
+# Coordinates of a NetCDF file that GDAL does not report: the names along a band axis, and a time with no axis.
+
+_MAX_BYTES = 16_384
+
+
+@dataclass
+class Labels:
+    names: dict[str, list[str]] = field(default_factory=dict)  # axis → the name of each step
+    date: str | None = None
+
+
+def read_labels(path: Path, head: bytes) -> Labels:
+    """Only for a file that has passed `check_netcdf`."""
+    labels = Labels()
+    for name, values, attributes in _small_variables(path, head):
+        if values.ndim == 2 and values.dtype == "S1":  # the classic format has only single characters
+            labels.names[name] = [_text(b"".join(row)) for row in values]
+        elif values.ndim == 1 and values.dtype.kind in "SO":
+            labels.names[name] = list(map(_text, values))
+        elif values.ndim == 0 and name.lower() in ("time", "t", "date"):
+            labels.date = date_of(str(values), *(_text(attributes.get(key, "")) for key in ("units", "calendar")))
+    return labels
+
+
+def _small_variables(path: Path, head: bytes) -> Iterator[tuple[str, np.ndarray, Mapping[str, Any]]]:
+    if head.startswith(b"CDF"):
+        from scipy.io import netcdf_file
+
+        with path.open("rb") as stored, netcdf_file(stored, mmap=True) as classic:
+            for name in classic.variables:
+                if classic.variables[name].data.nbytes <= _MAX_BYTES:
+                    yield name, classic.variables[name].data.copy(), classic.variables[name]._attributes
+    else:
+        import h5py
+
+        with h5py.File(path, "r", locking=False) as file:
+            for name, item in file.items():
+                if (
+                    isinstance(item, h5py.Dataset)
+                    and item.ndim <= 1
+                    and 0 < (item.size or 0) * item.dtype.itemsize <= _MAX_BYTES
+                ):
+                    yield name, np.asarray(item[()]), item.attrs
+
+
+def _text(value: object) -> str:
+    value = value[0] if isinstance(value, np.ndarray) and value.shape == (1,) else value
+    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value))[:200].strip()
+
+
+# What must be known of a NetCDF file before GDAL opens it, as opening follows links and reads whole axes.
+
+
+@contextmanager
+def translate_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except SatQueryError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, AttributeError, ArithmeticError) as error:
+        raise damage_error(name) from error
+
+
+def check_netcdf(path: Path, name: str, head: bytes, limits: Limits) -> None:
+    with translate_errors(name):
+        shapes = _classic_shapes(path) if head.startswith(b"CDF") else _hdf5_shapes(path, name, limits)
+    if len(shapes) > limits.max_files:
+        raise too_large(name, f"holds {len(shapes):,} variables", "max_files", limits, "keep only those that you need")
+    for shape in shapes:
+        if len(shape) >= 2:
+            check_size(name, shape[-1], shape[-2], 1, limits)
+            if max(shape) > limits.max_side:
+                raise too_large(name, f"has an axis of {max(shape):,} steps", "max_side", limits)
+
+
+def _classic_shapes(path: Path) -> list[tuple[int, ...]]:
+    """SciPy refuses a file that is cut short, where GDAL would read zeros."""
+    from scipy.io import netcdf_file
+
+    warnings.filterwarnings("ignore", "Cannot close a netcdf_file")  # said of a file that it has just refused
+    with path.open("rb") as stored, netcdf_file(stored, mmap=True) as file:
+        return [variable.data.shape for variable in file.variables.values()]
+
+
+def _hdf5_shapes(path: Path, name: str, limits: Limits) -> list[tuple[int, ...]]:
+    import h5py
+
+    shapes = []
+    with h5py.File(path, "r", locking=False) as file:
+        links: list[tuple[bytes, int]] = []
+        file.id.links.visit(lambda link, info: links.append((link, info.type)), info=True)  # follows none of them
+        if any(kind not in (h5py.h5l.TYPE_HARD, h5py.h5l.TYPE_SOFT) for _, kind in links):
+            raise points_elsewhere(name)
+        groups = {file.id}
+        for link, _ in links:
+            item = file[link]
+            if isinstance(item, h5py.Dataset):
+                if item.is_virtual or item.external:
+                    raise points_elsewhere(name)
+                check_block(name, math.prod(item.chunks or ()) * item.dtype.itemsize, limits)
+                shapes.append(item.shape or ())
+            elif item.id in groups:  # the NetCDF library would walk a loop of groups for ever
+                raise damage_error(name)
+            else:
+                groups.add(item.id)
+    return shapes
+
 
 _COORDINATES = re.compile(r"(nav_)?(lat|lon)(itude|gitude)?|.*_(bnds|bounds)", re.IGNORECASE)
 _AUXILIARY = re.compile(r"(^|_)(qa|qc|quality|q?flags?|mask|unc|uncertainty|error|count|nobs)($|_)", re.IGNORECASE)

@@ -12,8 +12,7 @@ from satquery.config import Limits
 from satquery.errors import SatQueryError
 from satquery.sources.files.formats import Format, check_block, check_size, damage_error
 from satquery.sources.files.gdal_raster import open_dataset
-from satquery.sources.files.placement import pixel_placement
-from satquery.sources.files.raster import BandHeader, BlockReader, Header, Raster
+from satquery.sources.files.raster import BandHeader, BlockReader, Header, Raster, pixel_placement
 
 # Used directly, because Image.open applies Pillow's own process-wide pixel limit instead of the configured one.
 DECODERS: dict[Format, type[ImageFile.ImageFile]] = {

@@ -12,7 +12,7 @@ from rasterio.warp import reproject
 from scipy import sparse
 
 from satquery.sources.cores import one_blas_thread
-from satquery.sources.files.decoded import open_reader
+from satquery.sources.files.decode_cache import open_reader
 from satquery.sources.files.raster import Header, Raster
 from satquery.sources.grid import Grid
 

@@ -1,15 +1,22 @@
 """What every format is read into, and the one call of GDAL that reads it."""
 
+import re
 import warnings
+import zipfile
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
 import numpy as np
 import shapely
 from pyproj import CRS
+from pyproj.exceptions import CRSError
 
 from satquery.config import Limits
 from satquery.errors import SatQueryError
+from satquery.sources.files.member import is_hidden
 
 _MAX_FIELDS = 1000  # GDAL gives every feature a place for each field of any other
 _MAX_CELLS = 5_000_000
@@ -68,3 +75,85 @@ def read_copy(address: str, kind: str, **options: Any) -> Features:
         return Features(np.array([], object), {})
     with np.errstate(invalid="ignore"):  # a coordinate that is no number is refused later
         return Features(shapely.from_wkb(shapes, on_invalid="fix"), dict(zip(meta["fields"], columns, strict=True)))
+
+
+# The files that make up a set of boundaries: one file, those beside it, or a zip's members.
+
+SHAPEFILE_SUFFIXES = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+
+
+@dataclass(frozen=True)
+class VectorFile:
+    name: PurePosixPath  # never used as a path on disk
+    size: int
+    open: Callable[[], IO[bytes]]
+
+    @property
+    def suffix(self) -> str:
+        return self.name.suffix.lower()
+
+    def read(self, size: int | None = None) -> bytes:
+        with self.open() as file:
+            return file.read(self.size if size is None else size)
+
+
+def beside(path: Path) -> list[Path]:
+    """A shapefile's other parts, or the log in which a GIS keeps its latest edits to a GeoPackage that is open."""
+    if path.suffix.lower() in SHAPEFILE_SUFFIXES:
+        others = [each for each in SHAPEFILE_SUFFIXES if each != path.suffix.lower()]
+        found = [path.with_suffix(suffix) for each in others for suffix in (each, each.upper())]
+    else:
+        found = [Path(f"{path}-wal")] if path.suffix.lower() == ".gpkg" else []
+    return [each for each in found if each.is_file()]
+
+
+def on_disk(path: Path) -> VectorFile:
+    return VectorFile(PurePosixPath(path.name), path.stat().st_size, lambda: path.open("rb"))
+
+
+def in_zip(archive: zipfile.ZipFile, limits: Limits) -> list[VectorFile]:
+    if len(entries := archive.infolist()) > limits.max_files:
+        raise Fault(f"holds {len(entries):,} files, over {limits.max_files:,} (limits.max_files); zip only the zones")
+    parts = []
+    for entry in entries:
+        name = PurePosixPath(entry.filename.replace("\\", "/"))
+        if entry.filename.endswith(("/", "\\")) or any(map(is_hidden, name.parts)):
+            continue
+        if entry.flag_bits & 1:
+            raise Fault("is encrypted; zip it again without a password")
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # others inflate without bound
+            raise Fault("uses an unusual compression; zip it again with the default, Deflate")
+        parts.append(VectorFile(name, entry.file_size, partial(archive.open, entry)))
+    return parts
+
+
+# The CRS that a file states, without following it to a grid file or an address.
+
+_IN_WGS84 = "export the boundaries in WGS 84 (EPSG:4326)"
+# Each of these can carry a path for PROJ to open. Web Mercator's "@null" is no file.
+_NAMES_A_FILE = re.compile(r'PARAMETERFILE|grids(?!=@null[\s"])|(?:init|file|model)\s*=|"PROJ[- ]', re.IGNORECASE)
+
+
+def crs_by_code(authority: str, code: str) -> CRS | None:
+    try:
+        return _on_the_ground(CRS.from_authority(authority.upper(), code))
+    except CRSError:
+        return None
+
+
+def crs_in_wkt(text: str) -> CRS:
+    if _NAMES_A_FILE.search(text):
+        raise Fault(f"has a crs that depends on another file, which is never read; {_IN_WGS84}")
+    try:
+        crs = _on_the_ground(CRS.from_wkt(text)) if re.match(r"[A-Za-z_]+\s*\[", text) else None
+    except CRSError:
+        crs = None
+    if crs is None:
+        raise Fault(f"has the unknown crs {text[:60]!r}; {_IN_WGS84}")
+    return crs
+
+
+def _on_the_ground(crs: CRS) -> CRS | None:
+    """Heights play no part in a boundary."""
+    flat = crs.sub_crs_list[0] if crs.is_compound else crs
+    return flat if flat.is_geographic or flat.is_projected else None

@@ -9,12 +9,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from satquery.config import Limits
-from satquery.sources.vectors.features import Fault, check_size, list_names
+from satquery.sources.vectors.features import (
+    SHAPEFILE_SUFFIXES,
+    Fault,
+    VectorFile,
+    check_size,
+    in_zip,
+    list_names,
+    on_disk,
+)
 from satquery.sources.vectors.geojson import read_geojson
 from satquery.sources.vectors.geopackage import geopackage_layers
 from satquery.sources.vectors.kml import read_kml
 from satquery.sources.vectors.layers import VectorLayer, only_layer
-from satquery.sources.vectors.parts import SHAPEFILE_SUFFIXES, VectorFile, in_zip, on_disk
 from satquery.sources.vectors.shapefile import SHAPEFILE, shapefile_layers
 
 GIVE = "give GeoJSON, a GeoPackage, a zipped shapefile, KML or KMZ"

@@ -11,8 +11,7 @@ from pyproj import CRS
 
 from satquery.config import Limits
 from satquery.decoding import decode_text
-from satquery.sources.vectors.features import Fault, Features, check_table, check_vertices, read_copy
-from satquery.sources.vectors.stated_crs import crs_by_code
+from satquery.sources.vectors.features import Fault, Features, check_table, check_vertices, crs_by_code, read_copy
 
 _TYPES = (
     "FeatureCollection", "Feature", "GeometryCollection",

@@ -7,10 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from satquery.config import Limits
-from satquery.sources.vectors.features import Fault, Features, check_size, check_table, read_copy
+from satquery.sources.vectors.features import (
+    Fault,
+    Features,
+    VectorFile,
+    check_size,
+    check_table,
+    crs_by_code,
+    crs_in_wkt,
+    read_copy,
+)
 from satquery.sources.vectors.layers import VectorLayer
-from satquery.sources.vectors.parts import VectorFile
-from satquery.sources.vectors.stated_crs import crs_by_code, crs_in_wkt
 
 # A view, a trigger or a virtual table is a program, which could open a file or never end.
 _ONLY_TABLES = """

@@ -13,8 +13,7 @@ from defusedxml.ElementTree import fromstring
 
 from satquery.config import Limits
 from satquery.decoding import decode_text
-from satquery.sources.vectors.features import Fault, Features, check_table, check_vertices, read_copy
-from satquery.sources.vectors.parts import VectorFile
+from satquery.sources.vectors.features import Fault, Features, VectorFile, check_table, check_vertices, read_copy
 from satquery.sources.vectors.zone_names import FOLDER
 
 _UNNAMED = "untitled polygon"  # what Google Earth calls every new one

@@ -11,10 +11,17 @@ import numpy as np
 
 from satquery.config import Limits
 from satquery.decoding import decode_text
-from satquery.sources.vectors.features import Fault, Features, check_size, check_table, read_copy
+from satquery.sources.vectors.features import (
+    SHAPEFILE_SUFFIXES,
+    Fault,
+    Features,
+    VectorFile,
+    check_size,
+    check_table,
+    crs_in_wkt,
+    read_copy,
+)
 from satquery.sources.vectors.layers import VectorLayer
-from satquery.sources.vectors.parts import SHAPEFILE_SUFFIXES, VectorFile
-from satquery.sources.vectors.stated_crs import crs_in_wkt
 
 SHAPEFILE = b"\x00\x00\x27\x0a"
 _HEADER = 100  # bytes, of a .shp and of a .shx

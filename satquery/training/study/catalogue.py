@@ -27,12 +27,12 @@ class Entry:
 
 def _scratch(title: str, shape: tuple[int, int], effort: float) -> Entry:
     architecture, *size = title.lower().split()
-    modules = "study.scratch", "study.networks", "study.tokenizing"
+    modules = ("study.scratch",)
     fit = partial(fit_scratch, architecture, shape)
     return Entry(f"{architecture}_{''.join(size)}", title, architecture, "scratch", effort, fit, modules, shape=shape)
 
 
-_FROZEN = "study.probes", "study.embedder", "encoder", "adapter"
+_FROZEN = "study.probes", "encoder", "adapter"
 CATALOGUE = (
     Entry("sparse", "Sparse n-grams", "sparse", "sparse", 1, fit_sparse, ("study.sparse",)),
     Entry("e5_linear", "Frozen e5, linear", "e5_linear", "frozen", 4, fit_e5_linear, _FROZEN),

@@ -13,8 +13,7 @@ from satquery.training.study.catalogue import CATALOGUE, Entry
 from satquery.training.study.cost import measure_costs
 from satquery.training.study.pool import draw, folds, leave_out
 from satquery.training.study.protocol import CAPABILITY, CAPABILITY_SEEDS, OTHER_FAMILIES, SEED, StudySize
-from satquery.training.study.runs import Outcome, Trial, recipe_of, run_trial
-from satquery.training.study.store import code_digest, load_or_compute, path_for
+from satquery.training.study.runs import Outcome, Trial, code_digest, load_or_compute, path_for, recipe_of, run_trial
 from satquery.training.study.views import VIEWS, stripped
 
 _COST_EFFORT = 40

@@ -11,8 +11,7 @@ from torch import Tensor
 
 from satquery.config import Config, load_config
 from satquery.training.finetune import TunedReader, tune
-from satquery.training.study.embedder import make_resident, on_cpu
-from satquery.training.study.probes import action_scores
+from satquery.training.study.probes import action_scores, make_resident, on_cpu
 from satquery.training.study.scorer import TrainingSet
 from satquery.training.study.views import stripped
 

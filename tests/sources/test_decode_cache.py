@@ -8,7 +8,7 @@ import pytest
 import rasterio
 
 from satquery.config import load_config
-from satquery.sources.files import decoded as copies
+from satquery.sources.files import decode_cache as copies
 from satquery.sources.files import gdal_raster, resample
 from satquery.sources.opener import open_scene
 from tests.scenes import BANDS, optical, write_tiff
