@@ -13,7 +13,7 @@ REQUEST_BREAK = " || "
 
 
 @dataclass(frozen=True)
-class Marked:
+class MarkedQuestion:
     """One question, which is usually one request."""
 
     requests: tuple[Parse, ...]
@@ -23,17 +23,17 @@ class Marked:
         return " ".join(request.text for request in self.requests)
 
 
-def parse_marked(measures: str, text: str) -> Marked:
+def parse_marked(measures: str, text: str) -> MarkedQuestion:
     requests = []
     for measure, words in zip(measures.split(), clean_question(text).split(REQUEST_BREAK), strict=True):
         if (ask := measure.removeprefix("+")) not in ASKS:
             raise ValueError(f"{measure!r} is no measure")
         plain, tags = parse_marks(words)
         requests.append(Parse(plain, ask, ask != measure, tuple(tags)))
-    return Marked(tuple(requests))
+    return MarkedQuestion(tuple(requests))
 
 
-def read_marked(path: Path) -> list[Marked]:
+def read_marked(path: Path) -> list[MarkedQuestion]:
     rows = []
     for number, line in enumerate(path.read_text("utf-8").splitlines()[1:], 2):
         try:
@@ -43,7 +43,7 @@ def read_marked(path: Path) -> list[Marked]:
     return rows
 
 
-def load_marked() -> list[Marked]:
+def load_marked() -> list[MarkedQuestion]:
     return [row for path in sorted(QUERY_CORPUS.glob("*.tsv")) for row in read_marked(path)]
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from defusedxml import ElementTree
 
 from satquery.config import Limits
-from satquery.sources import bands, products
+from satquery.sources import products
 from satquery.sources.band_set import Band, BandSet, choose_mask
+from satquery.sources.bands import BAND_NAMES, NUMBERING, POLARISATIONS, is_number, label_in, name_at
 from satquery.sources.evidence import date_in_name
 from satquery.sources.files.bundle import Files, Member, Scratch, members_of
 from satquery.sources.files.formats import MEGABYTE, check_block, check_size, unreadable
@@ -47,7 +48,7 @@ def _read(member: Member, provider: Provider) -> Metadata:
 
 
 _PICTURES = (".png", ".jpg", ".jpeg")
-_ORDER = (*bands.NUMBERING["msi"], *bands.BAND_NAMES)
+_ORDER = (*NUMBERING["msi"], *BAND_NAMES)
 _ONE_IMAGE = "give the band files of one image, and a second image separately"
 
 
@@ -56,15 +57,15 @@ def assemble(files: Files, title: str, limits: Limits) -> BandSet:
     try:
         with members_of(files, scratch, limits) as members:
             images = images_among(members, title, _label)
-            layers, masks, warnings = _choose(images, title, limits)
+            bands, masks, warnings = _choose(images, title, limits)
             metadata = read_metadata(members)
-        rasters = list(dict.fromkeys(layer.raster for layer in layers))
+        rasters = list(dict.fromkeys(band.raster for band in bands))
         # Landsat's finer panchromatic band would quadruple the size of every other band.
-        main = [layer.raster for layer in layers if layer.label != "pan" and not _is_landsat_pan(layer)] or rasters
+        main = [band.raster for band in bands if band.label != "pan" and not _is_landsat_pan(band)] or rasters
         header = max(main, key=lambda raster: raster.header.grid.width).header
-        check_size(title, header.grid.width, header.grid.height, len(layers), limits)
+        check_size(title, header.grid.width, header.grid.height, len(bands), limits)
         _check_one_image(rasters, title)
-        band_set = _band_set(layers, header, metadata, warnings, next(iter(files)), scratch)
+        band_set = _band_set(bands, header, metadata, warnings, next(iter(files)), scratch)
         return replace(band_set, cloud=choose_mask(band_set, masks))
     except BaseException:
         scratch.remove()
@@ -72,13 +73,13 @@ def assemble(files: Files, title: str, limits: Limits) -> BandSet:
 
 
 def _band_set(
-    layers: list[Band], header: Header, metadata: Metadata, warnings: list[str], path: Path, scratch: Scratch
+    bands: list[Band], header: Header, metadata: Metadata, warnings: list[str], path: Path, scratch: Scratch
 ) -> BandSet:
-    rasters = list(dict.fromkeys(layer.raster for layer in layers))
+    rasters = list(dict.fromkeys(band.raster for band in bands))
     # The folder around loose files counts only if it is named as a product is: "exports_2024-01-31" is not.
     around = [folder.name for folder in path.parents[:5] if _is_product_name(folder.name)]
     return BandSet(
-        layers=tuple(layers),
+        bands=tuple(bands),
         grid=header.grid if header.placement.from_control_points else north_up(header.grid),
         header=header,
         cloud=None,
@@ -91,7 +92,7 @@ def _band_set(
 
 
 def _choose(images: Sequence[Member], title: str, limits: Limits) -> tuple[list[Band], list[Band], list[str]]:
-    """The image's layers, its cloud masks, and warnings."""
+    """The image's bands, its cloud masks, and warnings."""
     masks = [image for image in images if _label(image) in MASKS]
     main = _without_extras([image for image in images if image not in masks])
     if not main:
@@ -99,20 +100,20 @@ def _choose(images: Sequence[Member], title: str, limits: Limits) -> tuple[list[
     labelled = [image for image in main if _label(image)]
     warnings = []
     if len(main) == 1:
-        layers = _layers_of(open_image(main[0], limits), _label(main[0]))
+        bands = _bands_of(open_image(main[0], limits), _label(main[0]))
     elif labelled:
-        layers = _band_files(labelled, title, limits)
+        bands = _band_files(labelled, title, limits)
         if left_out := [image.name.name for image in main if image.chosen and image not in labelled]:
             warnings.append(f"Left out, as their names give no band: {', '.join(left_out)}.")
     elif all(image.chosen for image in main):
-        layers = _one_band_each(main, title, limits)
+        bands = _one_band_each(main, title, limits)
     else:
         raise unreadable(title, f"holds {len(main)} images whose names give no band, such as B04 or VV", _ONE_IMAGE)
-    clouds = [layer for layer in layers if layer.label in MASKS and len(layers) > 1]
+    clouds = [band for band in bands if band.label in MASKS and len(bands) > 1]
     for mask in masks:
         clouds.append(Band(open_image(mask, limits), 0, _label(mask)))
-        _check_one_image([layers[0].raster, clouds[-1].raster], title)
-    return layers, clouds, warnings
+        _check_one_image([bands[0].raster, clouds[-1].raster], title)
+    return bands, clouds, warnings
 
 
 def _without_extras(images: list[Member]) -> list[Member]:
@@ -131,23 +132,23 @@ def _is_browse_picture(image: Member) -> bool:
 
 def _band_files(images: Sequence[Member], title: str, limits: Limits) -> list[Band]:
     by_label: dict[str, list[Band]] = defaultdict(list)
-    for layer in _one_band_each(images, title, limits):
-        by_label[str(layer.label)].append(layer)
-    if 0 < len(by_label.keys() & set(bands.POLARISATIONS)) < len(by_label):
+    for band in _one_band_each(images, title, limits):
+        by_label[str(band.label)].append(band)
+    if 0 < len(by_label.keys() & set(POLARISATIONS)) < len(by_label):
         raise unreadable(title, "holds both radar and optical bands", _ONE_IMAGE)
-    layers = []
+    bands = []
     for label in sorted(by_label, key=lambda label: _ORDER.index(label) if label in _ORDER else len(_ORDER)):
         # Sentinel-2 Level-2A repeats bands at 10, 20 and 60 m.
-        widths = [layer.raster.header.grid.width for layer in by_label[label]]
+        widths = [band.raster.header.grid.width for band in by_label[label]]
         if len(set(widths)) < len(widths):
             raise unreadable(title, f"holds the band {label.upper()} more than once", _ONE_IMAGE)
-        _check_one_image([layer.raster for layer in by_label[label]], title)
-        layers.append(by_label[label][widths.index(max(widths))])
-    return layers
+        _check_one_image([band.raster for band in by_label[label]], title)
+        bands.append(by_label[label][widths.index(max(widths))])
+    return bands
 
 
 def _one_band_each(images: Sequence[Member], title: str, limits: Limits) -> list[Band]:
-    layers, held = [], 0
+    bands, held = [], 0
     for image in images:
         raster = open_image(image, limits)
         held += raster.memory
@@ -155,15 +156,15 @@ def _one_band_each(images: Sequence[Member], title: str, limits: Limits) -> list
         data_mask = _data_mask(raster)
         if len(raster.header.bands) > (2 if data_mask else 1) and not (raster.header.is_picture and _label(image)):
             raise unreadable(title, f"holds several images, and {image.name.name} is not a single band", _ONE_IMAGE)
-        layers.append(Band(raster, 0, _label(image) or _description_label(raster, 0), data_mask=data_mask))
-    return layers
+        bands.append(Band(raster, 0, _label(image) or _description_label(raster, 0), data_mask=data_mask))
+    return bands
 
 
-def _layers_of(raster: Raster, file_label: str | None) -> list[Band]:
+def _bands_of(raster: Raster, file_label: str | None) -> list[Band]:
     data_mask = _data_mask(raster)
     indices = [index for index in range(len(raster.header.bands)) if index != data_mask]
     labels = [_description_label(raster, index) for index in indices]
-    if len(indices) == 1 and file_label and (labels[0] is None or bands.is_number(labels[0])):
+    if len(indices) == 1 and file_label and (labels[0] is None or is_number(labels[0])):
         labels = [file_label]
     return [
         # One name for several bands is junk.
@@ -176,7 +177,7 @@ def _data_mask(raster: Raster) -> int | None:
     descriptions = [band.description.lower() for band in raster.header.bands]
     if "datamask" in descriptions[1:]:
         return descriptions.index("datamask", 1)
-    return products.first(
+    return products.ask_providers(
         lambda provider: provider.data_mask(PurePosixPath(raster.header.name).stem, len(descriptions))
     )
 
@@ -185,11 +186,11 @@ def _description_label(raster: Raster, index: int) -> str | None:
     band = raster.header.bands[index]
     tags = {key.lower(): value for key, value in band.tags.items()}
     texts = (band.description, *(tags.get(key, "") for key in ("common_name", "bandname", "polarization", "name")))
-    label = next(filter(None, (bands.label_in(text[:200]) for text in texts)), None)
+    label = next(filter(None, (label_in(text[:200]) for text in texts)), None)
     if label not in MASKS and is_extra(band.description[:200]):  # SR_QA_AEROSOL is not the aerosol band
         return None
     wavelength = re.match(r"\d+\.?\d*", tags.get("central_wavelength_um") or tags.get("wavelength", ""))
-    return (bands.name_at(float(wavelength[0])) if wavelength and label is None else None) or label
+    return (name_at(float(wavelength[0])) if wavelength and label is None else None) or label
 
 
 def _is_described(raster: Raster) -> bool:
@@ -215,9 +216,9 @@ def _label(member: Member) -> str | None:
     return products.label_in(stem) if len(stem) > 1 else None  # b.tif is more often the second image than the blue band
 
 
-def _is_landsat_pan(layer: Band) -> bool:
-    sensor = sensor_in(layer.raster.header.name)
-    return layer.label == "b8" and sensor is not None and sensor.numbering in ("oli", "tm")
+def _is_landsat_pan(band: Band) -> bool:
+    sensor = sensor_in(band.raster.header.name)
+    return band.label == "b8" and sensor is not None and sensor.numbering in ("oli", "tm")
 
 
 def _is_product_name(name: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from satquery.errors import SatQueryError
 from satquery.sources.bands import BAND_NAMES, NUMBERING, guess_numbering, is_number, resolve
 from satquery.sources.evidence import CORRECTED, Basis, Belief, product_of
-from satquery.sources.products import Sensor, first
+from satquery.sources.products import Sensor, ask_providers
 from satquery.sources.products.provider import Numbering, Product
 from satquery.sources.source import Source
 from satquery.sources.survey import PixelSurvey
@@ -105,14 +105,14 @@ def corrected_bands(survey: PixelSurvey, source: Source, sensor: Sensor | None) 
     labels = source.band_labels
     if labels is None:
         return None
-    layers = survey.band_set.layers
-    alpha = ("alpha",) if len(labels) < len(layers) and has_alpha(survey) else ()
+    bands = survey.band_set.bands
+    alpha = ("alpha",) if len(labels) < len(bands) and has_alpha(survey) else ()
     if len(labels) == 1 and survey.is_grey:
         labels = (*labels, "unknown", "unknown")
-    if len(labels) + len(alpha) != len(layers):
+    if len(labels) + len(alpha) != len(bands):
         raise SatQueryError(
             "invalid_option",
-            f"{source.title} has {len(layers)} band{'s' * (len(layers) > 1)}, but the correction names "
+            f"{source.title} has {len(bands)} band{'s' * (len(bands) > 1)}, but the correction names "
             f"{len(source.band_labels or ())}; name each in order, with unknown for those you do not know.",
         )
     numbering = sensor.numbering if sensor and sensor.numbering else guess_numbering(labels)
@@ -124,7 +124,7 @@ def labelled_bands(survey: PixelSurvey, sensor: Sensor | None) -> Belief[Names] 
     product = product_of(survey, sensor)
     if found := _by_label(survey, product):
         return found
-    if sensor and not has_alpha(survey) and (layout := first(lambda provider: provider.layout(product))):
+    if sensor and not has_alpha(survey) and (layout := ask_providers(lambda provider: provider.layout(product))):
         return Belief(layout, "read", f"It is named as {sensor.name}, whose {len(layout)} bands come in this order.")
     return None
 
@@ -132,7 +132,7 @@ def labelled_bands(survey: PixelSurvey, sensor: Sensor | None) -> Belief[Names] 
 def _by_label(survey: PixelSurvey, product: Product) -> Belief[Names] | None:
     band_set, labels = survey.band_set, product.labels
     numbering = product.sensor.numbering if product.sensor else None
-    hint = None if numbering else first(lambda provider: provider.numbering(product))
+    hint = None if numbering else ask_providers(lambda provider: provider.numbering(product))
     if _only_counts(survey, product, hint.key if hint else numbering):
         return None
     if len(labels) == 1 and is_number(labels[0]) and not numbering and band_set.header.is_picture:
@@ -165,7 +165,7 @@ def _only_counts(survey: PixelSurvey, product: Product, numbering: str | None) -
         return False
     if numbering is None:
         return True
-    if len(labels) == 1 and not band_set.layers[0].header.description:
+    if len(labels) == 1 and not band_set.bands[0].header.description:
         return False
     if all(re.fullmatch(r"SR_B\d", title) for title in product.titles):
         return False
@@ -176,7 +176,7 @@ def _only_counts(survey: PixelSurvey, product: Product, numbering: str | None) -
 
 def has_alpha(survey: PixelSurvey) -> bool:
     """Whether the last band is transparency. Writers tag the fourth of four bytes as alpha, whatever it holds."""
-    last = survey.band_set.layers[-1]
+    last = survey.band_set.bands[-1]
     if len(survey.values) == 1 or last.header.colour != "alpha":
         return False
     sample = survey.samples[-1]

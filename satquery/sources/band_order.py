@@ -102,7 +102,7 @@ def usual_order(survey: PixelSurvey, modality: ImageKind, sensor: Sensor | None)
 
 
 def _guess_order(survey: PixelSurvey, count: int, modality: ImageKind, sensor: Sensor | None) -> BandOrder:
-    colours = tuple(layer.header.colour for layer in survey.band_set.layers[:3])
+    colours = tuple(band.header.colour for band in survey.band_set.bands[:3])
     tagged = sorted(colours) == sorted(RGB)
     if count == 3 and survey.is_grey:
         grey = ("gray", "unknown", "unknown")

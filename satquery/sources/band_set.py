@@ -32,42 +32,42 @@ class Band:
         return self.raster.header.bands[self.index]
 
 
-# Shown each block of a layer's stored values as it is read, and where the block has no data.
+# Shown each block of a band's stored values as it is read, and where the block has no data.
 Watcher = Callable[[Band, np.ndarray, np.ndarray | None], None]
 
 
 @dataclass(frozen=True)
 class BandSet:
-    layers: tuple[Band, ...]
+    bands: tuple[Band, ...]
     grid: Grid
     header: Header  # of the finest file
     cloud: Band | None
     metadata: Metadata
     names: tuple[str, ...]  # of the files and folders, most telling first
-    labelled_by: str  # where the layers' labels came from
+    labelled_by: str  # where the bands' labels came from
     warnings: tuple[str, ...]
     scratch: Scratch  # held so that unpacked files last as long as the set
 
     @property
     def rasters(self) -> list[Raster]:
-        return list(dict.fromkeys(layer.raster for layer in self.layers))
+        return list(dict.fromkeys(band.raster for band in self.bands))
 
     def read(
         self,
-        layers: Sequence[Band],
+        bands: Sequence[Band],
         grid: Grid,
         resampling: Resampling,
         fill: float | None = None,
         watch: Watcher | None = None,
     ) -> np.ndarray:
-        """Stored values as float32 (layers, rows, columns), NaN where there is no data or an undeclared `fill`."""
+        """Stored values as float32 (bands, rows, columns), NaN where there is no data or an undeclared `fill`."""
         by_file: dict[Raster, list[int]] = defaultdict(list)
-        for position, layer in enumerate(layers):
-            by_file[layer.raster].append(position)
-        out = np.empty((len(layers), *grid.shape), "float32")
+        for position, band in enumerate(bands):
+            by_file[band.raster].append(position)
+        out = np.empty((len(bands), *grid.shape), "float32")
         for positions in by_file.values():
-            values = _read_file([layers[position] for position in positions], grid, resampling, fill, watch)
-            if (first := layers[positions[0]]).data_mask is not None:
+            values = _read_file([bands[position] for position in positions], grid, resampling, fill, watch)
+            if (first := bands[positions[0]]).data_mask is not None:
                 held = _read_file([Band(first.raster, first.data_mask, None)], grid, "nearest", None, None)[0] > 0
                 values[:, ~held] = np.nan
             if len(by_file) == 1:
@@ -77,29 +77,29 @@ class BandSet:
 
 
 def _read_file(
-    layers: list[Band], grid: Grid, resampling: Resampling, fill: float | None, watch: Watcher | None
+    bands: list[Band], grid: Grid, resampling: Resampling, fill: float | None, watch: Watcher | None
 ) -> np.ndarray:
-    raster, bands = layers[0].raster, [layer.index for layer in layers]
+    raster, indices = bands[0].raster, [band.index for band in bands]
     header = raster.header
     blanks = [fill if band.nodata is None else band.nodata for band in header.bands]
     # In 8 bits a band often reaches 0 or 255 over dark water or cloud, so a gap takes every band.
     if header.dtype == np.uint8 and len(blanks) > 1 and None not in blanks:
-        needed = [index for index, band in enumerate(header.bands) if index in bands or band.colour != "alpha"]
+        needed = [index for index, band in enumerate(header.bands) if index in indices or band.colour != "alpha"]
         colours = [header.bands[index].colour != "alpha" for index in needed]
         gaps = partial(_shared_gaps, np.array([blanks[index] for index in needed]), colours)
         values = read_onto(raster, needed, grid, resampling, gaps)
-        return values if needed == bands else values[[needed.index(band) for band in bands]]
-    return read_onto(raster, bands, grid, resampling, partial(_own_gaps, layers, fill, watch))
+        return values if needed == indices else values[[needed.index(index) for index in indices]]
+    return read_onto(raster, indices, grid, resampling, partial(_own_gaps, bands, fill, watch))
 
 
 def _own_gaps(
-    layers: list[Band], fill: float | None, watch: Watcher | None, block: np.ndarray
+    bands: list[Band], fill: float | None, watch: Watcher | None, block: np.ndarray
 ) -> list[np.ndarray | None]:
     gaps = []
-    for layer, band in zip(layers, block, strict=True):
-        gaps.append(_gap(band, {layer.header.nodata, fill, *layer.fills}))
+    for band, values in zip(bands, block, strict=True):
+        gaps.append(_gap(values, {band.header.nodata, fill, *band.fills}))
         if watch:
-            watch(layer, band, gaps[-1])
+            watch(band, values, gaps[-1])
     return gaps
 
 
@@ -137,10 +137,8 @@ _GLANCE, _LOOK = 64, 512  # pixels a side
 
 def choose_mask(band_set: BandSet, candidates: Iterable[Band]) -> Band | None:
     """The best mask that says anything. An empty one would pass every cloud for clear sky."""
-    ranked = sorted(
-        candidates, key=lambda layer: (CLOUD_MASKS.index(str(layer.label)), -layer.raster.header.grid.width)
-    )
-    return next((layer for layer in ranked if _is_usable(band_set, layer)), None)
+    ranked = sorted(candidates, key=lambda band: (CLOUD_MASKS.index(str(band.label)), -band.raster.header.grid.width))
+    return next((band for band in ranked if _is_usable(band_set, band)), None)
 
 
 def read_clouds(band_set: BandSet, grid: Grid) -> tuple[np.ndarray | None, np.ndarray | None]:
@@ -156,19 +154,19 @@ def read_clouds(band_set: BandSet, grid: Grid) -> tuple[np.ndarray | None, np.nd
     return cloud | shadow, shadow
 
 
-def _is_usable(band_set: BandSet, layer: Band) -> bool:
-    if layer.index + MASKS[str(layer.label)].bands > len(layer.raster.header.bands):
+def _is_usable(band_set: BandSet, band: Band) -> bool:
+    if band.index + MASKS[str(band.label)].bands > len(band.raster.header.bands):
         return False
     grid = band_set.grid
     # The middle nearly always settles it, which spares a pass over the file.
     middle = grid.window(grid.width // 2, grid.height // 2, _GLANCE, _GLANCE)
-    return any(_codes(band_set, layer, part)[1].any() for part in (middle, grid.reduced(_LOOK)))
+    return any(_codes(band_set, band, part)[1].any() for part in (middle, grid.reduced(_LOOK)))
 
 
 def _codes(band_set: BandSet, first: Band, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """The mask's bands as whole numbers, and where they say something."""
     mask = MASKS[str(first.label)]
-    layers = [replace(first, index=first.index + band) for band in range(mask.bands)]
-    values = band_set.read(layers, grid, "nearest")
+    bands = [replace(first, index=first.index + step) for step in range(mask.bands)]
+    values = band_set.read(bands, grid, "nearest")
     codes = np.nan_to_num(values, nan=mask.blank[0], copy=False).clip(0, 65535).astype("uint16")
     return codes, np.asarray(np.isin(codes, mask.blank, invert=True).any(axis=0))

@@ -14,8 +14,6 @@ from satquery.sources.products import Sensor, find_word
 from satquery.sources.source import Source, Units
 from satquery.sources.survey import PixelSurvey
 
-# The scale and offset that turn stored numbers into physical ones.
-
 DOUBTED = "The declared scale gives values that cannot be right, so it was not used."
 _DB_PER_DECADE = {"linear": 10, "amplitude": 20}
 _FLOOR_DB = -50  # below any radar's noise; noise removal leaves zeros and negatives, which have no logarithm
@@ -23,7 +21,7 @@ _FLOOR_DB = -50  # below any radar's noise; noise removal leaves zeros and negat
 
 @dataclass(frozen=True)
 class Calibration:
-    """Stored value × scale + offset is in `units`. Either may be one number, or one for each layer."""
+    """Stored value × scale + offset is in `units`. Either may be one number, or one for each band."""
 
     units: Units
     why: str
@@ -37,10 +35,10 @@ class Calibration:
     def physical_units(self) -> Units:
         return "db" if self.units in _DB_PER_DECADE else self.units
 
-    def apply(self, values: np.ndarray, layers: list[int]) -> None:
-        """Convert the stored values of these layers in place."""
-        for band, layer in zip(values, layers, strict=True):
-            scale, offset = (float(np.take(factor, layer, mode="clip")) for factor in (self.scale, self.offset))
+    def apply(self, values: np.ndarray, bands: list[int]) -> None:
+        """Convert the stored values of these bands in place."""
+        for band, index in zip(values, bands, strict=True):
+            scale, offset = (float(np.take(factor, index, mode="clip")) for factor in (self.scale, self.offset))
             if scale != 1:
                 band *= scale
             if offset:
@@ -51,7 +49,7 @@ class Calibration:
 
 
 def declared_factors(survey: PixelSurvey) -> tuple[np.ndarray, np.ndarray]:
-    headers = [layer.header for layer in survey.band_set.layers]
+    headers = [band.header for band in survey.band_set.bands]
     return np.array([header.scale for header in headers]), np.array([header.offset for header in headers])
 
 
@@ -106,7 +104,7 @@ _OVERRULED = 12  # how far another scaling must outscore a declared one that is 
 
 
 def find_reflectance(survey: PixelSurvey, source: Source, bands: Names, sensor: Sensor | None) -> Calibration | None:
-    used = measured_layers(survey, bands)
+    used = reflectance_bands(survey, bands)
     if not used:
         return None
     if not any(bands[index] in OPTICAL for index in used) and _is_heat(survey, source, used):
@@ -120,7 +118,7 @@ def find_reflectance(survey: PixelSurvey, source: Source, bands: Names, sensor: 
 
 def unless_absurd(found: Calibration, survey: PixelSurvey, bands: Names, sensor: Sensor | None) -> Calibration | None:
     """A declared scale, unless it makes no reflectance: tools pass metadata on after they change the values."""
-    used = measured_layers(survey, bands)
+    used = reflectance_bands(survey, bands)
     found = _unless_removed(found, survey, used)
     low, middle, top = ((survey.percentile(percent) * found.scale + found.offset)[used] for percent in (25, 50, 99))
     possible = middle.max() < 1.5 and top.max() > 0.003 and np.median(low) > -0.05
@@ -140,14 +138,14 @@ def unless_absurd(found: Calibration, survey: PixelSurvey, bands: Names, sensor:
     return replace(guess, warnings=(DOUBTED,), doubt=doubt)
 
 
-def measured_layers(survey: PixelSurvey, bands: Names) -> list[int]:
-    """The layers that should hold reflectance."""
+def reflectance_bands(survey: PixelSurvey, bands: Names) -> list[int]:
+    """The bands that should hold reflectance."""
     held = [index for index, sample in enumerate(survey.samples) if sample.size and bands[index] != "alpha"]
     return [index for index in held if bands[index] in OPTICAL] or held
 
 
 def _by_values(survey: PixelSurvey, bands: Names, sensor: Sensor | None) -> Calibration | None:
-    band_set, used = survey.band_set, measured_layers(survey, bands)
+    band_set, used = survey.band_set, reflectance_bands(survey, bands)
     top = survey.percentile(99)[used]
     if band_set.header.dtype.kind == "f" and top.max() <= 2:
         return Calibration("reflectance", "Assumed: values between 0 and 1 are reflectance.")
@@ -191,7 +189,7 @@ def _most_plausible(survey: PixelSurvey, bands: Names, used: list[int], sensor: 
 
 
 def _is_heat(survey: PixelSurvey, source: Source, used: list[int]) -> bool:
-    headers = [survey.band_set.layers[index].header for index in used]
+    headers = [survey.band_set.bands[index].header for index in used]
     if all(find_word(_HEAT_WORDS, f"{each.description} {each.unit}") or each.unit == "K" for each in headers):
         return True
     return len(used) <= 2 and bool(find_word(_HEAT_WORDS, source.title) or scaling.is_temperature(survey, used))
@@ -253,7 +251,7 @@ def _as_stated(
     stated = stated_scale(survey, source, bands, sensor) if modality in ("optical", "sar") else None
     if stated is None or (modality == "sar") == (stated.units in ("reflectance", "raw")):
         return None
-    used = measured_layers(survey, bands)
+    used = reflectance_bands(survey, bands)
     scale, offset = (np.broadcast_to(factor, len(bands)) for factor in (stated.scale, stated.offset))
     why = stated.why.replace("{formula}", formula_of(scale[used], offset[used]))
     basis: Basis = "assumed" if stated.doubt else "read"
@@ -299,7 +297,7 @@ def _calibrate_other(survey: PixelSurvey, source: Source) -> Calibration:
     scaled_twice = extent < 0.002 and stored <= 1.01 and scale[0] != 1
     if extent <= 1.01 and not scaled_twice:
         return Calibration("index", "The values lie between -1 and 1.", scale, offset, basis="read")
-    texts = [survey.band_set.layers[0].header.description, *(text for _, text in texts_of(survey.band_set, source))]
+    texts = [survey.band_set.bands[0].header.description, *(text for _, text in texts_of(survey.band_set, source))]
     if find_word(INDEX_WORDS, " ".join(texts)):
         warnings = (DOUBTED,) if scale[0] != 1 else ()
         if stored <= 1.01:

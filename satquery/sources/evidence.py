@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from satquery.labels import Basis
 from satquery.sources.band_set import BandSet
-from satquery.sources.products import Sensor, find_word, first, sensor_in, without_processing_date
+from satquery.sources.products import Sensor, ask_providers, find_word, sensor_in, without_processing_date
 from satquery.sources.products.provider import Product, Scale
 from satquery.sources.source import Source
 from satquery.sources.survey import PixelSurvey
@@ -125,12 +125,12 @@ def product_of(
         name=band_set.names[0],
         metadata=band_set.metadata,
         titles=tuple(
-            layer.header.description[:200] or PurePosixPath(layer.raster.header.name).stem for layer in band_set.layers
+            band.header.description[:200] or PurePosixPath(band.raster.header.name).stem for band in band_set.bands
         ),
-        labels=tuple(layer.label or "" for layer in band_set.layers),
+        labels=tuple(band.label or "" for band in band_set.bands),
         bands=bands,
         dtype=band_set.header.dtype,
-        declares_scale=any(layer.header.scale != 1 for layer in band_set.layers),
+        declares_scale=any(band.header.scale != 1 for band in band_set.bands),
         values=survey.values,
         middle=survey.percentile(50),
     )
@@ -139,4 +139,4 @@ def product_of(
 def stated_scale(survey: PixelSurvey, source: Source, bands: tuple[str, ...], sensor: Sensor | None) -> Scale | None:
     """What the product's names and metadata say of its scale."""
     product = product_of(survey, sensor, bands, (text for _, text in texts_of(survey.band_set, source)))
-    return first(lambda provider: provider.scale(product))
+    return ask_providers(lambda provider: provider.scale(product))

@@ -32,8 +32,8 @@ class Guesses:
 @dataclass(frozen=True)
 class Identity:
     asset: Asset
-    names: Names  # of every layer
-    usable: tuple[int, ...]  # the layers that hold image data
+    names: Names  # of every band
+    usable: tuple[int, ...]  # the bands that hold image data
     alpha: int | None
     opaque_from: float  # the alpha value from which a pixel counts
     calibration: Calibration
@@ -55,7 +55,7 @@ def identify(survey: PixelSurvey, source: Source) -> Identity:
     copies = (1, 2) if survey.is_grey and names[1:3] == ("unknown", "unknown") else ()
     listed = [index for index in range(len(names)) if index not in copies]
     alpha = names.index("alpha") if "alpha" in names and len(names) > 1 else None
-    images = [index for index in listed if index != alpha and band_set.layers[index].label not in MASKS] or listed[:1]
+    images = [index for index in listed if index != alpha and band_set.bands[index].label not in MASKS] or listed[:1]
     empty = [index for index in images if not survey.samples[index].size]
 
     valid = ~np.isnan(survey.values[images]).all(axis=0)
@@ -125,7 +125,7 @@ def identify(survey: PixelSurvey, source: Source) -> Identity:
 
 
 def _fills(survey: PixelSurvey, has_alpha: bool) -> tuple[float, ...]:
-    found = {fill for layer in survey.band_set.layers for fill in layer.fills}
+    found = {fill for band in survey.band_set.bands for fill in band.fills}
     return tuple(sorted(found if survey.fill is None or has_alpha else {*found, survey.fill}))
 
 
@@ -140,12 +140,12 @@ def _reconcile_sensor(sensor: Belief[Sensor | None], modality: ImageKind, bands:
 def _gap_evidence(survey: PixelSurvey, has_alpha: bool, whole: bool) -> str:
     if whole:
         return "Every pixel holds data."
-    if fills := sorted({fill for layer in survey.band_set.layers for fill in layer.fills}):
+    if fills := sorted({fill for band in survey.band_set.bands for fill in band.fills}):
         listed = " or ".join(f"{fill:g}" for fill in fills)
         return f"Assumed: pixels of {listed} are fill, as the value lies far outside the band's range."
     if survey.fill is not None and not has_alpha:
         return f"Assumed: pixels of {survey.fill:g} in every band are fill, though the file does not declare it."
-    nodata = survey.band_set.layers[0].header.nodata
+    nodata = survey.band_set.bands[0].header.nodata
     if has_alpha or nodata is not None:
         return f"Gaps are marked by the {'alpha band' if has_alpha else f'nodata value {nodata:g}'}."
     return "Gaps are marked by the file's mask, by NaN or by a customary fill such as -9999."

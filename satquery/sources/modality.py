@@ -28,10 +28,10 @@ def find_modality(
     if source.units in _KIND_OF_UNITS:
         return Belief(_KIND_OF_UNITS[source.units], "corrected", f"Follows from the units given, {source.units}.")
     band_set = survey.band_set
-    count = len(band_set.layers) - has_alpha(survey)
-    text = " ".join([*(layer.header.description[:200] for layer in band_set.layers), source.title, band_set.names[0]])
+    count = len(band_set.bands) - has_alpha(survey)
+    text = " ".join([*(band.header.description[:200] for band in band_set.bands), source.title, band_set.names[0]])
     if not source.bands:
-        if survey.categorical or (count == 1 and band_set.layers[0].label in CLOUD_MASKS):
+        if survey.categorical or (count == 1 and band_set.bands[0].label in CLOUD_MASKS):
             if band_set.header.palette:
                 return Belief("other", "read", "It has a colour table, as a class map does.")
             return Belief("other", "assumed", "Assumed: it holds a few values in patches, as a class map does.")
@@ -51,13 +51,13 @@ def find_modality(
 
 
 def declared_values(survey: PixelSurvey, percent: float) -> np.ndarray:
-    """A percentile of each layer, after the file's own scale and offset."""
-    scales, offsets = np.array([(layer.header.scale, layer.header.offset) for layer in survey.band_set.layers]).T
+    """A percentile of each band, after the file's own scale and offset."""
+    scales, offsets = np.array([(band.header.scale, band.header.offset) for band in survey.band_set.bands]).T
     return survey.percentile(percent) * scales + offsets
 
 
 def _from_pixels(survey: PixelSurvey, count: int) -> Belief[ImageKind]:
-    header, first = survey.band_set.header, survey.band_set.layers[0].header
+    header, first = survey.band_set.header, survey.band_set.bands[0].header
     if header.dtype.kind == "c":
         return Belief("sar", "read", "It holds complex numbers, as single-look radar does.")
     low, middle, high = (declared_values(survey, percent)[:2] for percent in (1, 50, 99))

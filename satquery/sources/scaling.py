@@ -168,16 +168,16 @@ class Spectra:
     """A sample of an optical image's pixels, to try scalings on."""
 
     def __init__(self, survey: PixelSurvey, bands: Sequence[str], used: Sequence[int]) -> None:
-        known = {bands[layer]: layer for layer in used if bands[layer] in KNOWN_BANDS}
+        known = {bands[index]: index for index in used if bands[index] in KNOWN_BANDS}
         # Bands that lie close together would count the same evidence twice.
         apart = [name for name in known if not name.startswith("rededge") and not (name == "nir08" and "nir" in known)]
-        self._layers = [known[name] for name in apart or known] or list(used[:4])
-        self._bands = [bands[layer] for layer in self._layers]
-        self._values = _sample(survey, self._layers)
+        self._indices = [known[name] for name in apart or known] or list(used[:4])
+        self._bands = [bands[index] for index in self._indices]
+        self._values = _sample(survey, self._indices)
 
     def fit(self, scale: float | np.ndarray, offset: float | np.ndarray) -> float:
-        """How plausible the stored values are under a scale and offset, each one number or one for each layer."""
-        scales, offsets = (np.take(factor, self._layers, mode="clip") for factor in (scale, offset))
+        """How plausible the stored values are under a scale and offset, each one number or one for each band."""
+        scales, offsets = (np.take(factor, self._indices, mode="clip") for factor in (scale, offset))
         return self._fit(scales, offsets)
 
     def scores(self, sensor: str = "") -> dict[Scaling, float]:
@@ -218,12 +218,12 @@ def rival_of(chosen: Scaling, scores: dict[Scaling, float]) -> Scaling | None:
 
 def amplitude_odds(survey: PixelSurvey, bands: Sequence[str], scale: np.ndarray, offset: np.ndarray) -> float:
     """The log odds that positive radar values are amplitude, and not power."""
-    held = [layer for layer, sample in enumerate(survey.samples) if sample.size and bands[layer] != "alpha"]
-    like, cross = ([layer for layer in held if bands[layer] in names][:1] for names in (("vv", "hh"), ("vh", "hv")))
-    layers = like + cross or held[:1]
-    if not layers:
+    held = [index for index, sample in enumerate(survey.samples) if sample.size and bands[index] != "alpha"]
+    like, cross = ([index for index in held if bands[index] in names][:1] for names in (("vv", "hh"), ("vh", "hv")))
+    indices = like + cross or held[:1]
+    if not indices:
         return -np.inf
-    values = np.maximum(_sample(survey, layers, smooth=True) * scale[layers] + offset[layers], 1e-5)
+    values = np.maximum(_sample(survey, indices, smooth=True) * scale[indices] + offset[indices], 1e-5)
 
     def fit(factor: int) -> float:
         first, last = (factor * np.log10(values[:, column]) for column in (0, -1))
@@ -231,14 +231,14 @@ def amplitude_odds(survey: PixelSurvey, bands: Sequence[str], scale: np.ndarray,
             density = backscatter_likelihood(first if like else None, last if cross else None).mean()
         else:
             density = max(backscatter_likelihood(*given).mean() for given in ((first, None), (None, first)))
-        return _WITNESSES * float(density + len(layers) * np.log(factor))
+        return _WITNESSES * float(density + len(indices) * np.log(factor))
 
     patch = survey.patch * scale[0] + offset[0]
     steps = abs(np.diff(20 * np.log10(np.where(patch > 0, patch, np.nan)), axis=1))
     # Multi-looked speckle steps by about 2 dB between neighbours, and a single look by under 5.
     too_rough = max(float(np.nanmedian(steps)) - 2.6, 0) if np.isfinite(steps).any() else 0
     # One band alone says little, and power is the more usual.
-    return fit(20) - fit(10) + (1 if len(layers) > 1 else -2) - 3 * too_rough
+    return fit(20) - fit(10) + (1 if len(indices) > 1 else -2) - 3 * too_rough
 
 
 def is_temperature(survey: PixelSurvey, used: Sequence[int]) -> bool:
@@ -248,13 +248,13 @@ def is_temperature(survey: PixelSurvey, used: Sequence[int]) -> bool:
     return any(low * scale + offset > 230 and high * scale + offset < 345 for scale, offset in scalings)
 
 
-def _sample(survey: PixelSurvey, layers: Sequence[int], smooth: bool = False) -> np.ndarray:
-    """(pixels, layers), from where every layer holds data."""
-    values = survey.values[list(layers)]
+def _sample(survey: PixelSurvey, bands: Sequence[int], smooth: bool = False) -> np.ndarray:
+    """(pixels, bands), from where every band holds data."""
+    values = survey.values[list(bands)]
     if smooth and min(values.shape[1:]) > 8:  # means of four pixels, to calm speckle
         values = (values[:, 1:, 1:] + values[:, :-1, 1:] + values[:, 1:, :-1] + values[:, :-1, :-1]) / 4
-    values = values.reshape(len(layers), -1)
+    values = values.reshape(len(bands), -1)
     whole = np.flatnonzero(np.isfinite(values).all(axis=0))
     if not whole.size:
-        return survey.percentile(50)[None, list(layers)]
+        return survey.percentile(50)[None, list(bands)]
     return values[:, np.random.default_rng(0).choice(whole, _PIXELS)].T.astype(float)

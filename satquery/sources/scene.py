@@ -59,7 +59,7 @@ class Scene:
         self.grid: Grid = survey.band_set.grid
         self.files = tuple(files)
         # The bands that can be read: those of the asset, less alpha, masks and empty ones.
-        self.bands = tuple(self._identity.names[layer] for layer in self._identity.usable)
+        self.bands = tuple(self._identity.names[index] for index in self._identity.usable)
 
     def has(self, *band_names: str) -> bool:
         return all(_position(self.bands, name) is not None for name in band_names)
@@ -67,7 +67,7 @@ class Scene:
     @property
     def labels(self) -> tuple[str, ...]:
         """What the file calls itself and its bands."""
-        return self.asset.name, *(layer.header.description for layer in self._survey.band_set.layers)
+        return self.asset.name, *(band.header.description for band in self._survey.band_set.bands)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -80,7 +80,7 @@ class Scene:
         """The file's and its first band's, with the time and orbit that the product's metadata gives."""
         band_set = self._survey.band_set
         stated = {"metadata start": band_set.metadata.date, "metadata orbit": band_set.metadata.orbit}
-        return {**stated, **band_set.layers[0].header.tags, **band_set.header.tags}
+        return {**stated, **band_set.bands[0].header.tags, **band_set.header.tags}
 
     def has_pixels_of(self, other: "Scene") -> bool:
         """Whether the two store the same values, going by their overviews."""
@@ -90,10 +90,10 @@ class Scene:
     @cached_property
     def overview(self) -> Pixels:
         """Every band at no more than 1,024 pixels a side. Its arrays are shared, so they are read-only."""
-        layers, alpha = list(self._identity.usable), self._identity.alpha
+        bands, alpha = list(self._identity.usable), self._identity.alpha
         values = self._survey.values
         pixels = self._finish(
-            values[layers], layers, self.bands, None if alpha is None else values[alpha], self._survey.grid
+            values[bands], bands, self.bands, None if alpha is None else values[alpha], self._survey.grid
         )
         for array in (pixels.data, pixels.valid, pixels.cloud, pixels.shadow):
             if array is not None:
@@ -109,15 +109,15 @@ class Scene:
         """
         grid = grid or self.grid
         band_set, alpha = self._survey.band_set, self._identity.alpha
-        layers = list(self._identity.usable) if bands is None else [self._layer(name) for name in bands]
-        wanted = [band_set.layers[layer] for layer in (layers if alpha is None else [*layers, alpha])]
+        indices = list(self._identity.usable) if bands is None else [self._index_of(name) for name in bands]
+        wanted = [band_set.bands[index] for index in (indices if alpha is None else [*indices, alpha])]
         if self.asset.units == "classes":
             resampling = "nearest"
         values = band_set.read(wanted, grid, resampling, self._survey.fill)
         names = self.bands if bands is None else tuple(bands)
-        return self._finish(values[: len(layers)], layers, names, None if alpha is None else values[-1], grid)
+        return self._finish(values[: len(indices)], indices, names, None if alpha is None else values[-1], grid)
 
-    def _layer(self, name: str) -> int:
+    def _index_of(self, name: str) -> int:
         position = _position(self.bands, name)
         if position is None:
             raise SatQueryError(
@@ -127,11 +127,11 @@ class Scene:
         return self._identity.usable[position]
 
     def _finish(
-        self, values: np.ndarray, layers: list[int], names: tuple[str, ...], alpha: np.ndarray | None, grid: Grid
+        self, values: np.ndarray, bands: list[int], names: tuple[str, ...], alpha: np.ndarray | None, grid: Grid
     ) -> Pixels:
         band_set, calibration = self._survey.band_set, self._identity.calibration
         with np.errstate(over="ignore", invalid="ignore"):
-            calibration.apply(values, layers)
+            calibration.apply(values, bands)
         if alpha is not None:
             values[:, ~(alpha >= self._identity.opaque_from)] = np.nan
         valid = np.ones(grid.shape, bool)

@@ -32,52 +32,52 @@ class FillFinder:
     def __init__(self, band_set: BandSet) -> None:
         self._band_set = band_set
         self._seen: dict[Band, list[np.ndarray]] = defaultdict(list)
-        self._budget = _TOTAL_VALUES / len(band_set.layers) / (band_set.grid.width * band_set.grid.height)
+        self._budget = _TOTAL_VALUES / len(band_set.bands) / (band_set.grid.width * band_set.grid.height)
 
-    def watch(self, layer: Band, block: np.ndarray, gap: np.ndarray | None) -> None:
+    def watch(self, band: Band, block: np.ndarray, gap: np.ndarray | None) -> None:
         wanted = min(_SAMPLE_VALUES, max(self._budget * block.size, 4096))
         step = math.isqrt(int(block.size / wanted)) | 1
         picked = block[::step, ::step]
-        self._seen[layer].append(picked.flatten() if gap is None else picked[~gap[::step, ::step]])
+        self._seen[band].append(picked.flatten() if gap is None else picked[~gap[::step, ::step]])
 
     def mark_fills(self, categorical: bool) -> BandSet:
         """The set with each band's fills, or the same set if there are none."""
         band_set = self._band_set
         # Any number may name a class. But an even index with a fill looks like a class map too.
-        if categorical and (band_set.header.dtype.itemsize == 1 or not self._is_index(band_set.layers[0])):
+        if categorical and (band_set.header.dtype.itemsize == 1 or not self._is_index(band_set.bands[0])):
             return band_set
         levels = {
-            layer: np.unique(values[np.isfinite(values)], return_counts=True)
-            for layer, blocks in self._seen.items()
-            if self._holds_measurements(layer) and np.isfinite(values := np.concatenate(blocks)).any()
+            band: np.unique(values[np.isfinite(values)], return_counts=True)
+            for band, blocks in self._seen.items()
+            if self._holds_measurements(band) and np.isfinite(values := np.concatenate(blocks)).any()
         }
-        bodies = {layer: _body(*levels[layer]) for layer in levels}
+        bodies = {band: _body(*levels[band]) for band in levels}
         # One band can be dark all over, so the others tell what scale it is on.
-        tops = {layer: high for layer, (low, _, high) in bodies.items() if low < _THERMAL_FROM}
-        scene_top = max([high for layer, high in tops.items() if layer.label] or tops.values(), default=0)
+        tops = {band: high for band, (low, _, high) in bodies.items() if low < _THERMAL_FROM}
+        scene_top = max([high for band, high in tops.items() if band.label] or tops.values(), default=0)
         saturated = sum(values[-1] == 65535 for values, _ in levels.values())
         # Where 65,535 is white, it is saturation. It is not in Landsat's counts, nor in one band alone.
         is_landsat = all(low > 6000 for low, _, _ in bodies.values())
         fills = {}
-        for layer, (values, counts) in levels.items():
-            if self._is_index(layer):
-                fills[layer] = _index_fills(values, counts, bodies[layer])
+        for band, (values, counts) in levels.items():
+            if self._is_index(band):
+                fills[band] = _index_fills(values, counts, bodies[band])
             elif values.dtype.itemsize > 1:
                 never_white = is_landsat or (saturated == 1 and len(levels) > 2)
-                limits = _limits(values, bodies[layer], scene_top, len(levels) > 1 or bool(layer.label), never_white)
-                fills[layer] = _outside(values, counts, *limits)
+                limits = _limits(values, bodies[band], scene_top, len(levels) > 1 or bool(band.label), never_white)
+                fills[band] = _outside(values, counts, *limits)
         if not any(fills.values()):
             return band_set
-        return replace(band_set, layers=tuple(replace(layer, fills=fills.get(layer, ())) for layer in band_set.layers))
+        return replace(band_set, bands=tuple(replace(band, fills=fills.get(band, ())) for band in band_set.bands))
 
-    def _holds_measurements(self, layer: Band) -> bool:
-        if layer == self._band_set.cloud or layer.label in CLOUD_MASKS or layer.header.colour == "alpha":
+    def _holds_measurements(self, band: Band) -> bool:
+        if band == self._band_set.cloud or band.label in CLOUD_MASKS or band.header.colour == "alpha":
             return False
-        return layer.raster.header.dtype.itemsize > 1 or self._is_index(layer)
+        return band.raster.header.dtype.itemsize > 1 or self._is_index(band)
 
-    def _is_index(self, layer: Band) -> bool:
-        named = self._band_set.names[:1] if len(self._band_set.layers) == 1 and not layer.label else ()
-        return bool(_INDEX.search(" ".join([layer.header.description[:200], *named])))
+    def _is_index(self, band: Band) -> bool:
+        named = self._band_set.names[:1] if len(self._band_set.bands) == 1 and not band.label else ()
+        return bool(_INDEX.search(" ".join([band.header.description[:200], *named])))
 
 
 def _ends(values: np.ndarray, counts: np.ndarray) -> list[int]:
@@ -162,28 +162,28 @@ class PixelSurvey:
 
     band_set: BandSet
     grid: Grid
-    values: np.ndarray  # float32 (layers, rows, columns), NaN where there is no data
+    values: np.ndarray  # float32 (bands, rows, columns), NaN where there is no data
     fill: float | None  # an undeclared value that stands for no data
     categorical: bool
 
     @cached_property
     def samples(self) -> list[np.ndarray]:
-        """For each layer, an even sample of the values that it holds."""
-        held = [layer[~np.isnan(layer)] for layer in self.values]
+        """For each band, an even sample of the values that it holds."""
+        held = [band[~np.isnan(band)] for band in self.values]
         return [values[:: values.size // _SAMPLE_SIDE**2 | 1].copy() for values in held]
 
     def percentile(self, percent: float) -> np.ndarray:
-        """For each layer; NaN for one that is empty."""
+        """For each band; NaN for one that is empty."""
         return np.array([np.percentile(sample, percent) if sample.size else np.nan for sample in self.samples])
 
     @cached_property
     def patch(self) -> np.ndarray:
-        """A piece of the first layer at full resolution, for texture, which reduction smooths away."""
+        """A piece of the first band at full resolution, for texture, which reduction smooths away."""
         return _patch(self.band_set, self.grid, self.values, self.fill)
 
     @cached_property
     def is_grey(self) -> bool:
-        """Whether the first three layers are copies of each other, give or take lossy compression."""
+        """Whether the first three bands are copies of each other, give or take lossy compression."""
         if len(self.values) not in (3, 4):
             return False
         spread = np.ptp(self.values[:3], axis=0)
@@ -192,19 +192,19 @@ class PixelSurvey:
 
 
 def survey(band_set: BandSet) -> PixelSurvey:
-    grid = band_set.grid.reduced(min(OVERVIEW_SIDE, math.isqrt(_OVERVIEW_VALUES // len(band_set.layers))))
+    grid = band_set.grid.reduced(min(OVERVIEW_SIDE, math.isqrt(_OVERVIEW_VALUES // len(band_set.bands))))
     palette = band_set.header.palette
     categorical = palette is not None and not _is_grey_ramp(list(palette.values()))
     resampling: Resampling = "nearest" if categorical else "average"
     finder = FillFinder(band_set)
-    values = band_set.read(band_set.layers, grid, resampling, watch=finder.watch)
+    values = band_set.read(band_set.bands, grid, resampling, watch=finder.watch)
     reduced = grid.shape != band_set.grid.shape
     if not categorical and len(values) == 1 and _is_patchwork(_patch(band_set, grid, values, None), least=1):
-        picked = band_set.read(band_set.layers, grid, "nearest") if reduced else values
+        picked = band_set.read(band_set.bands, grid, "nearest") if reduced else values
         if categorical := _is_patchwork(picked[0], least=2):
             values = picked
     if (marked := finder.mark_fills(categorical)) is not band_set:
-        band_set, values = marked, marked.read(marked.layers, grid, "nearest" if categorical else resampling)
+        band_set, values = marked, marked.read(marked.bands, grid, "nearest" if categorical else resampling)
         categorical = categorical and _is_patchwork(values[0], least=2)
     fill = None if categorical else _undeclared_fill(band_set, values)
     if fill is not None:
@@ -222,30 +222,30 @@ def _patch(band_set: BandSet, grid: Grid, values: np.ndarray, fill: float | None
     central = np.argmin(np.hypot(rows - rows.mean(), columns - columns.mean()))
     column, row = grid.locate_in(band_set.grid, columns[central], rows[central])
     window = band_set.grid.window(int(column) - _PATCH_SIDE // 2, int(row) - _PATCH_SIDE // 2, _PATCH_SIDE, _PATCH_SIDE)
-    return band_set.read(band_set.layers[:1], window, "nearest", fill)[0]
+    return band_set.read(band_set.bands[:1], window, "nearest", fill)[0]
 
 
 def _is_grey_ramp(colours: list[tuple[int, ...]]) -> bool:
     return len(colours) > MAX_CLASSES and all(colour[:3] == (index,) * 3 for index, colour in enumerate(colours))
 
 
-def _is_patchwork(layer: np.ndarray, least: int) -> bool:
+def _is_patchwork(band: np.ndarray, least: int) -> bool:
     """Whether a few whole numbers lie in patches, as in a class map."""
-    levels = np.unique(layer[~np.isnan(layer)])
+    levels = np.unique(band[~np.isnan(band)])
     if not least <= len(levels) <= MAX_CLASSES or (levels % 1).any():
         return False
-    steps = np.diff(layer, axis=1)
+    steps = np.diff(band, axis=1)
     return bool((steps == 0).sum() > 0.6 * np.isfinite(steps).sum())
 
 
 def _undeclared_fill(band_set: BandSet, values: np.ndarray) -> float | None:
-    bands: np.ndarray = values[[layer.header.colour != "alpha" or len(values) == 1 for layer in band_set.layers]]
+    bands: np.ndarray = values[[band.header.colour != "alpha" or len(values) == 1 for band in band_set.bands]]
     if band_set.header.dtype != np.uint8:
         # A sensor with this many levels all but never reads exactly zero in every band.
         if ((bands == 0) | np.isnan(bands)).all(axis=0)[(bands == 0).any(axis=0)].sum() > 0.001 * bands[0].size:
             return 0
         return 65535 if _is_border((abs(bands - 65535) < 0.5).all(axis=0), corners=2) else None
-    if any(layer.header.nodata is not None for layer in band_set.layers):
+    if any(band.header.nodata is not None for band in band_set.bands):
         return None
     # Shadow and cloud reach black and white too, so in 8 bits the shape must be that of a border.
     if _is_border((bands == 0).all(axis=0), corners=1):
@@ -268,7 +268,7 @@ def _blank(band_set: BandSet, values: np.ndarray, fill: float, reduced: bool) ->
     """Apply the fill as BandSet.read would have, which spares a second pass over the file."""
     gaps = abs(values - fill) <= fill * 1e-5
     if band_set.header.dtype == np.uint8 and len(band_set.rasters) == 1:
-        gaps[:] = gaps[[layer.header.colour != "alpha" for layer in band_set.layers]].all(axis=0)
+        gaps[:] = gaps[[band.header.colour != "alpha" for band in band_set.bands]].all(axis=0)
     if reduced:  # the pixels beside a gap were averaged with its fill
         gaps[:, 1:] |= gaps[:, :-1].copy()
         gaps[:, :-1] |= gaps[:, 1:].copy()

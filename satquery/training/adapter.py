@@ -22,7 +22,7 @@ from satquery.training.encoder import cached_embeddings
 
 
 @dataclass
-class Fitted:
+class FitResult:
     seed: int
     tensors: dict[str, np.ndarray] = field(default_factory=dict)
     history: list[dict[str, float]] = field(default_factory=list)
@@ -107,7 +107,7 @@ def accuracies(logits: Batch, labels: Batch) -> tuple[float, float]:
 # Fitting the reference reader: an adapter on frozen embeddings.
 
 
-def fit_frozen(splits: Splits, config: Config, seed: int, progress: Progress) -> Fitted:
+def fit_frozen(splits: Splits, config: Config, seed: int, progress: Progress) -> FitResult:
     settings, device = config.frozen, pick_device(config.encoder.device)
     inputs, checks = (
         torch.from_numpy(cached_embeddings([row.text for row in splits[name]], config.encoder)).to(device)
@@ -120,7 +120,7 @@ def fit_frozen(splits: Splits, config: Config, seed: int, progress: Progress) ->
     adapter = Adapter(config.encoder.width, settings.dropout).to(device)
     optimiser = torch.optim.AdamW(adapter.parameters(), settings.learning_rate, weight_decay=settings.weight_decay)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, settings.epochs)
-    fitted = Fitted(seed)
+    fitted = FitResult(seed)
     for epoch in range(settings.epochs):
         adapter.train()
         losses = []

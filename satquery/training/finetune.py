@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 
 from satquery.config import Config, FinetuneSettings
-from satquery.corpus.markup import Marked, load_marked
+from satquery.corpus.markup import MarkedQuestion, load_marked
 from satquery.corpus.rows import Row
 from satquery.corpus.splits import Splits
 from satquery.devices import has_fast_bfloat16
@@ -22,7 +22,7 @@ from satquery.progress import Progress
 from satquery.reading.artifact import FINETUNED_HEADS, HIDDEN, TOKEN_LOGITS
 from satquery.reading.tags import LABELS
 from satquery.training import query_heads
-from satquery.training.adapter import Adapter, Batch, Fitted, accuracies, class_weights, labels_of, reference_loss
+from satquery.training.adapter import Adapter, Batch, FitResult, accuracies, class_weights, labels_of, reference_loss
 from satquery.training.augment import augment
 from satquery.training.encoder import Encoder
 from satquery.training.rewording import Rewording
@@ -69,7 +69,7 @@ LORA_SCALE = 2
 WARM_UP = 0.08
 SMOOTHING = 0.05
 _CLOSING_EPOCHS, _CLOSING_RATE, _CLOSING_ROWS = 1, 0.45, 1.3
-Taught = TypeVar("Taught", Row, Marked)
+Taught = TypeVar("Taught", Row, MarkedQuestion)
 
 
 class TunedReader(nn.Module):
@@ -123,14 +123,14 @@ class TunedReader(nn.Module):
             + (query_heads.unmarked_loss(self.query(states), mask, rows) if self.query else 0)
         )
 
-    def marked_loss(self, rows: Sequence[Marked], encodings: Sequence[Encoding]) -> Tensor:
+    def marked_loss(self, rows: Sequence[MarkedQuestion], encodings: Sequence[Encoding]) -> Tensor:
         assert self.query
         embeddings, states, mask = self._encode(encodings)
         tasks = query_heads.task_loss(self.adapter(embeddings)["task"], rows)
         return query_heads.marked_loss(self.query(states), mask, rows, encodings) + 0.5 * tasks
 
     @torch.no_grad()
-    def difficulty(self, rows: Sequence[Marked]) -> list[float]:
+    def difficulty(self, rows: Sequence[MarkedQuestion]) -> list[float]:
         """For each row, the chance that the model gives to getting some label wrong."""
         assert self.query
         encodings, found = self.encoder.tokenizer.encode_batch([row.text for row in rows]), [0.0] * len(rows)
@@ -162,7 +162,7 @@ class TunedReader(nn.Module):
         return tensors
 
 
-def fit_finetuned(splits: Splits, config: Config, seed: int, progress: Progress) -> Fitted:
+def fit_finetuned(splits: Splits, config: Config, seed: int, progress: Progress) -> FitResult:
     marked = load_marked() if config.finetuned.query_rows else []
     return tune(splits["train"], splits["validation"], config, seed, progress, marked)[1]
 
@@ -173,15 +173,15 @@ def tune(
     config: Config,
     seed: int,
     progress: Progress,
-    marked: Sequence[Marked] = (),
-) -> tuple[TunedReader, Fitted]:
+    marked: Sequence[MarkedQuestion] = (),
+) -> tuple[TunedReader, FitResult]:
     """The model after its last epoch, and the record of its best one on `validation`, if there is any.
 
     With `marked` rows it learns whole queries too, and the last epoch is the one kept: they gain to the very end.
     """
     settings, rng = config.finetuned, random.Random(seed)
     torch.manual_seed(seed)
-    model, fitted = TunedReader(config, queries=bool(marked)), Fitted(seed)
+    model, fitted = TunedReader(config, queries=bool(marked)), FitResult(seed)
     model.start_heads(train)
     lesson = FitState(train, validation, Rewording(marked, rng) if marked else None, rng, fitted)
     epochs = settings.epochs + (_CLOSING_EPOCHS if marked else 0)
@@ -201,7 +201,7 @@ class FitState:
     validation: Sequence[Row]
     rewording: Rewording | None
     rng: random.Random
-    fitted: Fitted
+    fitted: FitResult
 
 
 def close(model: TunedReader, lesson: FitState, settings: FinetuneSettings, progress: Progress) -> None:

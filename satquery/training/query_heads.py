@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 from torch.nn.functional import cross_entropy
 
-from satquery.corpus.markup import Marked
+from satquery.corpus.markup import MarkedQuestion
 from satquery.corpus.rows import Row
 from satquery.labels import TASKS, Task
 from satquery.reading.lexical import RADAR
@@ -33,7 +33,7 @@ def start_biases(bias: Tensor) -> None:
         bias[OUTPUTS[name]] = -3
 
 
-def marked_loss(logits: Tensor, mask: Tensor, rows: Sequence[Marked], encodings: Sequence[Encoding]) -> Tensor:
+def marked_loss(logits: Tensor, mask: Tensor, rows: Sequence[MarkedQuestion], encodings: Sequence[Encoding]) -> Tensor:
     """`logits` are (rows, tokens, outputs)."""
     labels = torch.tensor(
         [label for row, encoding in zip(rows, encodings, strict=True) for label in _labels(row, encoding)],
@@ -59,7 +59,7 @@ def _taught_on(tagged: Tensor) -> list[tuple[str, Tensor]]:
     return [("kind", torch.ones_like(tagged)), ("role", torch.ones_like(tagged)), ("scope", tagged)]
 
 
-def miss_chance(logits: Tensor, row: Marked, encoding: Encoding) -> float:
+def miss_chance(logits: Tensor, row: MarkedQuestion, encoding: Encoding) -> float:
     """`logits` are (tokens, outputs)."""
     labels = torch.tensor(_labels(row, encoding), device=logits.device)
     tagged = (labels[:, 0] > 0) | (labels[:, 1] > 0)
@@ -85,7 +85,7 @@ def unmarked_loss(logits: Tensor, mask: Tensor, rows: Sequence[Row]) -> Tensor:
     )
 
 
-def task_loss(task_logits: Tensor, rows: Sequence[Marked]) -> Tensor:
+def task_loss(task_logits: Tensor, rows: Sequence[MarkedQuestion]) -> Tensor:
     return among(task_logits, [[task in _tasks(row.requests[0]) for task in TASKS] for row in rows])
 
 
@@ -114,7 +114,7 @@ def _tasks(request: Parse) -> tuple[Task, ...]:
     return (single, "caption", *fused) if request.ask == "covers" else (single, *fused)
 
 
-def _labels(row: Marked, encoding: Encoding) -> list[tuple[int, int, int, int, int]]:
+def _labels(row: MarkedQuestion, encoding: Encoding) -> list[tuple[int, int, int, int, int]]:
     tags: list[Tag] = []
     breaks, offset = [], 0
     for request in row.requests:

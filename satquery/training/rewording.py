@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import yaml
 
-from satquery.corpus.markup import Marked
+from satquery.corpus.markup import MarkedQuestion
 from satquery.locations import QUERY_CORPUS
 from satquery.query.model import INDEX_NAMES
 from satquery.reading import quantities
@@ -30,7 +30,7 @@ _RIVALS |= {"over": ("over", "under", "largest", "smallest"), "unread": ("unread
 
 
 class Rewording:
-    def __init__(self, rows: Sequence[Marked], rng: random.Random) -> None:
+    def __init__(self, rows: Sequence[MarkedQuestion], rng: random.Random) -> None:
         self.rows, self._deck, self._rng = list(rows), list(rows), rng
         self._words = yaml.safe_load((QUERY_CORPUS / "words.yaml").read_bytes())
         self._forms = {
@@ -48,8 +48,8 @@ class Rewording:
         """From now on, draw a row up to five times as often if it is hard."""
         self._deck = [row for row, hard in zip(self.rows, difficulty, strict=True) for _ in range(1 + round(4 * hard))]
 
-    def draw(self, count: int) -> list[Marked]:
-        drawn: list[Marked] = []
+    def draw(self, count: int) -> list[MarkedQuestion]:
+        drawn: list[MarkedQuestion] = []
         while len(drawn) < count:
             drawn += self._rng.sample(self._deck, min(len(self._deck), count - len(drawn)))
         return [self._reword(row) for row in drawn]
@@ -57,7 +57,7 @@ class Rewording:
     def _chance(self, share: float) -> bool:
         return self._rng.random() < share
 
-    def _reword(self, row: Marked) -> Marked:
+    def _reword(self, row: MarkedQuestion) -> MarkedQuestion:
         requests = list(row.requests)
         if len(requests) == 1 and self._short and not requests[0].follows and self._chance(0.07):
             requests = self._join(self._rng.choice(self._short), requests[0])
@@ -70,7 +70,7 @@ class Rewording:
             reworded.append(_as_parse(request, [(self._spoilt(text, tag, *styles), tag) for text, tag in pieces]))
             if not reworded[-1].text.strip():
                 reworded[-1] = requests[place]
-        return Marked(tuple(reworded))
+        return MarkedQuestion(tuple(reworded))
 
     def _join(self, first: Parse, second: Parse) -> list[Parse]:
         if first.follows or len(second.text) > 70 or re.search(r"[.?!:;] ", second.text):

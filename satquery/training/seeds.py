@@ -15,14 +15,14 @@ import torch
 from satquery.config import Config
 from satquery.corpus.splits import Splits
 from satquery.progress import Progress
-from satquery.training.adapter import Fitted
+from satquery.training.adapter import FitResult
 
-Fit = Callable[[Splits, Config, int, Progress], Fitted]
+Fit = Callable[[Splits, Config, int, Progress], FitResult]
 MAX_PROCESSES = 4  # each takes about 2 GB
 _shared: dict[str, Any] = {}
 
 
-def fit_seeds(fit: Fit, splits: Splits, config: Config, seeds: Sequence[int], progress: Progress) -> list[Fitted]:
+def fit_seeds(fit: Fit, splits: Splits, config: Config, seeds: Sequence[int], progress: Progress) -> list[FitResult]:
     if len(seeds) == 1:
         return [fit(splits, config, seeds[0], progress)]
     context, workers = multiprocessing.get_context("spawn"), min(len(seeds), MAX_PROCESSES)
@@ -39,7 +39,7 @@ def _start(done: Any, threads: int) -> None:
     torch.set_num_threads(threads)
 
 
-def _fit(fit: Fit, splits: Splits, config: Config, seed: int, index: int) -> Fitted:
+def _fit(fit: Fit, splits: Splits, config: Config, seed: int, index: int) -> FitResult:
     def report(share: float, _: str) -> None:
         _shared["done"][index] = share
 

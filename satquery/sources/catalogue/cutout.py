@@ -84,9 +84,9 @@ class Cut:
                 for place in range(len(names)):
                     state = (number + place / len(names)) / len(self.tiles), state[1]
                     progress(*state)
-                    layer = _counts(next(ahead).read())
-                    np.copyto(stored[place], layer, where=wanted)
-                    sample[place] = layer[::step, ::step]
+                    counts = _counts(next(ahead).read())
+                    np.copyto(stored[place], counts, where=wanted)
+                    sample[place] = counts[::step, ::step]
                 if not (new := _has_data(stored) & wanted).any():
                     continue
                 sample = sample if _has_data(sample).any() else stored[:, new][:, None]

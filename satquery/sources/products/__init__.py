@@ -31,7 +31,7 @@ PROVIDERS = tuple(
 MASKS = {mask.label: mask for provider in PROVIDERS for mask in provider.masks}
 
 
-def first(ask: Callable[[Provider], Found | None]) -> Found | None:
+def ask_providers(ask: Callable[[Provider], Found | None]) -> Found | None:
     """The answer of the first provider who has one."""
     return next((found for provider in PROVIDERS if (found := ask(provider)) is not None), None)
 
@@ -44,7 +44,7 @@ def sensor_in(text: str) -> Sensor | None:
 
 def label_in(stem: str) -> str | None:
     """What a file's stem calls its band."""
-    return first(lambda provider: provider.label(stem)) or bands.label_in(stem)
+    return ask_providers(lambda provider: provider.label(stem)) or bands.label_in(stem)
 
 
 def is_extra(name: str) -> bool:

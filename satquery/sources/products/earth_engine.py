@@ -31,9 +31,9 @@ def _fourth_is_infrared(product: Product) -> bool:
     """Leaves are far brighter in infrared than in red, and no ground is so much brighter in red than in green."""
     if not {"b3", "b4"} <= set(product.labels):
         return False
-    layers = [product.labels.index(label) for label in ("b3", "b4")]
-    values = product.values[layers]
-    if product.middle[layers].min() > ABOVE_BLACK:
+    indices = [product.labels.index(label) for label in ("b3", "b4")]
+    values = product.values[indices]
+    if product.middle[indices].min() > ABOVE_BLACK:
         values = values * LEVEL_2[0] + LEVEL_2[1]
     third, fourth = values
     return bool(((fourth > 2.5 * third) & (third > 0)).sum() > 0.02 * np.isfinite(third).sum())

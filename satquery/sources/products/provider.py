@@ -32,19 +32,19 @@ class Metadata:
 
 @dataclass(frozen=True)
 class Product:
-    """What a provider's rules may look at. Each sequence has an entry for each layer."""
+    """What a provider's rules may look at. Each sequence has an entry for each band."""
 
     sensor: Sensor | None
     text: str  # the names of its files and folders, its naming tags and its metadata's product
     name: str  # of the image's own file
     metadata: Metadata
-    titles: tuple[str, ...]  # the layer's description, or the stem of its own file
+    titles: tuple[str, ...]  # the band's description, or the stem of its own file
     labels: tuple[str, ...]
     bands: tuple[str, ...]  # common names; empty while the bands are being named
     dtype: np.dtype
     declares_scale: bool
     values: np.ndarray  # a reduced copy, as stored
-    middle: np.ndarray  # the median, as stored; NaN for an empty layer
+    middle: np.ndarray  # the median, as stored; NaN for an empty band
 
     def says(self, pattern: str) -> str | None:
         return find_word(pattern, " ".join([self.text, *self.titles]))
@@ -55,7 +55,7 @@ class Product:
 
     @property
     def optical(self) -> list[int]:
-        """The layers that measure reflected light, or all that hold data if none is named so."""
+        """The bands that measure reflected light, or all that hold data if none is named so."""
         held = [index for index, name in enumerate(self.bands) if name != "alpha" and np.isfinite(self.middle[index])]
         return [index for index in held if self.bands[index] in OPTICAL] or held
 
@@ -66,7 +66,7 @@ class Product:
 
 
 class Scale(NamedTuple):
-    """Stored value × scale + offset is in `units`. Either may be one number, or one for each layer."""
+    """Stored value × scale + offset is in `units`. Either may be one number, or one for each band."""
 
     units: Literal["reflectance", "db", "linear", "amplitude", "raw"]
     why: str  # "{formula}" stands for the scale and offset in words

@@ -34,7 +34,7 @@ class Reference:
     name: str  # the file's
     legend_name: str
     band_set: BandSet
-    layer: Band
+    band: Band
     codes: Codes
     warnings: tuple[str, ...] = ()
 
@@ -45,7 +45,7 @@ class Reference:
 
     def read(self, grid: Grid) -> np.ndarray:
         """Each pixel's place in USUAL, by nearest neighbour: 0 off the map, and where a code is not in the legend."""
-        values = np.nan_to_num(_values(self.band_set, self.layer, grid), copy=False, nan=np.inf)
+        values = np.nan_to_num(_values(self.band_set, self.band, grid), copy=False, nan=np.inf)
         known = np.array([*(code for code, _ in self.codes.covers), np.inf], np.float32)
         places = np.array([*(USUAL.index(cover) for _, cover in self.codes.covers), 0], np.uint8)
         at = np.searchsorted(known, values)
@@ -81,10 +81,10 @@ def _open(source: Source, given: Codes | None, limits: Limits, _stamps: object) 
     name, band_set = source.title, assemble(list_files(source, limits), source.title, limits)
     for raster in band_set.rasters:  # stored reductions may be averages, and an average of codes is another code
         raster.header = replace(raster.header, overviews=())
-    layer = _class_layer(name, band_set)
-    held = np.unique(np.concatenate([np.unique(_values(band_set, layer, each)) for each in _samples(band_set.grid)]))
+    band = _class_band(name, band_set)
+    held = np.unique(np.concatenate([np.unique(_values(band_set, band, each)) for each in _samples(band_set.grid)]))
     if not (held := held[np.isfinite(held)]).size:
-        held = np.unique(_values(band_set, layer, band_set.grid.reduced(_WHOLE_SIDE)))
+        held = np.unique(_values(band_set, band, band_set.grid.reduced(_WHOLE_SIDE)))
         held = held[np.isfinite(held)]
     if not held.size:
         raise _refusal(name, "holds no data", "export it again")
@@ -95,9 +95,9 @@ def _open(source: Source, given: Codes | None, limits: Limits, _stamps: object) 
     labels = [
         name,
         *band_set.names,
-        layer.header.description,
+        band.header.description,
         *band_set.header.tags.values(),
-        *layer.header.tags.values(),
+        *band.header.tags.values(),
     ]
     if (codes := given or recognised(labels, values)) is None:
         cause = f"has the codes {_list_codes(values)}, and nothing says for certain what they mean"
@@ -106,25 +106,23 @@ def _open(source: Source, given: Codes | None, limits: Limits, _stamps: object) 
         raise _refusal(
             name, f"has the codes {_list_codes(values)}, and none is a cover in {codes.name}", "mend the legend"
         )
-    return Reference(
-        name, codes.name, band_set, layer, codes, (*band_set.warnings, *_doubts(name, layer, codes, values))
-    )
+    return Reference(name, codes.name, band_set, band, codes, (*band_set.warnings, *_doubts(name, band, codes, values)))
 
 
-def _class_layer(name: str, band_set: BandSet) -> Band:
-    layers = [layer for layer in band_set.layers if layer.header.colour != "alpha"] or list(band_set.layers)
-    alpha = next((layer.index for layer in band_set.layers if layer not in layers), None)
-    named = [layer for layer in layers if layer.header.description.strip().lower() in _CLASS_BANDS]
-    if len(layers) > 1 and len(named) != 1:
-        first, *others = band_set.read(layers[:4], band_set.grid.reduced(256), "nearest")
-        if len(layers) != 3 or not all(np.array_equal(first, other, equal_nan=True) for other in others):  # not grey
-            raise _refusal(name, f"is not a class map: it has {len(layers)} bands", _ONE_BAND)
-    layer = (named or layers)[0]
-    return layer if alpha is None else replace(layer, data_mask=alpha)
+def _class_band(name: str, band_set: BandSet) -> Band:
+    bands = [band for band in band_set.bands if band.header.colour != "alpha"] or list(band_set.bands)
+    alpha = next((band.index for band in band_set.bands if band not in bands), None)
+    named = [band for band in bands if band.header.description.strip().lower() in _CLASS_BANDS]
+    if len(bands) > 1 and len(named) != 1:
+        first, *others = band_set.read(bands[:4], band_set.grid.reduced(256), "nearest")
+        if len(bands) != 3 or not all(np.array_equal(first, other, equal_nan=True) for other in others):  # not grey
+            raise _refusal(name, f"is not a class map: it has {len(bands)} bands", _ONE_BAND)
+    band = (named or bands)[0]
+    return band if alpha is None else replace(band, data_mask=alpha)
 
 
-def _values(band_set: BandSet, layer: Band, grid: Grid) -> np.ndarray:
-    return band_set.read([layer], grid, "nearest")[0]
+def _values(band_set: BandSet, band: Band, grid: Grid) -> np.ndarray:
+    return band_set.read([band], grid, "nearest")[0]
 
 
 def _samples(grid: Grid) -> list[Grid]:
@@ -134,8 +132,8 @@ def _samples(grid: Grid) -> list[Grid]:
     return [grid.window(int(left), int(top), _SAMPLE_SIDE, _SAMPLE_SIDE) for top in tops for left in lefts]
 
 
-def _doubts(name: str, layer: Band, codes: Codes, values: list[int]) -> Iterator[str]:
-    covers, nodata = dict(codes.covers), layer.header.nodata
+def _doubts(name: str, band: Band, codes: Codes, values: list[int]) -> Iterator[str]:
+    covers, nodata = dict(codes.covers), band.header.nodata
     if codes.assumed:
         yield f"{name} is assumed to have the codes of {codes.name}, going by its values; if not, give its legend."
     if unknown := [value for value in values if value not in covers]:
