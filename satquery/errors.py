@@ -39,3 +39,11 @@ def one_of(value: object, allowed: Collection[Name], what: str) -> Name:
     if not isinstance(value, str) or value not in allowed:
         raise SatQueryError("invalid_option", f"{value!r} is not a known {what}; use one of {', '.join(allowed)}.")
     return cast(Name, value)
+
+
+class Cannot(Exception):
+    """A step cannot be answered on these images. It is no error: the result says why, and what would help."""
+
+    def __init__(self, reason: str, remedy: str = "") -> None:
+        super().__init__(f"{reason} {remedy}".strip())
+        self.reason, self.remedy = reason, remedy

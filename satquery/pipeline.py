@@ -4,31 +4,30 @@ import os
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from satquery.config import Config, load_config
 from satquery.dispatch.decide import asked_in, decide
+from satquery.dispatch.inputs import Inputs
+from satquery.dispatch.obstacles import with_obstacles
 from satquery.dispatch.picks import picked, read_as
 from satquery.errors import SatQueryError
 from satquery.labels import Capability
-from satquery.progress import Progress, never_back, part_of, quiet
+from satquery.progress import Progress, quiet
 from satquery.query.model import Query
 from satquery.reading.question import check_title, clean_question
-from satquery.request import Images, Inputs, Request, list_images
+from satquery.request import Images, Request, list_images
 from satquery.schemas import Decision, Report
 from satquery.sources.catalogue.found import Found, cut_of
 from satquery.sources.reference.given import GivenReference
 from satquery.sources.vectors.upload import ZonesUpload
 
 if TYPE_CHECKING:
-    from satquery.analysis.cache import MapCache
-    from satquery.analysis.site import Site
-    from satquery.methods.vision.models import Vision
     from satquery.present.first_look import FirstLook
     from satquery.reading.reader import Reader
     from satquery.reading.understanding import Understanding
+    from satquery.runner import Runner
     from satquery.sources.catalogue.area import AreaInput
     from satquery.sources.catalogue.periods import Period
     from satquery.sources.marks import GivenMarks
@@ -46,8 +45,7 @@ class Pipeline:
     def __init__(self, config: Config) -> None:
         self.config = config
         self._reader: Reader | None = None
-        self._vision: Vision | None = None
-        self._cache: MapCache | None = None
+        self._runner: Runner | None = None
         self._lock = threading.Lock()
 
     @property
@@ -58,6 +56,15 @@ class Pipeline:
 
                 self._reader = Reader(self.config)
             return self._reader
+
+    @property
+    def runner(self) -> "Runner":
+        with self._lock:
+            if self._runner is None:
+                from satquery.runner import Runner
+
+                self._runner = Runner(self.config)
+            return self._runner
 
     def find(self, area: "AreaInput | Found", period: "Period", progress: Progress = quiet) -> list[Found]:
         from satquery.sources.catalogue.area import area_of
@@ -71,8 +78,9 @@ class Pipeline:
         settings = load_config(self.config, analysis=changed).analysis if changed else self.config.analysis
         zones, reference = self.open_zones(request.zones, request.zone_field), self.open_reference(request.reference)
         scenes = self.open_images(request.images, progress)  # last, since it may download
-        labels = tuple(dict.fromkeys([*request.labels, *self._labels(request.marks, scenes)]))
-        return Inputs(scenes, zones, reference, request.marks, labels, settings)
+        said = dict.fromkeys([*request.labels, *self._labels(request.marks, scenes)])
+        labels = tuple(label for label in said if isinstance(label, str))
+        return Inputs(scenes, zones, reference, request.marks, labels, True in said, settings)
 
     def open_images(self, images: Images, progress: Progress = quiet) -> list["Scene"]:
         if not (listed := list_images(images)):
@@ -98,8 +106,8 @@ class Pipeline:
 
         return open_reference(given, self.config.limits)
 
-    def _labels(self, marks: "GivenMarks | None", scenes: Sequence["Scene"]) -> list[str]:
-        """The covers that marks name. A fault in them is raised later, when it is known which image they lie on."""
+    def _labels(self, marks: "GivenMarks | None", scenes: Sequence["Scene"]) -> list[str | bool | None]:
+        """What the marks say. A fault in them is raised later, when it is known which image they lie on."""
         if marks is None:
             return []
         from satquery.sources.marks import read_marks
@@ -107,7 +115,7 @@ class Pipeline:
         for scene in scenes:
             with suppress(SatQueryError):
                 read = read_marks(marks, scene.grid, self.config.limits)
-                return [mark.label for mark in read if isinstance(mark.label, str)]
+                return [mark.label for mark in read]
         return []
 
     def understand(
@@ -181,7 +189,7 @@ class Pipeline:
                 zones.on(grid)  # refuses zones that miss the image
             if reference:
                 reference.require_on(grid)
-        return decision.model_copy(update={"amends": meant.amends})
+        return with_obstacles(decision, inputs, self.config.vision).model_copy(update={"amends": meant.amends})
 
     def answer(
         self,
@@ -191,42 +199,14 @@ class Pipeline:
         decision: Decision | None = None,
     ) -> Report:
         """Decide and run. A worker is handed `decision`, which is `decide(request)`, so that it loads no reader."""
-        from satquery.present.report import report_on
-        from satquery.sources.marks import read_marks
-
         inputs = self.open(request, progress)
-        decision = decision or self._decide(request, inputs)
-        sites = self._sites(decision, inputs, progress)
-        if inputs.marks is not None:
-            sites = [replace(site, marks=read_marks(inputs.marks, site.grid, self.config.limits)) for site in sites]
-        used = inputs.settings.model_dump(exclude={"cache_mb"})
-        assert self._cache is not None
-        folder = None if out is None else Path(out)
-        return report_on(decision, sites, inputs.scenes, self._cache, used, folder, progress)
+        return self.runner.run(
+            decision or self._decide(request, inputs), inputs, None if out is None else Path(out), progress
+        )
 
     def first_look(self, request: Request) -> "FirstLook | None":
         """A coarse map of the plan's first step, if its images are large."""
-        from satquery.methods.vision.models import Vision
-        from satquery.present.first_look import first_look
-
         if request.marks:  # they lie on the exact grid
             return None
         inputs = self.open(request)
-        sites = self._sites(self._decide(request, inputs), inputs, quiet)
-        no_models = Vision(self.config.vision.model_copy(update={"enabled": False}))
-        return first_look(sites[0], no_models) if sites else None
-
-    def _sites(self, decision: Decision, inputs: Inputs, progress: Progress) -> list["Site"]:
-        from satquery.analysis.cache import MapCache
-        from satquery.analysis.site import Site
-        from satquery.methods.vision.models import Vision
-
-        with self._lock:
-            vision = self._vision = self._vision or Vision(self.config.vision)
-            cache = self._cache = self._cache or MapCache(inputs.settings.cache_mb)
-        steps = decision.plan.steps
-        parts = [never_back(part_of(progress, number, len(steps))) for number in range(len(steps))]
-        return [
-            Site(decision, step, inputs.scenes, inputs.zones, inputs.settings, vision, cache, part, inputs.reference)
-            for step, part in zip(steps, parts, strict=True)
-        ]
+        return self.runner.first_look(self._decide(request, inputs), inputs)

@@ -1,12 +1,11 @@
 """All that one call asks for. Every surface builds a Request, and the pipeline opens it into Inputs."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from satquery.config import AnalysisSettings
 from satquery.errors import SatQueryError, one_of
 from satquery.labels import CAPABILITIES, Capability
 from satquery.query.model import Query
@@ -19,9 +18,6 @@ from satquery.sources.source import ImageInput, Source, as_source
 
 if TYPE_CHECKING:
     from satquery.sources.marks import GivenMarks
-    from satquery.sources.reference.opening import Reference
-    from satquery.sources.scene import Scene
-    from satquery.sources.zones import Zones
 
 Images = Iterable[ImageInput | Found] | ImageInput | Found | None
 
@@ -84,18 +80,6 @@ class Request:
             reference=reference,
             **fields,
         )
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """A Request's files, opened."""
-
-    scenes: Sequence["Scene"]
-    zones: "Zones | None"
-    reference: "Reference | None"
-    marks: "GivenMarks | None"  # as given, since their pixels depend on the grid of the step that they teach
-    labels: tuple[str, ...]  # the user's own classes
-    settings: AnalysisSettings
 
 
 def list_images(images: Images) -> tuple[Source | Found, ...]:

@@ -5,7 +5,9 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from satquery.labels import Basis, Capability, ImageKind, Modality, Relation, Task, Topic, Wanted
-from satquery.query.model import Query, Unit
+from satquery.query.amount import Unit
+from satquery.query.measures import Value
+from satquery.query.model import Query
 
 LexicalRule = Literal[
     "capability",
@@ -31,6 +33,8 @@ DispatchRule = Literal[
     "pair_breaks_tie",
     "no_available_specialist",
     "as_asked",
+    "unread_words",
+    "unmet_need",
 ]
 StepReason = Literal[
     "task:vqa",
@@ -49,7 +53,6 @@ StepReason = Literal[
 Sensor = Literal["optical", "radar", "both", "unknown"]
 LeftOut = Literal["unlabelled", "taught", "off_image", "outside", "not_judged", "repeated"]
 Figure = float | int | str | None
-Value = bool | int | float | str | None
 
 
 class Frozen(BaseModel):
@@ -134,6 +137,9 @@ class Step(Frozen):
     required: bool
     query: Query | None = None
     asked: Query | None = None  # if these images cannot answer it, and `query` stands in for it
+    images: dict[str, int] = {}  # the asset that each `on` means, and under "default" the one for none
+    obstacle: str | None = None  # why it will not run
+    nearest: Query | None = None  # if that is unread words: what could run without them
 
 
 class Plan(Frozen):
@@ -240,6 +246,7 @@ class Result(Frozen):
     warnings: list[str] = []
     marks: list[Mark] = []  # those that taught the map
     assessment: Assessment | None = None
+    nearest: Query | None = None  # if it was declined for unread words: what could run without them
 
 
 class Report(Decision):

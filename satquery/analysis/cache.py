@@ -1,5 +1,7 @@
 """Maps kept between questions, within a bound on their memory."""
 
+import ctypes
+import sys
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
@@ -8,13 +10,19 @@ from typing import Any, TypeVar
 import numpy as np
 from cachetools import LRUCache
 
-from satquery.analysis.memory import release_memory
 from satquery.sources.scene import Scene
 
 Kept = TypeVar("Kept")
 # An entry keeps its scenes alive, and with them their overviews, decoded pictures and unpacked files.
 MAX_SCENES = 4
 _LEAST_BYTES = 2**16
+# glibc keeps what the windows' arrays were freed from, and cannot reuse it for a whole tile's masks.
+_TRIM = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+
+
+def release_memory() -> None:
+    if _TRIM:
+        _TRIM(0)
 
 
 class MapCache:

@@ -3,25 +3,21 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from satquery.analysis.ground import Amount
 from satquery.analysis.layer import Layer
-from satquery.analysis.teaching.lessons import Teaching
-from satquery.query.model import CoverName, Unit
-from satquery.schemas import Value
-
-Row = dict[str, Value]
+from satquery.analysis.teaching.marks import Teaching
+from satquery.query.amount import Amount, Unit
+from satquery.query.measures import Row, Value
+from satquery.query.model import CoverName
 
 
 @dataclass(frozen=True)
 class Balance:
-    """before + gained + doubtful_gain − lost − doubtful_loss = after."""
+    """before + gained − lost = after."""
 
     cover: CoverName
     before: Amount
     gained: Amount
     lost: Amount
-    doubtful_gain: Amount
-    doubtful_loss: Amount
     after: Amount
     judged: Amount
 
@@ -45,7 +41,6 @@ class Finding:
     amount: Amount | None = None  # of `where`
     other: Amount | None = None  # of `of`; for net, of the earlier date
     judged: Amount | None = None  # within the parts and zones that the query is confined to
-    doubtful: Amount | None = None  # of `amount`, for ground that is named by both its dates
     balance: Balance | None = None
     statistics: dict[str, float] = field(default_factory=dict)
     methods: list[str] = field(default_factory=list)

@@ -1,6 +1,6 @@
 """Adding up true ground area over a grid."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,33 +9,15 @@ import numpy as np
 from affine import Affine
 
 from satquery.methods.windows import by_strip
+from satquery.query.amount import Amount
 from satquery.sources.grid import Grid
 
 _BLOCKS = 128  # to a row; within one, pixels have the same area
 
 
 @dataclass(frozen=True)
-class Amount:
-    pixels: int
-    hectares: float | None  # None without a scale
-
-    @property
-    def size(self) -> float:
-        """For comparing and dividing: true area where it is known."""
-        return self.pixels if self.hectares is None else self.hectares
-
-    @property
-    def area_ha(self) -> float | None:
-        """As results give it."""
-        return None if self.hectares is None else round(self.hectares, 4)
-
-    def share_of(self, whole: "Amount") -> float:
-        return self.pixels / whole.pixels if whole.pixels else 0.0
-
-
-@dataclass(frozen=True)
 class Tally:
-    """The amount of each value of a uint8 map."""
+    """The amount of each value of a map."""
 
     pixels: np.ndarray
     hectares: np.ndarray | None
@@ -81,8 +63,7 @@ class Ground:
         """Of these pixels of the whole grid; 1 each without a scale."""
         return np.ones(len(rows)) if self._hectares is None else self._hectares[rows, columns // self._block]
 
-    def runs(self, values: np.ndarray, rows: slice) -> Runs:
-        strip = values[rows]
+    def runs(self, strip: np.ndarray, rows: slice) -> Runs:
         starts = np.ones(strip.shape, bool)
         np.not_equal(strip[:, 1:], strip[:, :-1], out=starts[:, 1:])
         starts[:, -self.left % self._block :: self._block] = True
@@ -94,11 +75,16 @@ class Ground:
         return Runs(start, length, row, column, value, length * self.hectares_at(row, column))
 
     def tally(self, values: np.ndarray) -> Tally:
-        def count(rows: slice) -> np.ndarray:
-            runs = self.runs(values, rows)
-            return np.array([np.bincount(runs.value, weights, 256) for weights in (runs.length, runs.hectares)])
+        return self.tally_of(values.shape, values.__getitem__)
 
-        pixels, hectares = sum(by_strip(values.shape, count), np.zeros((2, 256)))
+    def tally_of(self, shape: tuple[int, ...], strip: Callable[[slice], np.ndarray], size: int = 256) -> Tally:
+        """Of a map with values under `size`, which is made a strip at a time."""
+
+        def count(rows: slice) -> np.ndarray:
+            runs = self.runs(strip(rows), rows)
+            return np.array([np.bincount(runs.value, weights, size) for weights in (runs.length, runs.hectares)])
+
+        pixels, hectares = sum(by_strip(shape, count), np.zeros((2, size)))
         return Tally(pixels.astype(np.int64), hectares if self.scaled else None)
 
     def amount(self, mask: np.ndarray) -> Amount:

@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from satquery.analysis.codes import CLOUD
-from satquery.analysis.ground import Amount, Ground
-from satquery.analysis.patches import Patches
+from satquery.analysis.ground import Ground
+from satquery.analysis.patches import PatchIndex
 from satquery.analysis.regions import describe, locate
 from satquery.methods.alignment import View
 from satquery.methods.windows import filled, looked_up
+from satquery.query.amount import Amount
 from satquery.query.model import Selection
 from satquery.schemas import LegendEntry, Region, Sensor
 
@@ -27,12 +28,10 @@ Role = Literal[
     "whole",
     "kind",
     "class",
-    "move",
+    "transition",
     "level",
     "severity",
     "sensor",
-    "doubtful gain",
-    "doubtful loss",
 ]
 
 
@@ -42,7 +41,7 @@ class Meaning:
 
     role: Role
     selection: Selection | None = None
-    names: tuple[str, ...] = ()  # of a kind, a class, a move's two classes, an index, a severity or a sensor
+    names: tuple[str, ...] = ()  # of a kind, a class, a transition's two classes, an index, a severity or a sensor
     span: tuple[float, float] | None = None  # of an index
 
 
@@ -78,7 +77,7 @@ class Layer:
         outlined = [
             value
             for value, meaning in self.meanings.items()
-            if (value < CONTEXT if self.has_mask else meaning.role in ("class", "move"))
+            if (value < CONTEXT if self.has_mask else meaning.role in ("class", "transition"))
         ]
         self.has_regions = bool(outlined)
         self._outlined = [value for value in outlined if self.tally.pixels[value]]
@@ -88,21 +87,21 @@ class Layer:
         return filled(self.classes.shape, np.bool_, lambda rows: is_answer(self.classes[rows]))
 
     @cached_property
-    def patches(self) -> Patches:
-        return Patches(self.mask(), self.ground)
+    def patches(self) -> PatchIndex:
+        return PatchIndex(self.mask(), self.ground)
 
     @cached_property
     def location(self) -> str | None:
         return locate(self.mask(), self.grid)
 
     @cached_property
-    def parts(self) -> Patches:
+    def parts(self) -> PatchIndex:
         """The regions."""
         if self.has_mask and (self.whole_patches or len(self._outlined) < 2):
             return self.patches
         table = np.zeros(256, np.uint8)
         table[self._outlined] = self._outlined
-        return Patches(looked_up(table, self.classes), self.ground)
+        return PatchIndex(looked_up(table, self.classes), self.ground)
 
     def regions(self, most: int, legend: list[LegendEntry]) -> list[Region]:
         """The largest ones."""

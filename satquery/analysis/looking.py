@@ -1,18 +1,18 @@
 """The measures that count no pixels: the file's own facts, and the vision-language model's opinion."""
 
 from satquery.analysis.finding import Finding
-from satquery.analysis.site import Site
-from satquery.methods.choice import require_optical
-from satquery.methods.scores import Cannot
-from satquery.methods.vision.sizes import require_detail
+from satquery.analysis.job import Job
+from satquery.dispatch.needs import require_optical
+from satquery.dispatch.sizes import require_detail
+from satquery.errors import Cannot
+from satquery.query.measures import Value
 from satquery.query.model import Query, Thing
 from satquery.query.tree import subject_of
-from satquery.schemas import Value
 from satquery.sources.preview import render
 
 
-def fact(site: Site, query: Query) -> Finding:
-    asset = site.view(query.on).scene.asset
+def fact(job: Job, query: Query) -> Finding:
+    asset = job.view(query.on).scene.asset
     facts: dict[str | None, Value] = {
         "date": asset.date,
         "resolution": asset.pixel_size_m,
@@ -24,24 +24,22 @@ def fact(site: Site, query: Query) -> Finding:
     return Finding(value=facts.get(query.fact), methods=["the file's own metadata"])
 
 
-def look(site: Site, query: Query, measured: Finding | None) -> Finding:
+def look(job: Job, query: Query, measured: Finding | None) -> Finding:
     """Without the model, what was measured still stands, and so does the refusal to count."""
-    scene, subject = site.view(query.on).scene, subject_of(query.where)
+    scene, subject = job.view(query.on).scene, subject_of(query.where)
     thing = subject.words if isinstance(subject, Thing) else None
     found = measured or Finding()
     try:
         require_optical(scene)
         if thing:
-            require_detail(thing, scene.asset.pixel_size_m)
-        if query.measure == "count" and (query.where != subject or query.per_zone):
-            return found  # the model would count them all, whatever the other conditions
-        model = site.vision.language(site.progress)
+            require_detail(thing, scene.asset)
+        model = job.vision.language(job.progress)
     except Cannot as missing:
         if query.measure == "open":
             raise
         found.no_reply = None if measured and scene.asset.modality == "sar" else str(missing)
         return found
-    site.progress(0.9, "The vision-language model is looking")
+    job.progress(0.9, "The vision-language model is looking")
     found.reply = model.reply(render(scene.overview), _prompt(query, thing))
     found.methods.append(f"vision-language model {model.name}")
     return found

@@ -8,8 +8,9 @@ import numpy as np
 import shapely
 from rasterio.features import shapes
 
-from satquery.analysis.ground import Amount, Ground
-from satquery.analysis.patches import Patches
+from satquery.analysis.ground import Ground
+from satquery.analysis.patches import PatchIndex
+from satquery.query.amount import Amount
 
 _MULTIPOLYGON = shapely.GeometryType.MULTIPOLYGON
 _BATCH_CORNERS = 100_000
@@ -17,7 +18,7 @@ _BATCH_CORNERS = 100_000
 RAGGED_STRETCHES, PIECE_SIDE = 100_000, 512
 
 
-def stretches(patches: Patches, count: int) -> np.ndarray:
+def stretches(patches: PatchIndex, count: int) -> np.ndarray:
     """How many stretches along a row each of the `count` largest has. Its outline has at most four corners for each."""
     found = np.zeros(count, np.int64)
     for _, start, length, patch in patches.runs(count):
@@ -26,7 +27,7 @@ def stretches(patches: Patches, count: int) -> np.ndarray:
     return found
 
 
-def pieces(patches: Patches, number: int, ground: Ground) -> Iterator[tuple[shapely.Geometry, Amount]]:
+def pieces(patches: PatchIndex, number: int, ground: Ground) -> Iterator[tuple[shapely.Geometry, Amount]]:
     """One patch, as a multipolygon for each square of the grid that it reaches."""
     mask = patches.painted(np.arange(patches.count) == number)
     for top, left in product(*(range(0, side, PIECE_SIDE) for side in mask.shape)):
@@ -37,7 +38,7 @@ def pieces(patches: Patches, number: int, ground: Ground) -> Iterator[tuple[shap
             yield shape, ground.at(top, left).amount(square)
 
 
-def outlines(patches: Patches, numbers: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def outlines(patches: PatchIndex, numbers: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Batches of these patches' numbers, which must be in order, each with their multipolygons."""
     if not (count := len(numbers)):
         return

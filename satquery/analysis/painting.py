@@ -6,29 +6,40 @@ from itertools import pairwise
 import numpy as np
 
 from satquery.analysis import codes
-from satquery.analysis.codes import MOVE_FROM, MOVE_IS_DOUBTFUL, MOVE_TO
-from satquery.analysis.dates import plain_cover
 from satquery.analysis.layer import CONTEXT, Layer, Meaning
-from satquery.analysis.selection import Selector, move_table
+from satquery.analysis.maps import any_change, index_map, new_burn
+from satquery.analysis.sample import PAIRS, tally_transitions, transition_codes
+from satquery.analysis.selection import STATES, Selector
 from satquery.analysis.sensors import seen_with
 from satquery.methods.choice import INDEX_CHANGE
 from satquery.methods.fusion import SEEN_BY
-from satquery.methods.land_cover import CLASS_NAMES, CLASSES_OF
-from satquery.methods.windows import by_strip, looked_up
-from satquery.query.model import STATISTICS, AnyOf, Change, Cover, How, Index, Patches, Query, Selection
+from satquery.methods.windows import by_strip, filled, looked_up
+from satquery.query.covers import CLASS_NAMES, CLASSES_OF
+from satquery.query.model import AnyOf, Change, Cover, How, Index, Patches, Query, Selection
 from satquery.query.tasks import compares_dates
-from satquery.query.tree import all_of, as_cover, changed, conditions, on_image, places_of, rewritten, subject_of
+from satquery.query.tree import (
+    all_of,
+    as_cover,
+    changed,
+    conditions,
+    on_image,
+    places_of,
+    plain_cover,
+    reads_classes,
+    rewritten,
+    subject_of,
+)
 
 _EDGES = {False: (-1, 0, 0.2, 0.4, 0.6, 1), True: (-2, -0.4, -0.2, 0.2, 0.4, 2)}  # of an index, and of its change
-_MOST_PARTS = 12
+_MOST_PARTS, _MOST_TRANSITIONS = 12, 90
 Painted = tuple[Callable[[slice], np.ndarray | int], list[Meaning]]  # for some rows, each pixel's place in the list
 
 
 def shown_for(query: Query) -> Query:
     """The query whose ground is mapped: itself, unless its value is a difference between two dates."""
-    if query.measure == "net" and (cover := plain_cover(query.where)):
+    if query.reducer.two_dates and (cover := plain_cover(query.where)):
         return changed(query, where=all_of([Change(cover=cover), places_of(query.where)]))
-    if query.measure == "net":
+    if query.reducer.two_dates:
         return changed(query, where=on_image(rewritten(query.where, as_cover), "later"))
     if query.index and query.index.on == "difference" and query.where is None:
         rose = Index(name=query.index.name, on="difference", above=INDEX_CHANGE)
@@ -38,18 +49,18 @@ def shown_for(query: Query) -> Query:
 
 
 def paint_layer(selector: Selector, query: Query, mask: np.ndarray, whole: np.ndarray | None) -> Layer:
-    site, subject = selector.site, subject_of(query.where)
+    job, subject = selector.job, subject_of(query.where)
     # With no `where`, a table or a statistic has no ground of its own to export as a mask.
-    everywhere = query.where is None and query.measure in (*STATISTICS, "covers", "transitions", "describe")
+    everywhere = query.where is None and query.reducer.reads != "ground"
     first = CONTEXT if everywhere else 1
-    places, listed = _classes(selector, query, subject)
+    places, listed = _classes(selector, query, subject, mask)
     meanings = dict(enumerate(listed, first))
 
     classes = np.zeros(mask.shape, np.uint8)
     if isinstance(subject, Change) and subject.cover in CLASSES_OF and not (everywhere or selector.taught):
         classes = _around_a_change(selector, subject, meanings)
     if isinstance(subject, Change) and listed[0].role == "severity" and plain_cover(query.where) and not everywhere:
-        faint = looked_up(np.arange(256) == codes.FAINT, selector.maps.new_burn().values)
+        faint = looked_up(np.arange(256) == codes.FAINT, new_burn(job).values)
         np.copyto(classes, CONTEXT, where=faint & selector.mask(places_of(query.where)))
         meanings[CONTEXT] = listed[0]
     if whole is not None:
@@ -61,35 +72,37 @@ def paint_layer(selector: Selector, query: Query, mask: np.ndarray, whole: np.nd
         np.maximum(classes[rows], selector.left_out[rows], out=classes[rows])
 
     by_strip(mask.shape, finish)
-    blended = site.fusing and (site.against_reference or not compares_dates(query))
-    views = sorted(site.views, key=lambda view: view.scene is not site.radar) if blended else site.views
-    whole_patches = query.measure == "count" or query.index is not None or _picks_patches(query.where)
-    return Layer(classes, meanings, site.ground, views, blended, seen_with(selector, query), whole_patches)
+    blended = job.fusing and (job.against_reference or not compares_dates(query))
+    views = sorted(job.stack.views, key=lambda view: view.scene is not job.radar) if blended else job.stack.views
+    whole_patches = query.reducer.of_patches or query.index is not None or _picks_patches(query.where)
+    return Layer(classes, meanings, job.stack.ground, views, blended, seen_with(selector, query), whole_patches)
 
 
 def _picks_patches(where: Selection | None) -> bool:
     return any(isinstance(each, Patches) for each in conditions(where))
 
 
-def _classes(selector: Selector, query: Query, subject: Selection | None) -> Painted:
-    maps = selector.maps
+def _classes(selector: Selector, query: Query, subject: Selection | None, mask: np.ndarray) -> Painted:
+    job, maps = selector.job, selector.class_maps
     if query.index:
-        return _levels(maps.index(query.index.name, query.index.on).values, query.index.name, query.index.on)
-    if query.measure == "transitions":
-        return _moves(maps.moves().values)
-    if query.measure == "covers" or (query.measure == "describe" and not isinstance(subject, Change)):
-        found_classes = maps.classes(query.on)
+        return _levels(index_map(job, query.index.name, query.index.on).values, query.index.name, query.index.on)
+    if query.reducer.reads == "transitions":
+        return _transitions(selector, mask)
+    if reads_classes(query):
+        found_classes = maps.on(query.on)
         return _from_one(found_classes.every), [Meaning("class", names=(n,)) for n in found_classes.names.values()]
     match None if selector.taught else subject:  # the methods' kinds do not reach the ground that marks added
-        case Change(cover=None, how="any") if (found := maps.any_change()).kinds:
+        case Change(cover=None, how="any") if (found := any_change(job, job.stack)).kinds:
             return _from_one(found.values), [Meaning("kind", names=(kind,)) for kind in found.kinds]
-        case Change(cover="burn scar", how="gained" | "any") if (found := maps.new_burn()).kinds:
+        case Change(cover="burn scar", how="gained" | "any") if (found := new_burn(job)).kinds:
             return _from_one(found.values), [Meaning("severity", subject, (kind,)) for kind in found.kinds]
         case Change(cover=cover, how="any") if cover in CLASSES_OF:
-            lost = _by_table(move_table(cover, "lost").view(np.uint8), maps.moves().values)
-            return lost, [Meaning("selected", Change(cover=cover, how=how)) for how in ("gained", "lost")]
-        case Cover(name="water" | "built-up", on=None) if selector.site.fusing:
-            seen_by = maps.classes(None).seen_by
+            states = selector.states(cover)
+            return lambda rows: states(rows) >> 1, [
+                Meaning("selected", Change(cover=cover, how=how)) for how in ("gained", "lost")
+            ]
+        case Cover(name="water" | "built-up", on=None) if selector.job.fusing:
+            seen_by = maps.on(None).seen_by
             assert seen_by is not None
             return seen_by.__getitem__, [Meaning("sensor", subject, (sensor,)) for sensor in SEEN_BY]
         case AnyOf(of=parts) if len(parts) <= _MOST_PARTS:
@@ -108,10 +121,6 @@ def _from_one(values: np.ndarray) -> Callable[[slice], np.ndarray]:
     return lambda rows: values[rows] - np.uint8(1)
 
 
-def _by_table(table: np.ndarray, values: np.ndarray) -> Callable[[slice], np.ndarray]:
-    return lambda rows: table.take(values[rows])
-
-
 def _levels(values: np.ndarray, name: str, on: str | None) -> Painted:
     edges = _EDGES[on == "difference"]
 
@@ -123,27 +132,31 @@ def _levels(values: np.ndarray, name: str, on: str | None) -> Painted:
     return level, [Meaning("level", names=names, span=span) for span in pairwise(edges)]
 
 
-def _moves(moves: np.ndarray) -> Painted:
-    pairs = [(one, other) for one in CLASS_NAMES for other in CLASS_NAMES if one != other]
-    places = np.zeros(256, np.uint8)
-    for place, (one, other) in enumerate(pairs, 2):
-        places[(one == MOVE_FROM) & (other == MOVE_TO)] = place
-    places[MOVE_IS_DOUBTFUL] = 1
-    moved = [Meaning("move", names=(CLASS_NAMES[one], CLASS_NAMES[other])) for one, other in pairs]
-    return _by_table(places, moves), [Meaning("kind", names=(name,)) for name in ("unchanged", "doubtful")] + moved
+def _transitions(selector: Selector, mask: np.ndarray) -> Painted:
+    """Only those that there are, largest first, since a map has room for fewer than all the pairs of classes."""
+    was, now = (each.values for each in selector.dates())
+    pixels = tally_transitions(was, now, mask, selector.job.stack.ground).pixels
+    found = [divmod(int(code), PAIRS) for code in np.argsort(-pixels, kind="stable") if pixels[code]]
+    found = [(one, other) for one, other in found if one != other]
+    places = np.zeros(PAIRS**2, np.uint8)
+    for place, (one, other) in enumerate(found, 1):
+        places[one * PAIRS + other] = min(place, _MOST_TRANSITIONS + 1)
+    meanings = [Meaning("transition", names=(CLASS_NAMES[a], CLASS_NAMES[b])) for a, b in found[:_MOST_TRANSITIONS]]
+    meanings += [Meaning("kind", names=("other change",))] * (len(found) > _MOST_TRANSITIONS)
+
+    def place_of(rows: slice) -> np.ndarray:
+        return places.take(transition_codes(was[rows], now[rows], mask[rows]))
+
+    return place_of, [Meaning("kind", names=("unchanged",)), *meanings]
 
 
 def _around_a_change(selector: Selector, change: Change, meanings: dict[int, Meaning]) -> np.ndarray:
-    """What stayed, what went the other way, and what is doubtful."""
+    """What stayed, and what went the other way."""
     assert change.cover
-    table = np.zeros(256, np.uint8)
+    table, states = np.zeros(4, np.uint8), selector.states(change.cover)
     hows: tuple[How, ...] = ("kept", "gained", "lost")
     for value, how in enumerate(hows, CONTEXT):
-        each = Change(cover=change.cover, how=how)
-        table[move_table(change.cover, each.how)] = value
-        asked = change.how == how or (change.how == "any" and how != "kept")
-        meanings[value] = Meaning("elsewhere" if asked else "selected", each)
-    was, now = (np.isin(classes, CLASSES_OF[change.cover]) for classes in (MOVE_FROM, MOVE_TO))
-    table[MOVE_IS_DOUBTFUL & now & ~was], table[MOVE_IS_DOUBTFUL & was & ~now] = CONTEXT + 3, CONTEXT + 4
-    meanings |= {CONTEXT + 3: Meaning("doubtful gain"), CONTEXT + 4: Meaning("doubtful loss")}
-    return looked_up(table, selector.maps.moves().values)
+        table[STATES[how]] = value
+        asked = STATES[how][0] in STATES[change.how]
+        meanings[value] = Meaning("elsewhere" if asked else "selected", Change(cover=change.cover, how=how))
+    return filled(selector.job.grid.shape, np.uint8, lambda rows: table.take(states(rows)))

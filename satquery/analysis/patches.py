@@ -20,7 +20,7 @@ class _Strip(NamedTuple):
     runs: np.ndarray  # the start, length and label of each stretch along a row
 
 
-class Patches:
+class PatchIndex:
     """Labelled strip by strip and joined at the seams, since one labelling of a whole tile takes 500 MB.
 
     Patches are numbered from 0, the largest first. `mask` may hold classes, with 0 for none.
@@ -93,7 +93,7 @@ class Patches:
 
 
 def _label(mask: np.ndarray, rows: slice, ground: Ground) -> _Strip:
-    runs = ground.runs(mask, rows)
+    runs = ground.runs(mask[rows], rows)
     held = np.flatnonzero(runs.value)
     start, length, row, column, value, hectares = (field[held] for field in runs)
     count, label = _touching(row * (mask.shape[1] + 1) + column, length, value, mask.shape[1] + 1)

@@ -1,10 +1,7 @@
 """Parts of the image, and the user's zones, as masks."""
 
-import re
 import threading
-import unicodedata
 from collections.abc import Iterable
-from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,16 +14,15 @@ from rasterio.features import rasterize
 from rasterio.transform import Affine
 from shapely.geometry.base import BaseGeometry
 
-from satquery.methods.scores import Cannot
+from satquery.errors import Cannot
 from satquery.query.model import PartName
+from satquery.query.names import find_zone
 from satquery.sources.grid import Grid
 from satquery.sources.vectors.outlines import polygons_in
 from satquery.sources.zones import Zones
 
 COMPASS, SIDES = ("north", "east", "south", "west"), ("top", "right", "bottom", "left")
 _STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))
-_GENERIC = re.compile(r"\b(?:the|zone|district|ward|county|region|area|reserve|parish|province|municipality)\b")
-_LISTED = 12
 _STENCIL_BYTES = 96 * 2**20  # zones that fill a whole tile take about 25 MB, and their vertices up to 48 MB
 Window = tuple[slice, slice]
 
@@ -67,18 +63,7 @@ class ZoneMasks:
         return self._attached().names
 
     def find(self, name: str) -> str:
-        """The attached zone that the name means, allowing for case, a word such as "district", or a slip."""
-        if self._zones is None:
-            raise Cannot(f"SatQuery does not know where “{name}” is. Attach a zones file that holds its boundary.")
-        names = self._zones.names
-        for key in (str, _plain, _bare):
-            if len(same := [each for each in names if key(each) == key(name)]) == 1:
-                return same[0]
-        alike = {_bare(each): each for each in names if re.findall(r"\d+", each) == re.findall(r"\d+", name)}
-        if len(close := get_close_matches(_bare(name), alike, cutoff=0.88)) == 1:
-            return alike[close[0]]
-        more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-        raise Cannot(f"No attached zone is named “{name}”. The zones are {', '.join(names[:_LISTED])}{more}.")
+        return find_zone(name, self.names())
 
     def cut(self, name: str) -> tuple[Window, np.ndarray] | None:
         """The zone's box on the grid and its mask within it; None if it lies outside."""
@@ -113,7 +98,7 @@ class ZoneMasks:
 
     def _attached(self) -> Zones:
         if self._zones is None:
-            raise Cannot("This asks about zones, and none are attached. Attach a zones file with their boundaries.")
+            raise Cannot("No zones are attached.")
         return self._zones
 
 
@@ -142,12 +127,3 @@ def _stencil(shape: BaseGeometry, size: tuple[int, int]) -> _Stencil:
     drawn = rasterize([outline], (bottom - top, right - left), transform=Affine.translation(left, top), dtype="uint8")
     bits = np.packbits(drawn, axis=1)
     return _Stencil(np.s_[top:bottom, left:right], bits, weight + bits.nbytes) if bits.any() else outside
-
-
-def _plain(name: str) -> str:
-    letters = (c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
-    return " ".join(re.findall(r"[^\W_]+", "".join(letters)))
-
-
-def _bare(name: str) -> str:
-    return "".join(_GENERIC.sub("", _plain(name)).split()) or _plain(name)

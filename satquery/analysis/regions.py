@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from satquery.analysis.patches import Patches
+from satquery.analysis.patches import PatchIndex
 from satquery.analysis.places import bearing
 from satquery.schemas import Region, Sensor
 from satquery.sources.grid import Grid
@@ -15,7 +15,7 @@ _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", 
 _SIDES = ("top", "top-right", "right", "bottom-right", "bottom", "bottom-left", "left", "top-left")
 
 
-def describe(patches: Patches, grid: Grid, labels: Sequence[str], sensors: Sequence[Sensor]) -> list[Region]:
+def describe(patches: PatchIndex, grid: Grid, labels: Sequence[str], sensors: Sequence[Sensor]) -> list[Region]:
     """The largest ones, one for each label."""
     if not (count := len(labels)):
         return []
@@ -35,7 +35,7 @@ def _known(rows: np.ndarray) -> list[list[float] | None]:
     return [row if known else None for row, known in zip(rows.tolist(), np.isfinite(rows).all(axis=1), strict=True)]
 
 
-def _inside(patches: Patches, count: int, width: int) -> np.ndarray:
+def _inside(patches: PatchIndex, count: int, width: int) -> np.ndarray:
     """A column and row in each: the middle of its longest stretch, or for the largest, a point far from any edge."""
     best = np.zeros(count, np.int64)
     for rows, start, length, patch in patches.runs(count):

@@ -1,25 +1,30 @@
 """From a tree of selections to a mask: set operations on the cached maps."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from satquery.analysis import codes
-from satquery.analysis.codes import CLOUD, MOVE_FROM, MOVE_IS_DOUBTFUL, MOVE_TO
+from satquery.analysis.class_maps import ClassMap, ClassMaps, signed_covers
+from satquery.analysis.codes import CLOUD
 from satquery.analysis.distance import within
 from satquery.analysis.finding import ReferenceUse
 from satquery.analysis.ground import Ground
-from satquery.analysis.maps import ClassMap, Map
-from satquery.analysis.patches import Patches
+from satquery.analysis.job import Job
+from satquery.analysis.maps import Map, any_change, data_map, index_map, mask_map, new_burn
+from satquery.analysis.patches import PatchIndex
 from satquery.analysis.places import part_mask
-from satquery.analysis.site import Site
-from satquery.analysis.usual import MapsWithReference
-from satquery.methods.land_cover import CLASSES_OF, RADAR_COVERS, RADAR_LAND
-from satquery.methods.scores import Cannot
+from satquery.analysis.teaching.covers import FIRST_OWN, NO_METHOD
+from satquery.dispatch.needs import RADAR_COVERS
+from satquery.dispatch.reference import is_steady
+from satquery.errors import Cannot
+from satquery.methods.classifier import RADAR_LAND
 from satquery.methods.windows import by_strip, filled, looked_up
 from satquery.query import model
+from satquery.query.covers import CLASSES_OF
 from satquery.query.model import (
     AllOf,
     AnyOf,
@@ -36,8 +41,7 @@ from satquery.query.model import (
     Thing,
     Zone,
 )
-from satquery.query.tasks import compares_dates
-from satquery.query.tree import conditions
+from satquery.query.tree import conditions, cover_in
 
 _VALUES = np.arange(256)
 _DEFINED = ("forest", "cropland")  # their caveats say what the method takes for them, which marks overrule
@@ -59,11 +63,8 @@ class Basis:
         self.opinion |= opinion
 
 
-def move_table(cover: CoverName, how: How) -> np.ndarray:
-    """Which codes of a map of moves are that change."""
-    was, now = (np.isin(classes, CLASSES_OF[cover]) for classes in (MOVE_FROM, MOVE_TO))
-    moved = {"lost": was & ~now, "gained": now & ~was, "any": was != now}
-    return was & now if how == "kept" else moved[how] & ~MOVE_IS_DOUBTFUL
+# A pixel's state is 2 if it had a cover on the earlier date, plus 1 if it has it on the later.
+STATES: dict[How, tuple[int, ...]] = {"gained": (1,), "lost": (2,), "kept": (3,), "any": (1, 2)}
 
 
 class Selector:
@@ -72,43 +73,38 @@ class Selector:
     So `prepare` comes first, for all of the query's selections. It keeps each one's mask as bits, and lets the maps go.
     """
 
-    def __init__(self, site: Site, query: Query) -> None:
-        self.site, self.basis = site, Basis()
-        seen = [each for each in query.selections() if getattr(each, "on", None) != "reference"]
-        covers = {name for each in seen for name in _covers_of(each)}
-        towns = bool(covers & {"built-up", "bare ground"}) or query.measure in ("covers", "transitions", "describe")
-        named = [*_signed(query.where, 1), *_signed(query.of, 1)]
-        leans = ((cover.name, way) for cover, way in named if cover.name in CLASSES_OF and cover in seen)
-        self.maps = MapsWithReference(site, None if compares_dates(query) else next(leans, None), towns=towns)
-        dry = {cover.on for cover, _ in named if cover.name not in ("water", "land")}
-        self._one_dry_date = len(dry) == 1 and query.measure != "net"
+    def __init__(self, job: Job, query: Query) -> None:
+        self.job, self.basis, self.class_maps, self._query = job, Basis(), ClassMaps(job, query), query
         self._clouds: tuple[Cover, ...] = ()  # those that are asked for, not negated
         self._hidden: np.ndarray | None = None  # as bits: the cloud that is counted
-        self.left_out = np.zeros(site.grid.shape, np.uint8)  # 0, CLOUD or NO_DATA
+        self.left_out = np.zeros(job.grid.shape, np.uint8)  # 0, CLOUD or NO_DATA
         self._bits: dict[Selection, np.ndarray] = {}
         self.taught: tuple[Selection, np.ndarray] | None = None  # the ground that marks have refitted, and its bits
         self._definitions: dict[str, CoverName] = {}  # caveats, each with the cover that it defines
 
     def warnings(self) -> list[str]:
         """Without the definitions that yes and no marks have overruled."""
-        refitted = {name for each in model.walk(self.taught[0] if self.taught else None) for name in _covers_of(each)}
+        refitted = set(filter(None, map(cover_in, model.walk(self.taught[0] if self.taught else None))))
         return [each for each in self.basis.warnings if self._definitions.get(each) not in refitted]
 
     def prepare(self, selections: Sequence[Selection | None]) -> None:
-        named = [each for selection in selections for each in _signed(selection, 1)]
+        named = [each for selection in selections for each in signed_covers(selection)]
         self._clouds = tuple(cover for cover, way in named if cover.name == "cloud" and way > 0)
         nodes = [each for selection in selections for each in model.walk(selection)]
         for each in nodes:
             if isinstance(each, Zone):
-                self._zone_names(each)  # a zone that is not there is said before any long work
-        for each in nodes:
+                self._zone_names(each)
+        # The pass that settles the earlier date classifies the later one too.
+        for each in sorted(
+            nodes, key=lambda each: isinstance(each, Cover) and self.job.view(each.on) != self.job.stack.views[0]
+        ):
             if isinstance(each, Cover | Change | Index | Thing) and each not in self._bits:
                 self._bits[each] = np.packbits(self._leaf(each), axis=1)
 
     def finish(self, on: str | None, *, counts_cloud: bool) -> None:
         """With `counts_cloud`, cloud that the query asks for is judged ground, though what lies under it is not."""
         if not self.basis.methods:
-            self._use(self.maps.data(on))
+            self._use(data_map(self.job, on))
         if counts_cloud and self._clouds:
             cloud = self._select(AnyOf(of=self._clouds)) & (self.left_out == CLOUD)
             self.left_out[cloud] = 0
@@ -119,7 +115,7 @@ class Selector:
 
     def mask(self, selection: Selection | None) -> np.ndarray:
         """A new array, false wherever the ground is not judged."""
-        mask = np.ones(self.site.grid.shape, bool) if selection is None else self._select(selection)
+        mask = np.ones(self.job.grid.shape, bool) if selection is None else self._select(selection)
         return np.greater(mask, self.left_out, out=mask)
 
     def extent(self, places: Selection | None) -> int:
@@ -128,22 +124,22 @@ class Selector:
 
     def classes(self, on: str | None, covers: Iterable[CoverName] = ()) -> ClassMap:
         """A date's classes, which must be able to tell these covers."""
-        found = self.maps.classes(on)
-        classifier, covers = found.classifier, list(covers)
+        found = self.class_maps.on(on)
+        card, covers = found.classifier.card, list(covers)
         overruled = set(_DEFINED).intersection(found.taught.covers if found.taught else ())
-        caveats = {cover: why for cover, why in classifier.caveats.items() if cover not in overruled}
+        caveats = {cover: why for cover, why in card.caveats.items() if cover not in overruled}
         self._definitions |= {why: cover for cover, why in caveats.items() if cover in _DEFINED}
         for cover in covers:
-            if cover in classifier.lacks:
-                raise Cannot(classifier.lacks[cover])
+            if cover in card.lacks:
+                raise card.lacks[cover]
             own = [caveats[cover]] if cover in caveats else []
-            method = classifier.methods.get(cover, classifier.method)
-            self.basis.add(method, [*own, *classifier.warnings], cover in classifier.guessed)
+            method = card.methods.get(cover, card.method)
+            self.basis.add(method, [*own, *card.warnings], cover in card.guessed)
         if not covers:
-            self.basis.add(classifier.method, [*caveats.values(), *classifier.warnings], bool(classifier.guessed))
-        if self.site.means_reference(on):
+            self.basis.add(card.method, [*caveats.values(), *card.warnings], bool(card.guessed))
+        if self.job.means_reference(on):
             self._note_reference("read")
-        elif set(covers or classifier.settled) & set(classifier.settled):
+        elif set(covers or card.from_reference) & set(card.from_reference):
             self._note_reference("settled")
         unseen = np.where(_VALUES >= CLOUD, _VALUES, 0).astype(np.uint8)
         if set(covers) - set(RADAR_COVERS):
@@ -151,14 +147,34 @@ class Selector:
         self._leave_out(lambda rows: unseen.take(found.values[rows]))
         return found
 
-    def moves(self, covers: Iterable[CoverName] = ()) -> np.ndarray:
+    def dates(self, covers: Iterable[CoverName] = ()) -> list[ClassMap]:
+        """The earlier date's classes, and the later's."""
         covers = list(covers)
-        for on in ("earlier", "later"):
-            self.classes(on, covers)
-        return self.maps.moves().values
+        return [self.classes(on, covers) for on in ("earlier", "later")]
+
+    def states(self, cover: CoverName) -> Callable[[slice], np.ndarray]:
+        """For some rows, each pixel's place in STATES."""
+        table, (was, now) = np.isin(_VALUES, CLASSES_OF[cover]).view(np.uint8), self._dates
+        return lambda rows: (2 * table).take(was.values[rows]) + table.take(now.values[rows])
+
+    @cached_property
+    def _dates(self) -> list[ClassMap]:
+        return [self.class_maps.on(on) for on in ("earlier", "later")]
+
+    def thing(self, thing: Thing) -> Map:
+        """A class of the user's own, or a model's opinion, or else what marks that say yes will find."""
+        marks = self.class_maps.marks
+        if own := marks.own_class(thing):
+            return _own_class(self.class_maps.on(thing.on), own)
+        try:
+            return mask_map(self.job, thing.words, thing.on, thing=True)
+        except Cannot as missing:
+            if not (thing == marks.ground and any(mark.label for mark in marks.verdicts)):
+                raise
+            return _own_class(self.class_maps.blank(self.job.view(thing.on), missing), thing.words)
 
     def index(self, name: str, on: str | None) -> np.ndarray:
-        found = self.maps.index(name, on)
+        found = index_map(self.job, name, on)
         self.basis.add(found.method, found.warnings, found.opinion)
 
         def unseen(rows: slice) -> np.ndarray:
@@ -169,17 +185,17 @@ class Selector:
         return found.values
 
     def _select(self, selection: Selection, negated: bool = False) -> np.ndarray:
-        site = self.site
+        job = self.job
         if self.taught and set(conditions(self.taught[0])) <= set(conditions(selection)):
-            mask = np.unpackbits(self.taught[1], axis=1, count=site.grid.width).view(bool)
+            mask = np.unpackbits(self.taught[1], axis=1, count=job.grid.width).view(bool)
             for each in set(conditions(selection)) - set(conditions(self.taught[0])):
                 mask &= self._select(each, negated)
             return mask
         match selection:
             case Part(name=name):
-                return part_mask(name, site.grid)
+                return part_mask(name, job.grid)
             case Zone():
-                return site.zones.mask(self._zone_names(selection))
+                return job.zones.mask(self._zone_names(selection))
             case Not(of=inner):
                 mask = self._select(inner, not negated)
                 return np.logical_not(mask, out=mask)
@@ -190,35 +206,33 @@ class Selector:
                     join(mask, self._select(each, negated), out=mask)
                 return mask
             case Near(to=inner, metres=metres):
-                if not site.ground.scaled:
-                    raise Cannot("A distance needs a scale, and this image has none. Supply a georeferenced image.")
-                return within(self.mask(inner), metres, site.grid)
+                return within(self.mask(inner), metres, job.grid)
             case model.Patches(of=inner):
-                return chosen_patches(self.mask(inner), selection, site.ground)
+                return chosen_patches(self.mask(inner), selection, job.stack.ground)
         bits = self._bits[selection]
         if self._hidden is not None and not (isinstance(selection, Cover) and selection.name == "cloud"):
             # Ground under cloud is neither water nor not water.
             bits = bits | self._hidden if negated else bits & ~self._hidden
-        return np.unpackbits(bits, axis=1, count=site.grid.width).view(bool)
+        return np.unpackbits(bits, axis=1, count=job.grid.width).view(bool)
 
     def _zone_names(self, zone: Zone) -> list[str]:
-        zones = self.site.zones
+        zones = self.job.zones
         if zone.name is None:
             return list(zones.names())
         name = zones.find(zone.name)
         if (cut := zones.cut(name)) is None:
-            raise Cannot(f"The zone “{name}” lies outside the image. Supply an image that covers it.")
+            raise Cannot(f"The zone “{name}” holds no pixel of the image.", "Supply a sharper image that covers it.")
         if (inside := np.count_nonzero(cut[1]) / zones.whole_pixels(name)) < 0.9 and zones.overhangs(name):
             self.basis.warnings[f"Only {inside:.0%} of the zone “{name}” lies within the image."] = None
         return [name]
 
     def _leaf(self, leaf: Cover | Change | Index | Thing) -> np.ndarray:
-        maps = self.maps
+        job = self.job
         match leaf:
-            case Thing(words=words, on=on):
-                return looked_up(_MARKED, self._use(maps.seen(words, on, thing=True)))
+            case Thing():
+                return looked_up(_MARKED, self._use(self.thing(leaf)))
             case Cover(name="cloud" | "burn scar" as name, on=on):
-                return looked_up(_MARKED, self._use(maps.seen(name, on)))
+                return looked_up(_MARKED, self._use(mask_map(job, name, on)))
             case Cover(name=name, on=on) if self._is_left_to_reference(leaf):
                 self._note_reference("for radar")
                 mask = self._leaf(Cover(name=name, on="reference"))
@@ -231,29 +245,31 @@ class Selector:
                 values = self.index(name, on)
                 return filled(values.shape, np.bool_, lambda rows: (values[rows] > low) & (values[rows] < high))
             case Change(cover=None, how=how):
-                return looked_up(_VALUES == 0 if how == "kept" else _MARKED, self._use(maps.any_change()))
+                return looked_up(_VALUES == 0 if how == "kept" else _MARKED, self._use(any_change(job, job.stack)))
             case Change(cover="burn scar", how="gained" | "any"):
-                return looked_up(_MARKED, self._use(maps.new_burn()))
+                return looked_up(_MARKED, self._use(new_burn(job)))
             case Change(cover="cloud" | "burn scar" as name, how=how):
                 was, now = (self._leaf(Cover(name=name, on=on)) for on in ("earlier", "later"))
                 return {"lost": np.greater, "gained": np.less, "kept": np.logical_and, "any": np.not_equal}[how](
                     was, now
                 )
         assert isinstance(leaf, Change) and leaf.cover
-        return looked_up(move_table(leaf.cover, leaf.how), self.moves([leaf.cover]))
+        self.dates([leaf.cover])
+        table, states = np.isin(range(4), STATES[leaf.how]), self.states(leaf.cover)
+        return filled(job.grid.shape, np.bool_, lambda rows: table.take(states(rows)))
 
     def _is_left_to_reference(self, cover: Cover) -> bool:
-        """A cover that radar cannot tell. Never on two dates: one map would show that nothing had changed."""
-        if self.site.reference is None or not (cover.on == "earlier" or self._one_dry_date):
+        """A cover that radar cannot tell."""
+        if self.job.inputs.reference is None or not is_steady(self._query, cover.on):
             return False
-        classifier = self.maps.classes(cover.on).classifier
-        return classifier.scale == "radar" and cover.name in classifier.lacks
+        card = self.class_maps.on(cover.on).classifier.card
+        return card.kind == "radar" and cover.name in card.lacks
 
     def _note_reference(self, role: Literal["read", "for radar", "settled"]) -> None:
         use = self.basis.reference
         if not use.roles:
-            usual = self.maps.classes("reference").values
-            use.covered = sum(by_strip(usual.shape, lambda rows: np.count_nonzero(usual[rows] < CLOUD))) / usual.size
+            mapped = self.class_maps.on("reference").values
+            use.covered = sum(by_strip(mapped.shape, lambda rows: np.count_nonzero(mapped[rows] < CLOUD))) / mapped.size
         if not use.covered and role != "settled":
             raise Cannot("The reference map has no known class on the image's ground. Supply one that covers it.")
         use.roles.add(role)
@@ -269,11 +285,10 @@ class Selector:
 
 
 def chosen_patches(mask: np.ndarray, wanted: model.Patches, ground: Ground) -> np.ndarray:
-    patches = Patches(mask, ground)
+    patches = PatchIndex(mask, ground)
     fits = np.ones(patches.count, bool)
     if wanted.over_ha is not None or wanted.under_ha is not None:
-        if patches.hectares is None:
-            raise Cannot("A size in hectares needs a scale, and this image has none. Supply a georeferenced image.")
+        assert patches.hectares is not None
         fits = (patches.hectares > (wanted.over_ha or 0)) & (
             patches.hectares < (np.inf if wanted.under_ha is None else wanted.under_ha)
         )
@@ -283,16 +298,10 @@ def chosen_patches(mask: np.ndarray, wanted: model.Patches, ground: Ground) -> n
     return patches.painted(fits)
 
 
-def _covers_of(selection: Selection) -> list[CoverName]:
-    name = (
-        selection.name if isinstance(selection, Cover) else selection.cover if isinstance(selection, Change) else None
-    )
-    return [name] if name else []
-
-
-def _signed(selection: Selection | None, way: int) -> Iterator[tuple[Cover, int]]:
-    """Each cover, with -1 if it is negated."""
-    if isinstance(selection, Cover):
-        yield selection, way
-    for inner in model.children(selection) if selection else ():
-        yield from _signed(inner, -way if isinstance(selection, Not) else way)
+def _own_class(found: ClassMap, name: str) -> Map:
+    table = np.where(_VALUES >= CLOUD, _VALUES, 0).astype(np.uint8)
+    if name in found.own:
+        table[FIRST_OWN + found.own.index(name)] = 1
+    elif found.taught:
+        raise Cannot(f"Every mark of “{name}” is under cloud or has no data.", "Mark it where it can be seen.")
+    return Map(looked_up(table, found.every), NO_METHOD)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from satquery.analysis.class_maps import ClassMap
 from satquery.analysis.codes import CLOUD
 from satquery.analysis.layer import OPTICAL, RADAR, Seen
-from satquery.analysis.maps import ClassMap
 from satquery.analysis.selection import Selector
 from satquery.methods import fusion
-from satquery.methods.land_cover import BUILT, WATER
+from satquery.methods.classifier import BUILT, WATER
 from satquery.methods.windows import by_strip
 from satquery.query.model import AllOf, AnyOf, Change, Cover, Index, Patches, Query, Selection, Thing, walk
 
@@ -15,25 +15,25 @@ _Leaf = Cover | Change | Index | Thing
 
 
 def seen_with(selector: Selector, query: Query) -> Seen:
-    site = selector.site
+    job = selector.job
     leaves = _found(query.where) or [each for each in walk(query.where) if isinstance(each, _Leaf)]
     ons = [query.index.on] if query.index else []
-    blends = site.fusing and query.on is None and query.measure in ("covers", "describe") and not ons
+    blends = job.fusing and query.on is None and query.reducer.reads == "classes" and not ons
     for leaf in leaves:
         cover = isinstance(leaf, Cover) and leaf.on is None and leaf.name not in ("cloud", "burn scar")
-        if site.fusing and (cover or (site.against_reference and isinstance(leaf, Change))):
+        if job.fusing and (cover or (job.against_reference and isinstance(leaf, Change))):
             blends = True
         else:
             ons.append("difference" if isinstance(leaf, Change) else leaf.on)
-    if query.measure == "transitions" or "difference" in ons:
-        views, blends = site.views, False
+    if query.reducer.reads == "transitions" or "difference" in ons:
+        views, blends = job.stack.views, False
     else:
-        views = [site.view(on) for on in ons or ([] if blends else [query.on]) if on != "reference"]
-    kinds = {"sar" if view.scene is site.radar else view.scene.asset.modality for view in views}
+        views = [job.view(on) for on in ons or ([] if blends else [query.on]) if on != "reference"]
+    kinds = {"sar" if view.scene is job.radar else view.scene.asset.modality for view in views}
     flags = OPTICAL * ("optical" in kinds) | RADAR * ("sar" in kinds)
     if not blends:
         return flags
-    fused = selector.maps.classes(None)
+    fused = selector.class_maps.on(None)
     # Radar has a say in water and built-up land, and elsewhere only where the optical image is blind.
     table = np.full((256, len(fusion.SEEN_BY)), OPTICAL, np.uint8)
     table[[WATER, BUILT], fusion.BOTH], table[[WATER, BUILT], fusion.RADAR_ONLY] = OPTICAL | RADAR, RADAR

@@ -19,8 +19,7 @@ from satquery.analysis.codes import NO_DATA
 from satquery.analysis.ground import Ground
 from satquery.analysis.painting import shown_for
 from satquery.analysis.places import ZoneMasks, part_mask
-from satquery.errors import SatQueryError
-from satquery.methods.scores import Cannot
+from satquery.errors import Cannot, SatQueryError
 from satquery.methods.windows import filled, strips
 from satquery.present.exports.geopackage import read_zones
 from satquery.query.model import AllOf, AnyOf, Change, Not, Part, Selection, Zone

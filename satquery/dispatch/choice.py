@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from satquery.config import Limits
 from satquery.dispatch.about import answer_capability_question
 from satquery.dispatch.capabilities import ABILITIES, NEEDS, TITLES, images_needed
+from satquery.dispatch.images import is_one_observation
 from satquery.dispatch.reference import against_reference, with_reference
 from satquery.dispatch.stand_ins import as_change, seen_on_one_image
 from satquery.labels import Capability, Relation, Task, Wanted
@@ -100,11 +101,16 @@ def dispatch(
             return refuse(rule, f"{cause}, so there is no shared ground to compare.", supply)
         if rule == "pair_is_cross_modal":
             remedy = "Attach two dates from the same kind of sensor."
-            return run("optical_sar", rule, f"{cause}; what each sensor sees is mapped instead.", remedy)
+            instead = (
+                "what they show together is mapped"
+                if is_one_observation(pair)
+                else "the water that each one sees is compared"
+            )
+            return run("optical_sar", rule, f"{cause}; {instead} instead.", remedy)
         remedy = _remedy(wanted, assets, map_helps=bool(query and against_reference(query)))
         return run("vqa", rule, f"{cause}; the question is answered from one image instead.", remedy)
     if query and reference and wanted != "caption" and with_reference(query, assets, pair, reference):
-        return run(wanted, "as_asked", "It runs as asked, with the reference map as the ground's usual state.")
+        return run(wanted, "as_asked", "The reference map stands for the earlier date, as the ground's usual state.")
 
     known = all(asset.modality in _KIND for asset in assets)
     # A question that singles out one image has settled the matter itself.

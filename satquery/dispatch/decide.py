@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from satquery.config import Config, DispatchSettings
 from satquery.dispatch.choice import dispatch, wanted_by
 from satquery.dispatch.planner import make_plan
+from satquery.dispatch.stand_ins import why_it_stands_in
 from satquery.labels import Capability, Wanted
 from satquery.query.model import Query
 from satquery.schemas import Asset, Decision, Dispatch, Pair, Reading
@@ -28,6 +29,8 @@ def decide(
     chosen = dispatch(reading, first, assets, pair, settings.capabilities, force_task, config.limits, reference=usual)
     plan = make_plan(reading, queries, assets, pair, chosen, settings, forced=force_task is not None, reference=usual)
     query = plan.steps[0].query if plan.steps else first
+    if chosen.rule == "as_asked" and plan.steps and (why := why_it_stands_in(plan.steps[0], forced=bool(force_task))):
+        chosen = chosen.model_copy(update={"reason": why})
     return Decision(
         question=question,
         reading=reading,
@@ -63,8 +66,11 @@ def by_image_count(decision: Decision, settings: DispatchSettings, force_task: C
         assets.append(assets[0].model_copy(update={"modality": other} if fusion else {}))
     pair = decision.pair or Pair(relation="cross_modal" if fusion else "temporal")
     query = asked_in(decision)
+    words_unread = decision.dispatch.rule == "unread_words"  # which no image would mend
     return [
-        dispatch(
+        decision.dispatch
+        if count == len(decision.assets) or (count and words_unread)
+        else dispatch(
             decision.reading,
             query,
             assets[:count],

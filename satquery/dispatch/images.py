@@ -2,10 +2,19 @@
 
 from collections.abc import Sequence
 
-from satquery.query.images import NEAR_DAYS, date_parts, days_from, falls_on
+from satquery.errors import Cannot
+from satquery.query.images import NAMES, NEAR_DAYS, date_parts, days_from, falls_on
 from satquery.query.model import Query
 from satquery.query.tree import images_named
 from satquery.schemas import Asset, Pair
+
+DEFAULT = "default"  # the image of a selection that names none
+ONE_OBSERVATION_DAYS = 3
+
+
+def is_one_observation(pair: Pair | None) -> bool:
+    """An optical and a radar image that are undated, or within a few days, show one state of the ground."""
+    return bool(pair and pair.relation == "cross_modal" and (pair.days_apart or 0) <= ONE_OBSERVATION_DAYS)
 
 
 def radar_index(assets: Sequence[Asset]) -> int | None:
@@ -17,7 +26,7 @@ def radar_index(assets: Sequence[Asset]) -> int | None:
 
 
 def earlier_index(assets: Sequence[Asset], pair: Pair) -> int:
-    """Without dates, the usual case is an optical image from before, and radar through the storm's cloud."""
+    """Of two sensors on one day, or undated, the optical image is called the earlier."""
     radar = radar_index(assets) if pair.relation == "cross_modal" and not pair.days_apart else None
     return pair.before if radar is None else 1 - radar
 
@@ -60,3 +69,42 @@ def pick_image(query: Query | None, assets: Sequence[Asset], pair: Pair) -> tupl
         return kinds.index("optical"), "it is the optical one"
     dated = all(asset.date for asset in assets)
     return 1 - pair.before, "it is the later one" if dated else "it is taken to be the later one"
+
+
+def bind(query: Query, assets: Sequence[Asset], pair: Pair | None, indices: Sequence[int]) -> dict[str, int]:
+    """The image that each `on` means in a step on these images. One that means none is left out."""
+    found = {on: find_image(on, assets, pair) for on in (*NAMES, *images_named(query))}
+    default = pick_image(None, assets, pair)[0] if pair and len(indices) > 1 else indices[0]
+    return {on: index for on, index in found.items() if index is not None} | {DEFAULT: default}
+
+
+def require_dates(dates: Sequence[str], assets: Sequence[Asset]) -> None:
+    """A change between other dates than the images' is not the one that was asked for."""
+    dated = sorted(assets, key=lambda asset: asset.date or "")
+    for place, date in enumerate(sorted(dates) if all(asset.date for asset in assets) else ()):
+        near = dated[place : place + 1] if len(dates) == len(dated) else dated  # one pass is not near both
+        if not any(falls_on(each.date or "", date) for each in dated) and not any(
+            stands_for(each, date) for each in near
+        ):
+            raise missing_image(date, assets)
+
+
+def missing_image(on: str, assets: Sequence[Asset]) -> Cannot:
+    dates = [asset.date for asset in assets]
+    if on == "reference":
+        return Cannot(
+            "This asks about a reference map, and none is attached.",
+            "Attach one, such as ESA WorldCover (reference= in Python, --reference on the command line), or ask about "
+            "an image.",
+        )
+    if not date_parts(on):
+        return Cannot(f"This asks about the {on} image, and none is attached.", "Attach it.")
+    named = on.removeprefix("--")
+    if not all(dates):
+        return Cannot(f"It is not known which image is from {named}.", "Give each image its date.")
+    held = " and ".join(map(str, dates))
+    if all(falls_on(date or "", on) for date in dates):
+        return Cannot(
+            f"Both images are from {named} ({held}).", "Name one by its full date, or as the earlier or later."
+        )
+    return Cannot(f"No attached image is from {named}, only from {held}.", "Attach one from that date.")

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 from satquery.config import DispatchSettings
 from satquery.dispatch.capabilities import ABILITIES, NEEDS, TITLES, images_needed
 from satquery.dispatch.choice import obstacle, wanted_on
-from satquery.dispatch.images import pick_image
+from satquery.dispatch.images import bind, pick_image
 from satquery.dispatch.reference import with_reference
 from satquery.dispatch.stand_ins import fitted
 from satquery.labels import Capability
@@ -85,6 +85,7 @@ def make_plan(
                     required=not steps,
                     query=query,
                     asked=asked,
+                    images=bind(query, assets, pair, indices),
                 )
             )
 

@@ -2,23 +2,31 @@
 
 from collections.abc import Sequence
 
+from satquery.dispatch.images import is_one_observation
+from satquery.query.covers import MASKS
 from satquery.query.model import Change, Cover, Query, Selection
 from satquery.query.tasks import compares_dates
-from satquery.query.tree import changed, images_named, rewritten, with_image
-from satquery.schemas import Asset, Pair
+from satquery.query.tree import changed, images_named, is_about_change, rewritten, with_image
+from satquery.schemas import Asset, Pair, Step
 
-_UNMAPPED = ("cloud", "burn scar")
 _MOVED: dict[str | None, str | None] = {"earlier": "reference", "later": None}
 
 
-def is_one_date(assets: Sequence[Asset], pair: Pair | None) -> bool:
-    """One image, or what two sensors saw on one day."""
-    return len(assets) == 1 or bool(pair and pair.relation == "cross_modal" and pair.days_apart == 0)
+def runs_against_reference(step: Step, pair: Pair | None) -> bool:
+    """Whether its changes are those from the reference map, if one is attached, to the imagery."""
+    fused = step.capability == "optical_sar" and is_one_observation(pair)
+    return bool((len(step.asset_indices) == 1 or fused) and step.query and is_about_change(step.query))
+
+
+def is_steady(query: Query, on: str | None) -> bool:
+    """Whether a dry cover is asked of one date alone. On two, the one map would show that nothing had changed."""
+    dry = {each.on for each in query.selections() if isinstance(each, Cover) and each.name not in ("water", "land")}
+    return on == "earlier" or (len(dry) == 1 and not query.reducer.two_dates)
 
 
 def with_reference(query: Query, assets: Sequence[Asset], pair: Pair | None, attached: bool) -> Query | None:
     """The query as it runs against the reference map, if it does. One that names a missing map is told so."""
-    fits = is_one_date(assets, pair) and (pair is None or compares_dates(query))
+    fits = len(assets) == 1 or (is_one_observation(pair) and compares_dates(query))
     return against_reference(query) if fits and (attached or "reference" in images_named(query)) else None
 
 
@@ -33,7 +41,7 @@ def against_reference(query: Query) -> Query | None:
     query = with_image(query)
     grounds = [each for each in query.selections() if hasattr(each, "on") or isinstance(each, Change)]
     changes = [each for each in grounds if isinstance(each, Change)]
-    if query.measure == "net":
+    if query.reducer.two_dates:
         changes += [Change(cover=each.name) for each in grounds if isinstance(each, Cover)]
     of_water = changes and all(each.cover in ("water", "land") for each in changes)
     if (
@@ -67,4 +75,4 @@ def _is_told(ground: Selection) -> bool:
     if isinstance(ground, Change):
         # Any other cover differs between a map and an image mostly by the season and the method.
         return ground.cover in ("water", "land") or (ground.cover == "forest" and ground.how in ("lost", "kept"))
-    return getattr(ground, "on", None) != "earlier" or (isinstance(ground, Cover) and ground.name not in _UNMAPPED)
+    return getattr(ground, "on", None) != "earlier" or (isinstance(ground, Cover) and ground.name not in MASKS)

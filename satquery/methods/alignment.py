@@ -6,7 +6,8 @@ import numpy as np
 from scipy import ndimage
 from skimage.registration import phase_cross_correlation
 
-from satquery.methods.scores import Cannot, smooth
+from satquery.errors import Cannot
+from satquery.methods.scores import smooth
 from satquery.methods.windows import samples
 from satquery.sources.cores import on_two_cores, one_blas_thread
 from satquery.sources.grid import Grid

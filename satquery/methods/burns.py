@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from satquery.dispatch.needs import BURN_BANDS
 from satquery.methods.alignment import Aligned
 from satquery.methods.clouds import with_cloud_bands
-from satquery.methods.indices import INDEX_STEP, index, require_bands
+from satquery.methods.indices import INDEX_STEP, index
 from satquery.methods.scores import Evidence, Scores
 from satquery.methods.shadows import cloud_or_shadow
-from satquery.methods.spectral import CORE_BANDS, UNCALIBRATED, snow_score, water_score
+from satquery.methods.spectral import UNCALIBRATED, snow_score, water_score
 from satquery.sources.grid import Grid
 from satquery.sources.scene import Pixels, Scene
 
@@ -15,7 +16,6 @@ SEVERITIES = ("low", "moderate-low", "moderate-high", "high")
 FROM_DNBR = (0.1, 0.27, 0.44, 0.66)  # as the USGS proposes them
 # Drying grass and a change of season reach the low range too, so a burn scar is counted from the next.
 LOW, BURNT = FROM_DNBR[:2]
-_BANDS = (*CORE_BANDS, "swir22")
 
 
 def severity(fall: np.ndarray) -> np.ndarray:
@@ -25,7 +25,6 @@ def severity(fall: np.ndarray) -> np.ndarray:
 
 def burn_scar_evidence(scene: Scene) -> Evidence:
     """Ground that looks charred on one image."""
-    require_bands(scene, _BANDS, "Measuring a burn scar")
     calibrated = scene.overview.units == "reflectance"
 
     def scores(window: Grid) -> Scores:
@@ -41,8 +40,6 @@ def burn_scar_evidence(scene: Scene) -> Evidence:
 
 def new_burn_evidence(pair: Aligned) -> Evidence:
     views = pair.before, pair.after
-    for view in views:
-        require_bands(view.scene, _BANDS, "Measuring a burn scar")
     calibrated = all(view.scene.overview.units == "reflectance" for view in views)
 
     def scores(window: Grid) -> Scores:
@@ -72,5 +69,5 @@ def _charred(was: Pixels, now: Pixels) -> np.ndarray:
 
 def _read(scene: Scene, window: Grid) -> tuple[Pixels, np.ndarray, np.ndarray]:
     """With where they are dry land, so that a flood is no fire, and where they are hidden."""
-    pixels = scene.read(window, with_cloud_bands(scene, _BANDS))
+    pixels = scene.read(window, with_cloud_bands(scene, BURN_BANDS))
     return pixels, (water_score(scene, pixels) < 0) & (snow_score(pixels) < 0), cloud_or_shadow(scene, pixels)

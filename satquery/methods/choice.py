@@ -1,26 +1,28 @@
 """The best method that the images allow: a measurement if possible, else a model's opinion."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from satquery.dispatch import needs
+from satquery.dispatch.needs import is_multispectral
+from satquery.errors import Cannot
 from satquery.methods.alignment import Aligned
 from satquery.methods.burns import burn_scar_evidence, new_burn_evidence
-from satquery.methods.clouds import can_see_cloud, with_cloud_bands
-from satquery.methods.indices import INDICES, index, require_bands
+from satquery.methods.classifier import Classifier
+from satquery.methods.clouds import with_cloud_bands
+from satquery.methods.indices import index
 from satquery.methods.irmad import irmad_evidence
-from satquery.methods.land_cover import Classifier
 from satquery.methods.log_ratio import log_ratio_evidence
-from satquery.methods.radar import radar_classifier
-from satquery.methods.scores import Cannot, Evidence, Scores
+from satquery.methods.radar import RadarRules
+from satquery.methods.scores import Evidence, Scores
 from satquery.methods.shadows import cloud_or_shadow
-from satquery.methods.spectral import UNCALIBRATED, cloud_evidence, is_multispectral, spectral_classifier
+from satquery.methods.spectral import UNCALIBRATED, SpectralRules, cloud_evidence
 from satquery.methods.vision.models import Vision
-from satquery.methods.vision.opinions import change_opinion, ground_opinion, opinion_classifier, thing_opinion
-from satquery.methods.vision.sizes import require_detail
+from satquery.methods.vision.opinions import Opinion, change_opinion, ground_opinion, thing_opinion
 from satquery.progress import Progress
+from satquery.query.indices import INDICES
 from satquery.sources.grid import Grid
 from satquery.sources.scene import Scene
 
@@ -30,10 +32,8 @@ INDEX_CHANGE = 0.2
 
 
 def classifier_for(scene: Scene, vision: Vision, progress: Progress, *, radar: bool) -> Classifier:
-    require_imagery(scene)
-    if radar:
-        return radar_classifier(scene)
-    return spectral_classifier(scene) if is_multispectral(scene) else opinion_classifier(scene, vision, progress)
+    kind = needs.classifier_kind(scene, radar=radar)
+    return Opinion(scene, vision, progress) if kind == "opinion" else (RadarRules if radar else SpectralRules)(scene)
 
 
 def shows_roofs(scene: Scene, vision: Vision) -> bool:
@@ -41,27 +41,18 @@ def shows_roofs(scene: Scene, vision: Vision) -> bool:
     return vision.settings.enabled and is_multispectral(scene) and (scene.asset.pixel_size_m or 10) < _ROOFS_M
 
 
-def roofs_for(scene: Scene, vision: Vision, progress: Progress) -> Evidence:
-    return ground_opinion(scene, "built-up", vision, progress)
-
-
 def cloud_for(scene: Scene, vision: Vision, progress: Progress) -> Evidence:
-    require_optical(scene, "Radar sees through cloud, so it shows none.")
-    if can_see_cloud(scene.overview):
-        return cloud_evidence(scene)
-    if is_multispectral(scene):
-        raise Cannot("Measuring cloud needs calibrated blue, green and red bands, or the product's cloud mask.")
-    return ground_opinion(scene, "cloud", vision, progress)
+    needs.require_cloud(scene, vision.settings)
+    return cloud_evidence(scene) if needs.shows_cloud(scene) else ground_opinion(scene, "cloud", vision, progress)
 
 
 def burn_scar_for(scene: Scene, vision: Vision, progress: Progress) -> Evidence:
-    require_optical(scene, "Radar shows water and built-up land, not a burn scar.")
+    needs.require_burn_scar(scene, vision.settings)
     return burn_scar_evidence(scene) if is_multispectral(scene) else thing_opinion(scene, "burn scar", vision, progress)
 
 
 def thing_for(scene: Scene, words: str, vision: Vision, progress: Progress) -> Evidence:
-    require_optical(scene)
-    require_detail(words, scene.asset.pixel_size_m)
+    needs.require_thing(scene, words, vision.settings)
     return thing_opinion(scene, words, vision, progress)
 
 
@@ -69,7 +60,6 @@ def index_for(scene: Scene, name: str | None) -> Evidence:
     """Scores are the index's own values. With no name, the scene must be an index file."""
     if name is not None and scene.asset.units != "index":
         bands = INDICES[name]
-        require_bands(scene, bands, name.upper())
 
         def computed(window: Grid) -> Scores:
             pixels = scene.read(window, with_cloud_bands(scene, bands))
@@ -82,10 +72,7 @@ def index_for(scene: Scene, name: str | None) -> Evidence:
         pixels = scene.read(window)
         return Scores(pixels.data[0], pixels.valid, pixels.cloud)
 
-    held = [word for label in scene.labels for word in re.findall("[a-z]+", label.lower()) if word in INDICES]
-    if name and held and name not in held:
-        raise Cannot(f"This file holds {held[0].upper()}, not {name.upper()}. Supply the bands, or that index.")
-    assumed = [f"The file is taken to be {name.upper()}."] if name and not held else []
+    assumed = [f"The file is taken to be {name.upper()}."] if name and not needs.stored_indices(scene) else []
     return Evidence(stored, "the file's own values", assumed)
 
 
@@ -93,8 +80,6 @@ def change_for(pair: Aligned, vision: Vision, progress: Progress) -> Evidence:
     """Any change, of whatever kind."""
     scenes = pair.before.scene, pair.after.scene
     assets = [scene.asset for scene in scenes]
-    if {asset.modality for asset in assets} == {"optical", "sar"}:
-        raise Cannot("An optical and a radar image can be compared only for water and built-up land. Name one.")
     if all(asset.units == "index" for asset in assets):
         return _index_change(pair)
     if any(asset.units == "classes" for asset in assets):
@@ -122,17 +107,6 @@ def new_burn_for(pair: Aligned, vision: Vision, progress: Progress) -> Evidence:
     return new_burn_evidence(pair)
 
 
-def require_imagery(scene: Scene) -> None:
-    if scene.asset.modality == "other":
-        raise Cannot("This is a class map or an index, not imagery. Supply the optical or radar image itself.")
-
-
-def require_optical(scene: Scene, why: str = "The vision models do not understand radar.") -> None:
-    require_imagery(scene)
-    if scene.asset.modality == "sar":
-        raise Cannot(f"{why} Supply an optical image, or ask about water or built-up land.")
-
-
 def _compared(
     pair: Aligned,
     dates: list[Evidence],
@@ -157,7 +131,5 @@ def _index_change(pair: Aligned) -> Evidence:
 
 def _class_change(pair: Aligned) -> Evidence:
     scenes = pair.before.scene, pair.after.scene
-    if any(scene.asset.units != "classes" for scene in scenes):
-        raise Cannot("One image is a class map and the other is not. Supply two of the same kind.")
     scores = _compared(pair, [index_for(s, None) for s in scenes], lambda was, now: np.where(was == now, -2, 2))
     return Evidence(scores, "pixels whose class differs", ["Both maps are taken to number their classes alike."])

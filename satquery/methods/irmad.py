@@ -7,13 +7,14 @@ import numpy as np
 from scipy import linalg, special
 from skimage.filters import threshold_otsu
 
+from satquery.dispatch.needs import CORE_BANDS, common_bands
+from satquery.errors import Cannot
 from satquery.methods.alignment import Aligned
 from satquery.methods.clouds import can_see_cloud
 from satquery.methods.indices import index
-from satquery.methods.scores import Cannot, Evidence, Scores, smooth
+from satquery.methods.scores import Evidence, Scores, smooth
 from satquery.methods.seasons import OPEN, WET, Season, covers, season_of
 from satquery.methods.shadows import cloud_or_shadow
-from satquery.methods.spectral import CORE_BANDS
 from satquery.methods.water import doubts_about_water
 from satquery.methods.windows import PIECE, pieces, samples
 from satquery.sources.cores import on_two_cores, one_blas_thread
@@ -22,7 +23,7 @@ from satquery.sources.scene import Pixels
 
 KINDS = ("other change", "new water", "water lost", "vegetation lost", "vegetation gained")
 NOTHING_SHARED = "The two images have no clear pixels in common. Supply a pair with less cloud or more overlap."
-_SURFACE_BANDS = ("blue", "green", "red", "nir", "swir16", "swir22")
+
 _NOISE_FLOOR = 0.015  # of the mean brightness: keeps rounding and compression from counting as change
 _SMOOTHING = 0.7
 _SLIP = 0.5  # pixels that two registered images may still be out by
@@ -146,7 +147,7 @@ class _Judge:
 
 @one_blas_thread()
 def irmad_evidence(pair: Aligned) -> Evidence:
-    bands, views = _common_bands(pair), (pair.before, pair.after)
+    bands, views = common_bands(pair.before.scene, pair.after.scene), (pair.before, pair.after)
     calibrated = all(view.scene.overview.units == "reflectance" for view in views)
     spectral = set(CORE_BANDS) <= set(bands or ())
     named = calibrated and spectral
@@ -221,19 +222,6 @@ def _drastic(before: Pixels, after: Pixels) -> np.ndarray:
 def _brightness_moved(before: Pixels, after: Pixels) -> np.ndarray:
     """Without this, near-black pixels would be drastic, since their indices are noise."""
     return np.maximum(*(np.abs(after.band(band) - before.band(band)) for band in ("red", "nir")))[0] > 0.08
-
-
-def _common_bands(pair: Aligned) -> list[str] | None:
-    """None stands for every band, in order."""
-    before, after = pair.before.scene, pair.after.scene
-    surface = [band for band in _SURFACE_BANDS if before.has(band) and after.has(band)]
-    if len(surface) >= 3:
-        return surface
-    if named := [band for band in before.bands if band in after.bands and band != "unknown"]:
-        return named
-    if len(before.bands) == len(after.bands):
-        return None
-    raise Cannot("The two images have no band in common. Supply two of the same kind, or correct their band names.")
 
 
 def _fit(stacked: np.ndarray, calibrated: bool) -> _Transform:

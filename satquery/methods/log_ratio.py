@@ -4,10 +4,11 @@ import numpy as np
 from scipy.stats import median_abs_deviation
 from skimage.filters import threshold_otsu
 
+from satquery.errors import Cannot
 from satquery.methods.alignment import Aligned, View
 from satquery.methods.irmad import NOTHING_SHARED
 from satquery.methods.radar import radar_bands
-from satquery.methods.scores import Cannot, Evidence, Scores, near_a_core, smooth
+from satquery.methods.scores import Evidence, Scores, near_a_core, smooth
 from satquery.methods.windows import samples
 from satquery.sources.grid import Grid
 

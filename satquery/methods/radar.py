@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from skimage.filters import threshold_otsu
 
-from satquery.methods.land_cover import CLASSES_OF, NO, RADAR_COVERS, RADAR_LAND, Classifier, Splits
-from satquery.methods.scores import Cannot, Evidence, Scores, near_a_core, smooth
+from satquery.dispatch.needs import covers_lacking
+from satquery.errors import Cannot
+from satquery.methods.classifier import BUILT, RADAR_LAND, WATER, Card, Prediction, tree_logits
+from satquery.methods.scores import Evidence, Scores, near_a_core, smooth
 from satquery.methods.windows import samples
-from satquery.query.model import CoverName
 from satquery.sources.bands import POLARISATIONS
 from satquery.sources.grid import Grid
 from satquery.sources.scene import Pixels, Scene
@@ -19,31 +20,27 @@ _CORE_DB = 4.0  # further down
 _CO_ABOVE_CROSS_DB = 6.5
 _BUILT_DB = -11.5  # cross-polarised; forest stays under it
 _MIN_CONTRAST_DB = 6.0
+_CAVEATS = {
+    "water": "Dry sand, snow, tarmac and radar shadow are dark too, and can be taken for water.",
+    "built-up": "Slopes that face the radar are bright too, like buildings.",
+}
 
 
 def radar_bands(scene: Scene) -> list[str]:
     return [band for band in scene.bands if band in POLARISATIONS] or list(scene.bands[:1])
 
 
-def radar_classifier(scene: Scene) -> Classifier:
-    water, lacks = _water(scene), dict[CoverName, str]()
-    for cover in CLASSES_OF.keys() - RADAR_COVERS:
-        lacks[cover] = f"Radar shows water and built-up land, not {cover}. Supply an optical image."
-    built = _built_up(scene) if scene.overview.units == "db" else None
-    if built is None:
-        lacks["built-up"] = "Built-up land in radar needs calibrated backscatter, in dB or linear power."
+class RadarRules:
+    def __init__(self, scene: Scene) -> None:
+        water, lacks = _water(scene), covers_lacking(scene, "radar")
+        self._water, self._built = water.scores, None if "built-up" in lacks else _built_up(scene)
+        methods = {"water": water.method, "land": water.method, "built-up": "high radar backscatter"}
+        self.card = Card("radar", "radar backscatter, despeckled", methods, _CAVEATS, water.warnings, lacks)
 
-    def splits(window: Grid) -> Splits:
-        wet = water.scores(window)
-        bright = built(window) if built else NO
-        return Splits(NO, wet.value, NO, NO, bright, RADAR_LAND, wet.valid, None)
-
-    methods: dict[CoverName, str] = {"water": water.method, "land": water.method, "built-up": "high radar backscatter"}
-    caveats: dict[CoverName, str] = {
-        "water": "Dry sand, snow, tarmac and radar shadow are dark too, and can be taken for water.",
-        "built-up": "Slopes that face the radar are bright too, like buildings.",
-    }
-    return Classifier(splits, "radar", "radar backscatter, despeckled", methods, caveats, water.warnings, lacks)
+    def predict(self, window: Grid) -> Prediction:
+        wet = self._water(window)
+        dry = (self._built(window), BUILT, RADAR_LAND) if self._built else RADAR_LAND
+        return Prediction(tree_logits((wet.value, WATER, dry)), wet.valid)
 
 
 def _water(scene: Scene) -> Evidence:

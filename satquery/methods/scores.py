@@ -12,10 +12,6 @@ from satquery.sources.grid import Grid
 _BLUR_LINES = 16
 
 
-class Cannot(Exception):
-    """The method cannot answer on these images. The message says what it would need."""
-
-
 @dataclass(frozen=True)
 class Scores:
     """Above 0 is yes. One unit is a clear step, and is also the full reach of the sensitivity setting."""

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from satquery.dispatch.needs import CORE_BANDS, covers_lacking, is_reflectance
+from satquery.methods.classifier import BARE, BUILT, CROPLAND, FOREST, SNOW, WATER, Card, Prediction, tree_logits
 from satquery.methods.clouds import only_cloud, with_cloud_bands
 from satquery.methods.counts import levels_of
-from satquery.methods.indices import INDEX_STEP, index, missing_bands
-from satquery.methods.land_cover import BARE, Classifier, Splits
+from satquery.methods.indices import INDEX_STEP, index
 from satquery.methods.scores import Evidence, Scores
 from satquery.methods.shadows import cloud_or_shadow
 from satquery.methods.towns import built_score
@@ -15,7 +16,6 @@ from satquery.query.model import CoverName
 from satquery.sources.grid import Grid
 from satquery.sources.scene import Pixels, Scene
 
-CORE_BANDS = ("green", "red", "nir")
 _METHODS: dict[CoverName, str] = {
     "water": "water index (NDWI, with MNDWI where there is short-wave infrared)",
     "land": "what the water index (NDWI) leaves",
@@ -39,37 +39,31 @@ UNCALIBRATED = (
 )
 
 
-def is_multispectral(scene: Scene) -> bool:
-    return scene.has(*CORE_BANDS)
+class SpectralRules:
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._levels = scene, None if is_reflectance(scene) else levels_of(scene)
+        caveats = _CAVEATS | ({"water": " ".join(doubts)} if (doubts := doubts_about_water(scene)) else {})
+        warnings, lacks = [UNCALIBRATED] * bool(self._levels), covers_lacking(scene, "spectral")
+        self.card = Card("spectral", "spectral indices and texture", _METHODS, caveats, warnings, lacks)
 
-
-def spectral_classifier(scene: Scene) -> Classifier:
-    bands, calibrated = with_cloud_bands(scene, CORE_BANDS), scene.overview.units == "reflectance"
-
-    def scores(piece: Pixels) -> list[np.ndarray]:
-        snow = snow_score(piece)
-        return [snow, np.minimum(wetness(piece), -snow), green_score(scene, piece), forest_score(piece)]
-
-    def splits(window: Grid) -> Splits:
-        pixels = scene.read(window, bands)
-        if levels := None if calibrated else levels_of(scene):
-            snow, water = snow_score(pixels), levels.water(pixels)
-            green, dense = levels.green(pixels), levels.dense(pixels)
+    def predict(self, window: Grid) -> Prediction:
+        scene, levels = self._scene, self._levels
+        pixels = scene.read(window, with_cloud_bands(scene, CORE_BANDS))
+        if levels:
+            snow, water, green, dense = (
+                snow_score(pixels),
+                levels.water(pixels),
+                levels.green(pixels),
+                levels.dense(pixels),
+            )
         else:
-            snow, water, green, dense = by_piece(pixels, scores)
+            snow, water, green, dense = by_piece(pixels, self._scores)
         built = built_score(pixels, (green < 0) & (water < 0), levels)
-        return Splits(snow, water, green, dense, built, BARE, pixels.valid, cloud_or_shadow(scene, pixels))
+        tree = snow, SNOW, (water, WATER, (green, (dense, FOREST, CROPLAND), (built, BUILT, BARE)))
+        return Prediction(tree_logits(tree), pixels.valid, cloud_or_shadow(scene, pixels))
 
-    lacks: dict[CoverName, str] = {}
-    if not calibrated:
-        lacks["snow"] = "Measuring snow needs reflectance, not counts. Supply a calibrated image, or correct its units."
-    if missing := missing_bands(scene, ("swir16",), "Measuring snow"):
-        lacks["snow"] = missing
-    warnings = [] if calibrated else [UNCALIBRATED]
-    caveats = dict(_CAVEATS)
-    if doubts := doubts_about_water(scene):
-        caveats["water"] = " ".join(doubts)
-    return Classifier(splits, "spectral", "spectral indices and texture", _METHODS, caveats, warnings, lacks)
+    def _scores(self, piece: Pixels) -> list[np.ndarray]:
+        return [snow_score(piece), wetness(piece), green_score(self._scene, piece), forest_score(piece)]
 
 
 def cloud_evidence(scene: Scene) -> Evidence:

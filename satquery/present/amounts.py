@@ -3,11 +3,12 @@
 import math
 from typing import TYPE_CHECKING
 
-from satquery.query.model import PER_HECTARE, Query, Unit
+from satquery.query.amount import PER_HECTARE, Unit
+from satquery.query.model import Query
 
 if TYPE_CHECKING:  # a reading is worded without loading the engine
-    from satquery.analysis.finding import Row
-    from satquery.analysis.ground import Amount
+    from satquery.query.amount import Amount
+    from satquery.query.measures import Row
 
 LITTLE_SEEN = 0.1  # of the ground; an answer that judged less says so
 UNIT_NAMES: dict[str, str] = {"ha": "ha", "km2": "km²", "acres": "acres", "m2": "m²", "mi2": "mi²", "px": "pixels"}

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from satquery.analysis.codes import NO_DATA
 from satquery.analysis.finding import Finding
-from satquery.analysis.site import Site
-from satquery.methods.indices import INDICES
+from satquery.analysis.job import Job
 from satquery.present.amounts import listed
+from satquery.query.indices import INDICES
 from satquery.query.model import Change, Cover, Index, Query, Thing
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import images_named, with_image
@@ -16,27 +16,27 @@ from satquery.sources.scene import Scene
 _OF_WHOLE_IMAGES = ("covers", "transitions", "describe", "open")
 
 
-def assumption_warnings(site: Site, query: Query, found: Finding) -> Iterator[str]:
+def assumption_warnings(job: Job, query: Query, found: Finding) -> Iterator[str]:
     """At most one for each image, one for both if they say the same, and one for the order of their dates."""
     if query.measure == "fact" or (found.layer is None and found.reply is None):
         return
     query = with_image(query)
     names_by_text = defaultdict(list)
-    for scene in _scenes_used(site, query):
-        about_values = _about_values(site, scene, query, found) if _reads_values(query) else ()
+    for scene in _scenes_used(job, query):
+        about_values = _about_values(job, scene, query, found) if _reads_values(query) else ()
         if text := " ".join([*scene.guesses.choices, *about_values, *_about_fill(scene, found)]):
             names_by_text[text].append(scene.asset.name)
     for text, names in names_by_text.items():
         yield f"{'Both images' if len(names) > 1 else names[0]}: {text}"
     if _reads_values(query):
-        yield from _about_dates(site, query)
+        yield from _about_dates(job, query)
 
 
-def _scenes_used(site: Site, query: Query) -> list[Scene]:
+def _scenes_used(job: Job, query: Query) -> list[Scene]:
     both = compares_dates(query) or len(images_named(query)) > 1 or query.measure == "describe"
-    if site.paired and (both or (site.fusing and query.on is None)):
-        return [view.scene for view in site.views]
-    return [site.view(query.on).scene]
+    if job.paired and (both or (job.fusing and query.on is None)):
+        return [view.scene for view in job.stack.views]
+    return [job.view(query.on).scene]
 
 
 def _grounds(query: Query) -> list[Cover | Change | Index | Thing]:
@@ -45,7 +45,7 @@ def _grounds(query: Query) -> list[Cover | Change | Index | Thing]:
 
 def _reads_values(query: Query) -> bool:
     """The area of a zone, say, needs no pixel's value."""
-    return bool(query.index or query.measure in _OF_WHOLE_IMAGES or _grounds(query))
+    return bool(query.index or query.reducer.reads != "ground" or _grounds(query))
 
 
 def _is_any_change(query: Query) -> bool:
@@ -55,11 +55,11 @@ def _is_any_change(query: Query) -> bool:
     return plain and all(isinstance(each, Change) and each.cover is None for each in grounds)
 
 
-def _about_values(site: Site, scene: Scene, query: Query, found: Finding) -> Iterator[str]:
-    yield from _about_kind(site, scene, found)
+def _about_values(job: Job, scene: Scene, query: Query, found: Finding) -> Iterator[str]:
+    yield from _about_kind(job, scene, found)
     # Both dates' bands are compared in step, whatever they are called.
-    in_step = _is_any_change(query) and len({tuple(each.asset.bands) for each in site.scenes}) == 1
-    if scene.asset.modality == "sar" or scene is site.radar:
+    in_step = _is_any_change(query) and len({tuple(each.asset.bands) for each in job.inputs.scenes}) == 1
+    if scene.asset.modality == "sar" or scene is job.radar:
         yield from _about_polarisation(scene, in_step)
     elif not in_step:
         yield from _about_order(scene, query)
@@ -67,7 +67,7 @@ def _about_values(site: Site, scene: Scene, query: Query, found: Finding) -> Ite
         yield scene.guesses.scaling
 
 
-def _about_kind(site: Site, scene: Scene, found: Finding) -> Iterator[str]:
+def _about_kind(job: Job, scene: Scene, found: Finding) -> Iterator[str]:
     """An optical image is known by its bands, so the warning about those covers its kind."""
     asset = scene.asset
     # Two grey pictures are compared in one way, whichever sensor took them.
@@ -76,7 +76,7 @@ def _about_kind(site: Site, scene: Scene, found: Finding) -> Iterator[str]:
         yield "The sensor is assumed to be radar; if it is not, correct the modality."
     elif asset.basis["modality"] == "assumed" and asset.units == "classes":
         yield "The values are assumed to be classes; if they are imagery, correct the modality."
-    elif asset.modality == "unknown" and scene is not site.radar and not either_way:
+    elif asset.modality == "unknown" and scene is not job.radar and not either_way:
         yield "The sensor is unknown, so it is assumed to be optical; if it is radar, correct the modality."
 
 
@@ -130,10 +130,10 @@ def _about_fill(scene: Scene, found: Finding) -> Iterator[str]:
         )
 
 
-def _about_dates(site: Site, query: Query) -> Iterator[str]:
-    assets, pair = site.decision.assets, site.decision.pair
+def _about_dates(job: Job, query: Query) -> Iterator[str]:
+    assets, pair = job.assets, job.pair
     guessed = [asset for asset in assets if asset.basis["date"] == "assumed"]
-    if not (pair and pair.days_apart and guessed and _needs_order(site, query)):
+    if not (pair and pair.days_apart and guessed and _needs_order(job, query)):
         return
     dates = listed([f"{asset.date} from {asset.name}" for asset in guessed])
     yield (
@@ -142,7 +142,7 @@ def _about_dates(site: Site, query: Query) -> Iterator[str]:
     )
 
 
-def _needs_order(site: Site, query: Query) -> bool:
+def _needs_order(job: Job, query: Query) -> bool:
     named = set(images_named(query))
     if named - {"first", "second", "optical", "radar", "reference"}:
         return True
@@ -151,4 +151,4 @@ def _needs_order(site: Site, query: Query) -> bool:
         undirected = all(isinstance(each, Change) and each.how in ("any", "kept") for each in grounds)
         return not undirected or bool(query.index) or query.measure in (*_OF_WHOLE_IMAGES, "net")
     # With no image named, the later of two dates is taken.
-    return not named and not site.fusing and {asset.modality for asset in site.decision.assets} != {"optical", "sar"}
+    return not named and not job.fusing and {asset.modality for asset in job.assets} != {"optical", "sar"}

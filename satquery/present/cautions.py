@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from satquery.analysis.codes import CLOUD, NO_DATA
 from satquery.analysis.finding import Finding
+from satquery.analysis.job import Job
 from satquery.analysis.layer import Layer
-from satquery.analysis.site import Site
 from satquery.dispatch.images import stands_for
 from satquery.present.amounts import listed, percent
 from satquery.present.assumptions import assumption_warnings
@@ -23,9 +23,9 @@ _SEASON_DAYS = 60
 _RIM = 0.001  # of a cut-out; two of one area can differ by a pixel around its edge
 
 
-def cautions(site: Site, query: Query, found: Finding) -> Iterator[str]:
-    yield from assumption_warnings(site, query, found)
-    assets = [site.decision.assets[index] for index in site.step.asset_indices]
+def cautions(job: Job, query: Query, found: Finding) -> Iterator[str]:
+    yield from assumption_warnings(job, query, found)
+    assets = [job.assets[index] for index in job.step.asset_indices]
     named = [*query.dates, *(on for on in images_named(query) if date_parts(on))]
     if named and not all(asset.date for asset in assets):
         yield f"A date is missing, so the imagery is taken to be from {listed([date_name(on) for on in named])}."
@@ -33,24 +33,24 @@ def cautions(site: Site, query: Query, found: Finding) -> Iterator[str]:
     if near := [str(asset.date) for asset in assets if any(stands_for(asset, on) for on in missed)]:
         days = listed([date_name(on) for on in missed])
         yield f"No image is from {days} exactly, so the imagery of {listed(near)} is used instead."
-    if len(site.decision.assets) == 1 and "earlier" in images_named(query):
+    if len(job.assets) == 1 and "earlier" in images_named(query):
         yield "The question asks about an earlier image, and the one that is attached is taken to be it."
     if (layer := found.layer) is None:
         return
-    yield from reference_warnings(site, found)
-    if site.paired:
-        yield from site.pair.notes
-        yield from orbit_warnings(*site.scenes)
-        yield from _about_dates(site) if compares_dates(query) and not site.against_reference else _about_blending(site)
-    if site.attached_zones and uses_zones(query):
-        yield from site.attached_zones.warnings
+    yield from reference_warnings(job, found)
+    if job.paired:
+        yield from job.stack.pair.notes
+        yield from orbit_warnings(*job.inputs.scenes)
+        yield from _about_dates(job) if compares_dates(query) and not job.against_reference else _about_blending(job)
+    if job.inputs.zones and uses_zones(query):
+        yield from job.inputs.zones.warnings
     if layer.radar_only_share:
         hidden = percent(layer.radar_only_share).capitalize()
         yield f"{hidden} of the optical image is under cloud or has no data, so only radar could see that ground."
-    yield from _left_out(layer, outside_share(site.scenes[site.step.asset_indices[0]].tags))
+    yield from _left_out(layer, outside_share(job.inputs.scenes[job.step.asset_indices[0]].tags))
     if not layer.grid.georeferenced:
         yield "The image has no scale, so there are no hectares."
-    if layer.grid.shape != site.scenes[site.step.asset_indices[0]].grid.shape:
+    if layer.grid.shape != job.inputs.scenes[job.step.asset_indices[0]].grid.shape:
         yield f"Analysed reduced, at {layer.grid.width} × {layer.grid.height} pixels."
 
 
@@ -64,18 +64,18 @@ def _left_out(layer: Layer, outside: float) -> Iterator[str]:
             yield f"{percent(share / (1 - outside)).capitalize()} of the {whole} {why} and was left out."
 
 
-def _about_dates(site: Site) -> Iterator[str]:
-    first, second = (view.scene.asset.date for view in site.views)
-    if site.fusing:
+def _about_dates(job: Job) -> Iterator[str]:
+    first, second = (view.scene.asset.date for view in job.stack.views)
+    if job.fusing:
         yield "Each date rests on a different sensor, so part of the difference is the sensors'."
     if not (first and second):
-        yield f"A date is missing, so the {'optical' if site.fusing else 'first'} image is taken as the earlier one."
+        yield f"A date is missing, so the {'optical' if job.fusing else 'first'} image is taken as the earlier one."
         return
     apart = (dt.date.fromisoformat(second) - dt.date.fromisoformat(first)).days % 365.25
     if min(apart, 365.25 - apart) > _SEASON_DAYS:
         yield f"The dates ({first} and {second}) fall in different seasons, so some change may be seasonal."
 
 
-def _about_blending(site: Site) -> list[str]:
-    pair = site.decision.pair
-    return list(pair.warnings) if site.fusing and pair else []
+def _about_blending(job: Job) -> list[str]:
+    pair = job.pair
+    return list(pair.warnings) if job.fusing and pair else []

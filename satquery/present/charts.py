@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from satquery.present.amounts import UNIT_NAMES, number
 from satquery.present.table import Row, area_of, area_unit, table_cell, table_columns
-from satquery.schemas import Result, Value
+from satquery.query.measures import Value
+from satquery.schemas import Result
 
 
 @dataclass(frozen=True)

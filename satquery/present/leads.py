@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-from satquery.analysis.finding import Finding, Row
-from satquery.analysis.ground import Amount
+from satquery.analysis.finding import Finding
 from satquery.present.amounts import area, as_number, counted, listed, percent, quantity, row_area
-from satquery.present.names import FACT_NAMES, STATISTIC_NAMES, cover_name, index_words, on_words, plain
+from satquery.present.names import FACT_NAMES, index_words, on_words, plain
 from satquery.present.summary import describe_asset
 from satquery.present.words import (
     ground,
-    measured,
+    measure_phrase,
     noun,
     patch_words,
     patches_of,
@@ -18,7 +17,10 @@ from satquery.present.words import (
     whole,
     within,
 )
-from satquery.query.model import Change, Measure, Patches, Query
+from satquery.query.amount import Amount
+from satquery.query.covers import cover_title
+from satquery.query.measures import Row
+from satquery.query.model import Change, Patches, Query
 from satquery.query.tree import is_place, subject_of
 from satquery.schemas import Asset
 
@@ -27,7 +29,7 @@ _LISTED_MOVES = 5
 
 def lead(query: Query, found: Finding) -> str:
     """Of a query that was measured."""
-    return _statistic(query, found) if query.index else _LEADS[query.measure](query, found)
+    return _LEADS[query.reducer.sentence](query, found)
 
 
 def fact(query: Query, found: Finding, asset: Asset) -> str:
@@ -49,6 +51,13 @@ def extent(query: Query, amount: Amount, count: int = 0) -> str:
     if isinstance(where, Patches):
         return f"{said}, in {patch_words(where, count or None)}"
     return f"{said}, in {counted(count, 'patch', 'patches')}" if count and where and not is_place(where) else said
+
+
+def _value(query: Query, found: Finding) -> str:
+    """For a measure that has no sentence of its own."""
+    if found.value is None:
+        return f"there is no {ground(query.where)}{on_words(query.on)} to measure"
+    return f"{quantity(as_number(found.value), found.unit)} is {measure_phrase(query)}"
 
 
 def _extent(query: Query, found: Finding) -> str:
@@ -101,16 +110,16 @@ def _net(query: Query, found: Finding) -> str:
 def _statistic(query: Query, found: Finding) -> str:
     assert query.index
     if found.value is None:
-        name = f"{STATISTIC_NAMES[query.measure]} {index_words(query.index)}"
+        name = f"{query.reducer.title.lower()} {index_words(query.index)}"
         return f"there is no {ground(query.where)}{on_words(query.on)} to take the {name} of"
-    return f"{found.value:.3f} is {measured(query)}"
+    return f"{found.value:.3f} is {measure_phrase(query)}"
 
 
 def _covers(query: Query, found: Finding) -> str:
     if not found.table:
         return _extent(query, found)
     cells = [
-        f"{row_area(row, query.unit)} of {cover_name(str(row['cover']))} ({percent(as_number(row['share']))})"
+        f"{row_area(row, query.unit)} of {cover_title(str(row['cover']))} ({percent(as_number(row['share']))})"
         for row in found.table
     ]
     where = within(query.where)
@@ -135,9 +144,10 @@ def _description(query: Query, found: Finding) -> str:
     return (_extent if isinstance(subject_of(query.where), Change) else _covers)(query, found)
 
 
-_LEADS: dict[Measure, Callable[[Query, Finding], str]] = {
-    "area": _extent,
-    "map": _extent,
+_LEADS: dict[str, Callable[[Query, Finding], str]] = {
+    "value": _value,
+    "extent": _extent,
+    "statistic": _statistic,
     "presence": _presence,
     "count": _count,
     "share": _share,

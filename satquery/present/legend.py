@@ -3,26 +3,15 @@
 from satquery.analysis.codes import CLOUD, NO_DATA
 from satquery.analysis.layer import CONTEXT, Layer, Meaning
 from satquery.methods.burns import SEVERITIES
-from satquery.present.names import cover_name
 from satquery.present.words import ground, phrase
+from satquery.query.covers import TABLE, cover_title
 from satquery.query.model import Change, Cover, Index, Selection
 from satquery.query.tree import subject_of
 from satquery.schemas import LegendEntry
 
 HIGHLIGHT = "#ffe600"
 COLOURS = {
-    "water": "#1e90ff",
-    "vegetation": "#65d645",
-    "forest": "#00a05a",
-    "cropland": "#b5e550",
-    "built-up": "#ff3d71",
-    "bare ground": "#f2b84b",
-    "snow": "#7df9ff",
-    "cloud": "#c4b5fd",
-    "burn scar": "#ff6a00",
-    "other vegetation": "#8a9a3b",
-    "other land": "#a8a29e",
-    "dry land seen by radar": "#78716c",
+    **{cover.name: cover.colour for cover in TABLE},
     # Kinds of change.
     "new water": "#1e90ff",
     "water lost": "#b45309",
@@ -35,7 +24,6 @@ COLOURS = {
     "index rose": "#65d645",
     "index fell": "#ff3d71",
     "unchanged": "#475569",
-    "doubtful": "#d4d4d8",
 }
 _RAMP = ("#3b4cc0", "#d9b382", "#f0e442", "#7fc94a", "#0b7a35")
 _DIVERGING = ("#b2182b", "#ef8a62", "#f7f7f7", "#7fc94a", "#0b7a35")
@@ -75,7 +63,7 @@ def _style(meaning: Meaning, place: int) -> tuple[str, str]:
     match meaning.role:
         case "kind" | "class":
             return names[0], COLOURS.get(names[0], HIGHLIGHT)
-        case "move":
+        case "transition":
             return f"{names[0]} to {names[1]}", _mixed(COLOURS[names[0]], COLOURS[names[1]])
         case "level":
             assert meaning.span
@@ -85,13 +73,11 @@ def _style(meaning: Meaning, place: int) -> tuple[str, str]:
             return f"{names[0]} severity burn", _SEVERITIES[names[0]]
         case "sensor":
             assert isinstance(selection, Cover)
-            return f"{cover_name(selection.name)} {names[0]}", _SENSORS[place] or _colour(selection)
+            return f"{cover_title(selection.name)} {names[0]}", _SENSORS[place] or _colour(selection)
         case "elsewhere":
             return f"other {phrase(selection)}, not counted", "#ffffff"
         case "whole":
             return f"{ground(selection)}, for comparison", "#a78bfa"
-        case "doubtful gain" | "doubtful loss":
-            return f"{meaning.role}, not counted", "#a5c8d6" if meaning.role == "doubtful gain" else "#d6a58f"
     return ground(selection), _colour(selection)
 
 

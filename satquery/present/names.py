@@ -5,13 +5,7 @@ import calendar
 from satquery.query.images import date_parts
 from satquery.query.model import Index, IndexOf
 
-STATISTIC_NAMES = {"mean": "mean", "median": "median", "min": "lowest", "max": "highest"}
 FACT_NAMES = {"resolution": "pixel size", "crs": "projection", "dimensions": "size in pixels"}
-_COVER_NAMES = {"built-up": "built-up land", "land": "dry land", "burn scar": "burnt ground"}
-
-
-def cover_name(name: str) -> str:
-    return _COVER_NAMES.get(name, name)
 
 
 def date_name(on: str) -> str:

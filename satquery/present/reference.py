@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from satquery.analysis.finding import Finding
-from satquery.analysis.site import Site
+from satquery.analysis.job import Job
 from satquery.present.amounts import percent
 from satquery.query.model import AnyOf, Change, Cover, Not, Query, Selection
 from satquery.query.tree import all_of, conditions
@@ -11,13 +11,13 @@ from satquery.query.tree import all_of, conditions
 _MOSTLY_COVERED = 0.95
 
 
-def reference_sentences(site: Site, query: Query, found: Finding) -> Iterator[str]:
-    reference, use = site.reference, found.reference
+def reference_sentences(job: Job, query: Query, found: Finding) -> Iterator[str]:
+    reference, use = job.inputs.reference, found.reference
     if reference is None or not use.roles:
         return
     legend = f"assumed from its codes to be {reference.legend_name}" if reference.codes.assumed else None
     named = f"{reference.name} ({legend or reference.legend_name})"
-    if site.against_reference:
+    if job.against_reference:
         yield f"The ground as it was before is taken from the reference map {named}."
     elif "for radar" in use.roles:
         yield f"Radar cannot tell that cover, so it is taken from the reference map {named}, where radar sees no water."
@@ -27,7 +27,7 @@ def reference_sentences(site: Site, query: Query, found: Finding) -> Iterator[st
         yield f"Forest is told from cropland by the reference map {named}."
     if use.covered < _MOSTLY_COVERED and use.roles != {"settled"}:
         yield f"It gives a class for only {percent(use.covered)} of the image, and the rest is not judged."
-    if found.balance and found.balance.cover == "forest" and site.against_reference:
+    if found.balance and found.balance.cover == "forest" and job.against_reference:
         yield "Part of the difference may be the season, or the map's errors."
     if "settled" in use.roles and _counts_new_forest(query):
         yield "New forest on the map's cropland or grass cannot be told from lush crops, and is not counted."
@@ -53,8 +53,8 @@ def grass_named(selection: Selection | None) -> Selection | None:
     return selection
 
 
-def reference_warnings(site: Site, found: Finding) -> Iterator[str]:
-    reference, use = site.reference, found.reference
+def reference_warnings(job: Job, found: Finding) -> Iterator[str]:
+    reference, use = job.inputs.reference, found.reference
     if reference is None:
         return
     if not use.roles:
@@ -64,5 +64,5 @@ def reference_warnings(site: Site, found: Finding) -> Iterator[str]:
     if use.covered < 1:
         rest = "the image alone decides the rest" if use.roles == {"settled"} else "the rest is not judged"
         yield f"The reference map gives a class for {percent(use.covered)} of the image; {rest}."
-    if site.against_reference:
+    if job.against_reference:
         yield "All that has changed since the reference map was made counts too, such as a new pond or seasonal water."

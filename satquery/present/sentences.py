@@ -2,32 +2,29 @@
 
 from collections.abc import Iterator
 
-from satquery.analysis.dates import plain_cover
 from satquery.analysis.finding import Balance, Finding
-from satquery.analysis.ground import Amount
 from satquery.analysis.layer import CONTEXT, Layer
 from satquery.methods.choice import INDEX_CHANGE
 from satquery.present.amounts import LITTLE_SEEN, area, listed, percent
 from satquery.present.leads import fact, lead
 from satquery.present.legend import legend_of
-from satquery.present.names import STATISTIC_NAMES, capital, cover_name
+from satquery.present.names import capital
 from satquery.present.summary import describe_asset
 from satquery.present.words import phrase
 from satquery.present.zone_sentences import zone_doubts, zone_lead
+from satquery.query.covers import cover_title
 from satquery.query.model import Change, Query, Thing
-from satquery.query.tree import is_place, places_of, subject_of, with_image
+from satquery.query.tree import is_place, places_of, plain_cover, subject_of, with_image
 from satquery.schemas import Asset
+
+_SPREAD = {"mean": "mean", "median": "median", "min": "lowest", "max": "highest"}
 
 
 def has_no_value(query: Query, found: Finding) -> bool:
     """Whether the query asks for a value that it could not be given. A tie between zones is an answer."""
     if query.per_zone:
         return not any(row.get("value") is not None or "cover" in row for row in found.table)
-    wants_one = query.measure not in ("covers", "transitions", "describe", "open")
-    return wants_one and found.value is None and not (query.measure == "fact" and query.fact is None)
-
-
-_MOSTLY_DOUBTFUL = "Most of the difference between the dates is doubtful, and may be only the season or the light."
+    return query.reducer.has_value and found.value is None and not (query.measure == "fact" and query.fact is None)
 
 
 def sentences(query: Query, found: Finding, asset: Asset) -> Iterator[str]:
@@ -55,8 +52,6 @@ def _measured(query: Query, found: Finding, layer: Layer) -> Iterator[str]:
     yield capital(first) + (", in a model's opinion." if found.opinion else ".")
     if query.per_zone:
         yield from zone_doubts(found)
-        if query.measure == "net" and found.balance and _mostly_doubtful(found.balance):
-            yield _MOSTLY_DOUBTFUL
     elif found.seen_share < LITTLE_SEEN:
         seen = percent(found.seen_share)
         yield f"Under a tenth of the ground could be judged ({seen}), so this says little about the rest."
@@ -64,7 +59,7 @@ def _measured(query: Query, found: Finding, layer: Layer) -> Iterator[str]:
         yield "This is a weak guide: on colour pictures about half of it is typically wrong."
     if query.per_zone or has_no_value(query, found):
         return
-    says_patches = query.measure in ("area", "map", "presence", "describe") and not found.table
+    says_patches = query.reducer.sentence in ("extent", "presence", "describe") and not found.table
     if query.index:
         yield from _spread(query, found, layer)
     elif says_patches:
@@ -75,10 +70,7 @@ def _measured(query: Query, found: Finding, layer: Layer) -> Iterator[str]:
         yield f"The map numbers each class in a patch apart, which makes {layer.parts.count:,} regions."
     if query.measure not in ("net", "larger"):
         yield from _severities(query, layer)
-    if found.doubtful and found.doubtful.pixels:
-        doubtful = area(found.doubtful, query.unit)
-        yield f"Of that, {doubtful} are doubtful: they barely crossed a threshold, or are specks."
-    if found.balance and query.measure not in ("share", "count", "covers", "transitions") and not query.index:
+    if found.balance and query.reducer.sentence in ("extent", "presence", "describe", "net", "larger"):
         yield from _balance(query, found.balance)
 
 
@@ -115,7 +107,7 @@ def _spread(query: Query, found: Finding, layer: Layer) -> Iterator[str]:
     assert query.index
     stats, name = found.statistics, query.index.name.upper()
     if "before_mean" not in stats:
-        others = [f"the {word} is {stats[key]:.3f}" for key, word in STATISTIC_NAMES.items() if key != query.measure]
+        others = [f"the {word} is {stats[key]:.3f}" for key, word in _SPREAD.items() if key != query.measure]
         yield f"{capital(listed(others))}."
         return
     yield f"The mean {name} went from {stats['before_mean']:.3f} to {stats['after_mean']:.3f}."
@@ -127,21 +119,8 @@ def _balance(query: Query, balance: Balance) -> Iterator[str]:
     """Lets a reader follow before + gained − lost = after."""
     unit, places = query.unit, places_of(query.where)
     moved = f"{area(balance.gained, unit)} were gained and {area(balance.lost, unit)} lost"
-    doubts = {"gain": balance.doubtful_gain, "loss": balance.doubtful_loss}
-    doubtful = [f"{area(amount, unit)} of doubtful {name}" for name, amount in doubts.items() if amount.pixels]
-    rest = f", besides {listed(doubtful)}" if doubtful else ""
     if query.measure in ("net", "larger") and not isinstance(subject_of(query.of), Change) and plain_cover(query.where):
-        yield f"{moved}{rest}."
+        yield f"{moved}."
     else:
-        went = f"{cover_name(balance.cover)} went from {area(balance.before, unit)} to {area(balance.after, unit)}"
-        yield f"{capital(phrase(places)) if places else 'In the whole image'}, {went}: {moved}{rest}."
-    if _mostly_doubtful(balance):
-        yield _MOSTLY_DOUBTFUL
-
-
-def _mostly_doubtful(balance: Balance) -> bool:
-    def net(gain: Amount, loss: Amount) -> int:
-        return abs(gain.pixels - loss.pixels)
-
-    doubtful = net(balance.doubtful_gain, balance.doubtful_loss)
-    return doubtful > net(balance.gained, balance.lost) and doubtful > 0.02 * balance.before.pixels
+        went = f"{cover_title(balance.cover)} went from {area(balance.before, unit)} to {area(balance.after, unit)}"
+        yield f"{capital(phrase(places)) if places else 'In the whole image'}, {went}: {moved}."

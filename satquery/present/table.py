@@ -3,18 +3,13 @@
 from collections.abc import Mapping
 
 from satquery.present.amounts import UNIT_NAMES, number, percent
-from satquery.present.names import STATISTIC_NAMES, capital
-from satquery.query.model import PER_HECTARE, Query, Unit
-from satquery.schemas import Result, Value
+from satquery.present.names import capital
+from satquery.query.amount import PER_HECTARE, Unit
+from satquery.query.measures import Value
+from satquery.schemas import Result
 
 Row = Mapping[str, Value]
 _TITLES = {"area_ha": "Area, ha", "area_px": "Pixels", "judged_share": "Judged"}
-_VALUES = {"share": "Share", "net": "Net change", "count": "Patches", "presence": "Any"}
-
-
-def zone_unit(query: Query) -> Unit | None:
-    """Of each zone's value. The result's own is null when its value is a zone's name."""
-    return "percent" if query.measure == "share" else query.unit if query.measure in ("area", "map", "net") else None
 
 
 def area_unit(result: Result) -> Unit:
@@ -35,9 +30,9 @@ def value_title(result: Result) -> str:
     assert query
     if query.index:
         change = "change in " * (query.index.on == "difference")
-        return capital(f"{STATISTIC_NAMES[query.measure]} {change}{query.index.name.upper()}")
-    unit = {None: "", "percent": ", %"}.get(zone_unit(query), f", {UNIT_NAMES[area_unit(result)]}")
-    return _VALUES.get(query.measure, "Area") + unit
+        return capital(f"{query.reducer.title} {change}{query.index.name.upper()}")
+    unit = {None: "", "percent": ", %"}.get(query.reducer.unit(query), f", {UNIT_NAMES[area_unit(result)]}")
+    return (query.reducer.heading or query.reducer.title) + unit
 
 
 def table_columns(result: Result) -> dict[str, str]:

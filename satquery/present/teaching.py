@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from satquery.analysis.finding import Finding
-from satquery.analysis.teaching.lessons import MOST_MARKS, MOST_OWN_CLASSES, Teaching, Unused
+from satquery.analysis.teaching.marks import MOST_MARKS, MOST_OWN_CLASSES, Teaching, Unused
 from satquery.present.amounts import counted, listed
 from satquery.schemas import Mark, Result
 

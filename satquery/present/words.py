@@ -1,11 +1,12 @@
 """A query in plain words."""
 
+import re
+from collections.abc import Callable
+
 from satquery.present.amounts import UNIT_NAMES, listed
 from satquery.present.names import (
     FACT_NAMES,
-    STATISTIC_NAMES,
     capital,
-    cover_name,
     date_name,
     image_name,
     index_words,
@@ -15,6 +16,7 @@ from satquery.present.names import (
     part_name,
     plain,
 )
+from satquery.query.covers import cover_title
 from satquery.query.model import (
     AllOf,
     AnyOf,
@@ -49,32 +51,35 @@ def understood(query: Query) -> str:
     if query.beyond:
         return f"A question about “{query.beyond}”, which images cannot tell"
     dates = f" ({listed([date_name(date) for date in query.dates])})" if query.dates else ""
-    return f"{capital(measured(query))}{dates}{_PER_ZONE[query.per_zone]}"
+    return f"{capital(measure_phrase(query))}{dates}{_PER_ZONE[query.per_zone]}"
 
 
-def measured(query: Query) -> str:
+def measure_phrase(query: Query) -> str:
     """What the value is, such as "the area, in acres, of lost forest"."""
-    where, of, on = query.where, query.of, on_words(query.on)
-    unit = {"ha": "hectares", "percent": "percent"}.get(query.unit) or UNIT_NAMES[query.unit]
-    if query.index:
-        return f"the {STATISTIC_NAMES[query.measure]} {index_words(query.index)}{over(where)}{on}"
-    if query.measure == "larger" and (isinstance(where, Patches) or isinstance(of, Patches)):
-        return f"whether {_bracketed(where)} cover{'s' * _is_one(where)} more ground than {_bracketed(of)}{on}"
-    lines = {
-        "area": f"the area, in {unit}, of {noun(where)}{on}",
-        "map": f"a map of {noun(where)}{on}",
-        "share": f"the percentage of {whole(query)} that {said_of(of, where, many=False)}{on}",
-        "count": f"the number of {patches_of(where)}{on}",
-        "presence": f"whether there is any {ground(where)}{on}",
-        "larger": f"whether there is more {ground(where)} than {ground(of)}{on}",
-        "net": f"the net change, in {unit}, in {noun(where)}",
-        "covers": f"the area of each cover{on}{within(where)}",
-        "transitions": f"the area of each change from one cover to another{within(where)}",
-        "describe": f"a description of {noun(where) + on if where else image_name(query.on)}",
-        "open": f"a vision model's opinion on the question{on}",
-        "fact": f"the {FACT_NAMES.get(query.fact or '', query.fact or 'facts')} of {image_name(query.on)}",
+    where, of = query.where, query.of
+    fields: dict[str, Callable[[], str]] = {
+        "unit": lambda: {"ha": "hectares", "percent": "percent"}.get(query.unit) or UNIT_NAMES[query.unit],
+        "on": lambda: on_words(query.on),
+        "noun": lambda: noun(where),
+        "ground": lambda: ground(where),
+        "over": lambda: over(where),
+        "within": lambda: within(where),
+        "patches": lambda: patches_of(where),
+        "whole": lambda: whole(query),
+        "predicate": lambda: said_of(of, where, many=False),
+        "comparison": lambda: _comparison(where, of),
+        "index": lambda: index_words(query.index) if query.index else "",
+        "image": lambda: image_name(query.on),
+        "subject": lambda: noun(where) + on_words(query.on) if where else image_name(query.on),
+        "fact": lambda: FACT_NAMES.get(query.fact or "", query.fact or "facts"),
     }
-    return lines[query.measure]
+    return re.sub(r"\{(\w+)\}", lambda field: fields[field[1]](), query.reducer.phrase)
+
+
+def _comparison(where: Selection | None, of: Selection | None) -> str:
+    if isinstance(where, Patches) or isinstance(of, Patches):
+        return f"{_bracketed(where)} cover{'s' * _is_one(where)} more ground than {_bracketed(of)}"
+    return f"there is more {ground(where)} than {ground(of)}"
 
 
 def phrase(selection: Selection | None) -> str:
@@ -83,13 +88,13 @@ def phrase(selection: Selection | None) -> str:
         case None:
             return "all the ground"
         case Cover(name=name, on=on):
-            return cover_name(name) + on_words(on)
+            return cover_title(name) + on_words(on)
         case Change(cover=None, how=how):
             return "unchanged ground" if how == "kept" else "changed ground"
         case Change(cover="burn scar", how="gained"):
             return "newly burnt ground"
         case Change(cover=str(cover), how=how):
-            return _CHANGE_NOUNS[how].format(cover_name(cover))
+            return _CHANGE_NOUNS[how].format(cover_title(cover))
         case Index():
             return f"ground where {level_words(selection)}"
         case Thing(words=words, on=on):
@@ -172,14 +177,14 @@ def statement(selection: Selection | None) -> str:
         verbs, places = _verbs(subject, rest, many=True), _adverbs(rest)
         if not verbs:
             found = _joined(["were found"], [*places, on_words(subject.on).strip()])
-            return f"of {cover_name(subject.name)} {found}"
+            return f"of {cover_title(subject.name)} {found}"
         return f"of {_as_subject(subject, rest)} {_joined(verbs, places)}"
     if changes and changes[0].cover and changes[0].how == "gained":
         rest = [each for each in parts if each != changes[0]]
         return f"of {phrase(changes[0])} {_joined(['appeared', *_verbs(None, rest, many=True)], _adverbs(rest))}"
     if changes and changes[0].cover:
         rest = [changes[0], *(each for each in parts if each != changes[0])]
-        return f"of {cover_name(changes[0].cover)} {said_of(Cover(name=changes[0].cover), all_of(rest), many=True)}"
+        return f"of {cover_title(changes[0].cover)} {said_of(Cover(name=changes[0].cover), all_of(rest), many=True)}"
     return said_of(None, selection, many=True)
 
 
@@ -212,7 +217,7 @@ def _as_subject(cover: Cover, rest: list[Selection]) -> str:
     """Forest that became water is plainly that of the earlier image."""
     plain_ones = [each.of if isinstance(each, Not) else each for each in rest]
     moved = any(isinstance(each, Change) or (isinstance(each, Cover) and each.on == "later") for each in plain_ones)
-    return cover_name(cover.name) if cover.on == "earlier" and moved else phrase(cover)
+    return cover_title(cover.name) if cover.on == "earlier" and moved else phrase(cover)
 
 
 def _together(parts: list[Selection]) -> str:
@@ -263,7 +268,7 @@ def _verb(subject: Cover | None, selection: Selection) -> tuple[str, str]:
     """A singular verb, and what follows it."""
     match selection:
         case Cover(name=name, on="later") if subject and subject.on == "earlier":
-            return "stayed" if name == subject.name else "became", cover_name(name)
+            return "stayed" if name == subject.name else "became", cover_title(name)
         case Cover(name="cloud", on=on) if subject:
             return "is", f"under cloud{on_words(on)}"
         case Cover(on="earlier"):
@@ -276,7 +281,7 @@ def _verb(subject: Cover | None, selection: Selection) -> tuple[str, str]:
             own = {"lost": ("was", "lost"), "gained": ("is", "new"), "kept": ("remained", "")}
             return own.get(how, ("was", "gained or lost"))
         case Change(cover=str(cover), how="gained") if subject:
-            return ("was", "flooded") if cover == "water" else ("became", cover_name(cover))
+            return ("was", "flooded") if cover == "water" else ("became", cover_title(cover))
         case Thing():
             return "is", f"taken for {phrase(selection)}"
         case AnyOf():

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from satquery.analysis.finding import Finding, Row
+from satquery.analysis.finding import Finding
 from satquery.analysis.zonal import leaders
 from satquery.present.amounts import LITTLE_SEEN, as_number, listed, quantity, row_area
 from satquery.present.leads import extent
-from satquery.present.names import capital, cover_name, on_words
-from satquery.present.table import zone_unit
-from satquery.present.words import ground, measured, said_of, whole
+from satquery.present.names import capital, on_words
+from satquery.present.words import ground, measure_phrase, said_of, whole
+from satquery.query.covers import cover_title
+from satquery.query.measures import Row, Value
 from satquery.query.model import Patches, Query
-from satquery.schemas import Value
 
 _LISTED = 5
 
@@ -18,7 +18,7 @@ _LISTED = 5
 def zone_lead(query: Query, found: Finding) -> str:
     if query.measure == "covers":
         return _main_covers(query, found.table)
-    what = measured(query.model_copy(update={"measure": "area"}) if query.measure == "map" else query)
+    what = measure_phrase(query.model_copy(update={"measure": "area"}) if query.measure == "map" else query)
     rows = [row for row in found.table if row["value"] is not None]
     if not rows:
         return f"no zone has a value for {what}"
@@ -57,14 +57,15 @@ def _total(query: Query, found: Finding, zones: int) -> str | None:
     figure = _figure(query, found, found.total)
     if query.measure == "share":
         return f"{across}, {figure} of {whole(query)} {said_of(query.of, query.where, many=False)}{on_words(query.on)}"
-    return f"{across}, {measured(query)} is {figure}"
+    return f"{across}, {measure_phrase(query)} is {figure}"
 
 
 def _main_covers(query: Query, table: list[Row]) -> str:
     main = {row["zone"]: row for row in reversed(table) if "cover" in row}  # each zone's largest row is its first
-    cells = [f"{row_area(r, query.unit)} of {cover_name(str(r['cover']))} in {zone}" for zone, r in main.items()]
-    return f"the table gives {measured(query)}, for each zone" + f"; the main ones are {_some(cells[::-1])}" * bool(
-        cells
+    cells = [f"{row_area(r, query.unit)} of {cover_title(str(r['cover']))} in {zone}" for zone, r in main.items()]
+    return (
+        f"the table gives {measure_phrase(query)}, for each zone"
+        + f"; the main ones are {_some(cells[::-1])}" * bool(cells)
     )
 
 
@@ -73,9 +74,7 @@ def _figure(query: Query, found: Finding, value: Value) -> str:
         return "yes" if value else "no"
     if query.index:
         return f"{value:.3f}"
-    unit = zone_unit(query)
-    if unit not in (None, "percent") and found.amount and found.amount.hectares is None:
-        unit = "px"
+    unit = query.reducer.unit(query, scaled=bool(found.amount and found.amount.hectares is not None))
     return "+" * (query.measure == "net" and as_number(value) > 0) + quantity(as_number(value), unit)
 
 

@@ -6,9 +6,8 @@ from typing import Any
 
 from satquery.errors import SatQueryError
 from satquery.query.meaning import never_overlap
+from satquery.query.measures import BY_ZONE, STATISTICS
 from satquery.query.model import (
-    BY_ZONE,
-    STATISTICS,
     Change,
     Cover,
     How,

@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 
 from satquery.errors import SatQueryError, one_of
 from satquery.query.images import check_date, check_image
-from satquery.query.model import BY_ZONE, MAX_DEPTH, MEASURES, STATISTICS, Query
+from satquery.query.measures import MEASURES
+from satquery.query.model import MAX_DEPTH, Query
 
 Tree = dict[str, Any]  # a query or a selection, as JSON
 Route = Sequence[int | str]
@@ -77,17 +78,17 @@ def _set(trees: list[Tree], path: Route, text: str, prompt: str) -> None:
 
 def _measured(query: Tree, name: str, prompt: str) -> Tree:
     """The fields that another measure needs, without those that it forbids."""
-    measure = one_of(name, MEASURES, "measure")
-    of = query["of"] if measure in ("share", "larger") else None
+    measure = MEASURES[one_of(name, tuple(MEASURES), "measure")]
+    of = query["of"] if measure.of != "forbidden" else None
     return {
-        "measure": measure,
-        "where": query["where"] or (_WATER if measure == "net" else None),
-        "of": of or (_WATER if measure == "larger" else None),
-        "unit": "ha" if query["unit"] == "percent" and measure not in ("share", "net") else query["unit"],
-        "index": (query["index"] or {"name": "ndvi"}) if measure in STATISTICS else None,
-        "per_zone": query["per_zone"] if measure in BY_ZONE else None,
-        "fact": (query["fact"] or "date") if measure == "fact" else None,
-        "prompt": (query["prompt"] or prompt or "What is in this image?") if measure == "open" else None,
+        "measure": measure.name,
+        "where": query["where"] or (_WATER if measure.two_dates else None),
+        "of": of or (_WATER if measure.of == "required" else None),
+        "unit": "ha" if query["unit"] == "percent" and not measure.in_percent else query["unit"],
+        "index": (query["index"] or {"name": "ndvi"}) if measure.reads == "index" else None,
+        "per_zone": query["per_zone"] if measure.by_zone else None,
+        "fact": (query["fact"] or "date") if measure.reads == "file" else None,
+        "prompt": (query["prompt"] or prompt or "What is in this image?") if measure.reads == "picture" else None,
     }
 
 

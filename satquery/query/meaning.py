@@ -10,6 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from satquery.query.covers import CLASS_NAMES, CLASSES_OF, COVERS, MASKS
 from satquery.query.images import date_parts
 from satquery.query.model import (
     AllOf,
@@ -29,8 +30,7 @@ from satquery.query.model import (
 from satquery.query.tree import images_named, is_about_change, with_image
 
 _PIXELS = 8192
-_CLASSES = ("water", "forest", "cropland", "built-up", "bare ground", "snow")
-_HOLDS = {"vegetation": ("forest", "cropland"), "land": _CLASSES[1:]}
+_CLASSES = [value for value, name in CLASS_NAMES.items() if name in COVERS]
 _SIDES = {"north": "top", "south": "bottom", "west": "left", "east": "right"}
 
 
@@ -73,10 +73,10 @@ def _random(*key: object) -> np.ndarray:
 
 
 def _cover(name: str, on: str) -> np.ndarray:
-    if name in ("cloud", "burn scar"):
+    if name in MASKS:
         return _random(name, on) < 0.5
     classes = (_random("class", on) * len(_CLASSES)).astype(int)
-    return np.array([each in _HOLDS.get(name, (name,)) for each in _CLASSES])[classes]
+    return np.isin(_CLASSES, CLASSES_OF[name])[classes]
 
 
 def _selected(selection: Selection | None, names: dict[str | None, str]) -> np.ndarray:

@@ -1,39 +1,34 @@
 """A query: which ground (a tree of selections), and what about it (a measure)."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from satquery.errors import SatQueryError
+from satquery.query.amount import Unit
+from satquery.query.covers import COVERS
 from satquery.query.images import check_date, check_image
+from satquery.query.indices import INDICES
+from satquery.query.measures import MEASURES, STATISTICS, Measure, names_of
 
 MAX_SELECTIONS, MAX_DEPTH = 64, 8
 
-CoverName = Literal[
-    "water", "vegetation", "forest", "cropland", "built-up", "bare ground", "snow", "cloud", "land", "burn scar"
-]
-IndexName = Literal["ndvi", "gndvi", "ndre", "ndwi", "mndwi", "ndsi", "ndmi", "ndbi", "nbr"]
+if TYPE_CHECKING:
+    CoverName: TypeAlias = str
+    IndexName: TypeAlias = str
+    MeasureName: TypeAlias = str
+else:  # the tables decide, and pydantic lists their names in its errors and its schema
+    CoverName, IndexName, MeasureName = (Literal[tuple(names)] for names in (COVERS, INDICES, MEASURES))
 How = Literal["lost", "gained", "kept", "any"]
 PartName = Literal[
     "north", "south", "east", "west", "north-east", "north-west", "south-east", "south-west",
     "top", "bottom", "right", "left", "top-right", "top-left", "bottom-right", "bottom-left",
 ]  # fmt: skip
-Measure = Literal[
-    "area", "map", "share", "count", "presence", "larger", "mean", "median", "min", "max", "net",
-    "covers", "transitions", "describe", "open", "fact",
-]  # fmt: skip
-Unit = Literal["ha", "km2", "acres", "m2", "mi2", "px", "percent"]
 Fact = Literal["date", "resolution", "sensor", "bands", "crs", "dimensions"]
 
-COVERS: tuple[CoverName, ...] = get_args(CoverName)
-INDEX_NAMES: tuple[IndexName, ...] = get_args(IndexName)
 PARTS: tuple[PartName, ...] = get_args(PartName)
-MEASURES: tuple[Measure, ...] = get_args(Measure)
 FACTS: tuple[Fact, ...] = get_args(Fact)
-STATISTICS: tuple[Measure, ...] = ("mean", "median", "min", "max")
-# Not from pint: it takes half a second to load, and its acre is the US survey acre, not the international one.
-PER_HECTARE: dict[str, float] = {"ha": 1, "km2": 0.01, "acres": 2.47105381, "m2": 10_000, "mi2": 0.00386102159}
 
 
 def _image_or_difference(on: str) -> str:
@@ -43,7 +38,7 @@ def _image_or_difference(on: str) -> str:
 Image = Annotated[str, AfterValidator(check_image)] | None
 IndexImage = Annotated[str, AfterValidator(_image_or_difference)] | None
 Words = Annotated[str, Field(min_length=1, max_length=4000)]
-Amount = Annotated[float, Field(ge=0)]
+Hectares = Annotated[float, Field(ge=0)]
 
 
 class Node(BaseModel):
@@ -119,8 +114,8 @@ class Near(Node):
 class Patches(Node):
     kind: Literal["patches"] = Field(default="patches", alias="is")
     of: "Selection"
-    over_ha: Amount | None = None
-    under_ha: Amount | None = None
+    over_ha: Hectares | None = None
+    under_ha: Hectares | None = None
     order: Literal["largest", "smallest"] = "largest"
     skip: int = Field(default=0, ge=0)
     take: int | None = Field(default=None, ge=1)
@@ -162,7 +157,7 @@ class Query(Node):
     """What a question means. It is data: save it, edit it, and run it on other images."""
 
     version: Literal[1] = 1
-    measure: Measure = "area"
+    measure: MeasureName = "area"
     where: Selection | None = None
     of: Selection | None = None
     unit: Unit = "ha"
@@ -192,15 +187,16 @@ class Query(Node):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        measure = self.measure
+        name, measure = self.measure, self.reducer
+        with_of, in_percent = (*names_of(of="optional"), *names_of(of="required")), names_of(in_percent=True)
         faults = {
-            f"{measure} needs `index`": measure in STATISTICS and not self.index,
-            "`index` goes only with mean, median, min and max": self.index and measure not in STATISTICS,
-            "larger needs `of`, the ground to compare with": measure == "larger" and not self.of,
-            "`of` goes only with share and larger": self.of and measure not in ("share", "larger"),
-            "net needs `where`": measure == "net" and not self.where,
-            "`unit` percent goes only with share and net": self.unit == "percent" and measure not in ("share", "net"),
-            f"{measure} has no `per_zone`": self.per_zone and measure not in BY_ZONE,
+            f"{name} needs `index`": measure.reads == "index" and not self.index,
+            f"`index` goes only with {_listed(STATISTICS)}": self.index and measure.reads != "index",
+            f"{name} needs `of`, the ground to compare with": measure.of == "required" and not self.of,
+            f"`of` goes only with {_listed(with_of)}": self.of and name not in with_of,
+            f"{name} needs `where`": measure.two_dates and not self.where,
+            f"`unit` percent goes only with {_listed(in_percent)}": self.unit == "percent" and name not in in_percent,
+            f"{name} has no `per_zone`": self.per_zone and not measure.by_zone,
         }
         if fault := next((text for text, found in faults.items() if found), None):
             raise ValueError(fault)
@@ -220,13 +216,16 @@ class Query(Node):
         except ValidationError as error:
             raise _refusal(error) from None
 
+    @property
+    def reducer(self) -> Measure:
+        return MEASURES[self.measure]
+
     def selections(self) -> Iterator[Selection]:
         """Every selection in `where` and `of`, outermost first."""
         for root in (self.where, self.of):
             yield from walk(root)
 
 
-BY_ZONE: tuple[Measure, ...] = ("area", "map", "share", "count", "presence", "net", "covers", *STATISTICS)
 _HOLDERS = ("where", "of", "to")
 _KINDS = ("cover", "change", "index", "thing", "part", "zone", "near", "patches", "all", "any", "not")
 
@@ -247,6 +246,10 @@ def _inside(node: Any) -> list[Any]:
     fields = node.__dict__ if isinstance(node, Node) else node if isinstance(node, dict) else {}
     held = [fields[key] for key in _HOLDERS if fields.get(key) is not None]
     return [inner for each in held for inner in (each if isinstance(each, list | tuple) else [each])]
+
+
+def _listed(names: tuple[str, ...]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def _check_range(low: float | None, high: float | None, fault: str) -> None:

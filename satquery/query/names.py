@@ -1,31 +1,32 @@
-"""The cover that a mark's label means."""
+"""Matching a name that the user gave to one that a file holds."""
 
 import re
+import unicodedata
+from collections.abc import Sequence
+from difflib import get_close_matches
 
-from satquery.query.model import COVERS, CoverName
+from satquery.errors import Cannot
 
-# Only words that mean the whole cover: an orchard or a pond is a class of the user's own.
-_OTHER_WORDS: dict[CoverName, tuple[str, ...]] = {
-    "water": ("water body", "open water"),
-    "forest": ("tree", "tree cover", "wood", "woodland"),
-    "cropland": ("crop", "crop land", "farmland", "agriculture"),
-    "built-up": ("built", "builtup", "built-up land", "built-up area", "building", "urban", "town"),
-    "bare ground": ("bare", "bare soil", "bare land", "soil"),
-    "snow": ("ice",),
-}
-_PLURALS = ((r"(?<=..)(?:ies|ie|y)$", "i"), (r"(?<=[^s])s$", ""), (r"(?<=[sxzh])e$", ""), (r"(?<=[^s])s$", ""))
+_GENERIC = re.compile(r"\b(?:the|zone|district|ward|county|region|area|reserve|parish|province|municipality)\b")
+_LISTED = 12
 
 
-def stem(name: str) -> str:
-    """The same for a name's singular and plural, in any case, and with or without spaces and hyphens."""
-    words = re.findall(r"[^\W_]+", name.casefold())
-    for ending, short in _PLURALS:
-        words = [re.sub(ending, short, word) for word in words]
-    return "".join(words)
+def find_zone(name: str, names: Sequence[str]) -> str:
+    """The attached zone that the name means, allowing for case, a word such as "district", or a slip."""
+    for key in (str, _plain, _bare):
+        if len(same := [each for each in names if key(each) == key(name)]) == 1:
+            return same[0]
+    alike = {_bare(each): each for each in names if re.findall(r"\d+", each) == re.findall(r"\d+", name)}
+    if len(close := get_close_matches(_bare(name), alike, cutoff=0.88)) == 1:
+        return alike[close[0]]
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    raise Cannot(f"No attached zone is named “{name}”.", f"The zones are {', '.join(names[:_LISTED])}{more}.")
 
 
-_COVERS = {stem(word): cover for cover in COVERS for word in (cover, *_OTHER_WORDS.get(cover, ()))}
+def _plain(name: str) -> str:
+    letters = (c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
+    return " ".join(re.findall(r"[^\W_]+", "".join(letters)))
 
 
-def cover_meant(label: str) -> CoverName | None:
-    return _COVERS.get(stem(label))
+def _bare(name: str) -> str:
+    return "".join(_GENERIC.sub("", _plain(name)).split()) or _plain(name)

@@ -68,7 +68,8 @@ def images_named(query: Query) -> list[str]:
 def is_about_change(query: Query) -> bool:
     """Whether it compares two dates, whatever the images are."""
     return (
-        query.measure in ("net", "transitions")
+        query.reducer.two_dates
+        or query.reducer.reads == "transitions"
         or any(isinstance(each, Change) for each in query.selections())
         or "difference" in images_named(query)
     )
@@ -126,6 +127,34 @@ def with_image(query: Query) -> Query:
     index = query.index and query.index.model_copy(update={"on": query.index.on or on})
     where, of = (on_image(each, on, unset_only=True) for each in (query.where, query.of))
     return query.model_copy(update={"on": on, "where": where, "of": of, "index": index})
+
+
+def sides_of(query: Query) -> tuple[Selection | None, Selection | None]:
+    """`where` and `of`; for a measure of two dates, `where` on the later one and on the earlier."""
+    if not query.reducer.two_dates:
+        return query.where, query.of
+    covers = rewritten(query.where, as_cover)
+    return on_image(covers, "later"), on_image(covers, "earlier")
+
+
+def reads_classes(query: Query) -> bool:
+    """Whether its table is of one date's classes. A description of a change is not."""
+    of_change = query.measure == "describe" and isinstance(subject_of(query.where), Change)
+    return query.reducer.reads == "classes" and not of_change
+
+
+def plain_cover(selection: Selection | None) -> str | None:
+    """The cover, if the selection is one cover and at most a place."""
+    cover = as_cover(subject) if (subject := subject_of(selection)) else None
+    grounds = [each for each in conditions(selection) if not is_place(each)]
+    return cover.name if isinstance(cover, Cover) and grounds == [subject] else None
+
+
+def cover_in(selection: Selection) -> str | None:
+    """The cover that it is, or that it is a change of."""
+    return (
+        selection.name if isinstance(selection, Cover) else selection.cover if isinstance(selection, Change) else None
+    )
 
 
 def as_cover(selection: Selection) -> Selection:

@@ -7,23 +7,13 @@ from typing import Any, cast
 
 from satquery.errors import SatQueryError
 from satquery.query.meaning import never_overlap
-from satquery.query.model import (
-    BY_ZONE,
-    FACTS,
-    INDEX_NAMES,
-    STATISTICS,
-    Change,
-    Cover,
-    Measure,
-    Query,
-    Selection,
-    Thing,
-)
+from satquery.query.measures import BY_ZONE, STATISTICS
+from satquery.query.model import FACTS, Change, Cover, MeasureName, Query, Selection, Thing
 from satquery.query.tree import as_cover, changed, is_about_change, on_image, rewritten
 from satquery.reading import quantities
 from satquery.reading.mentions import Mentions, is_noun, is_verb, is_when, of_kind
 from satquery.reading.sides import Side, side
-from satquery.reading.tags import CHANGES, MOVES, Tag
+from satquery.reading.tags import CHANGES, INDEX_NAMES, MOVES, Tag
 
 # Patches of a cover are no count of these.
 _SINGLE_THINGS = re.compile(r"(?:\w+ )?(?:buildings|houses|homes|roofs|rooftops|trees|structures|dwellings)")
@@ -80,7 +70,7 @@ def _queries(said: Mentions, ask: str, tags: list[Tag]) -> list[Query]:
     if ask in ("open", "describe") and not any(tag.role for tag in tags):
         prompt = said.text if ask == "open" else None
         if ask == "open" or things:
-            return [Query(measure=cast(Measure, ask), where=next(iter(things), None), prompt=prompt, on=one_image)]
+            return [Query(measure=cast(MeasureName, ask), where=next(iter(things), None), prompt=prompt, on=one_image)]
     measure, tags = _measure(ask, tags, said), _without_echo(tags, said) if ask != "larger" else tags
     if measure == "count" and not _OF_GROUND.search(said.text.lower()):
         tags = [_as_thing(tag, said) for tag in tags]

@@ -6,12 +6,13 @@ from typing import Any, cast
 
 from satquery.query.amend import Amendment
 from satquery.query.images import date_parts
-from satquery.query.model import FACTS, INDEX_NAMES, STATISTICS, How, IndexName
+from satquery.query.measures import STATISTICS
+from satquery.query.model import FACTS, How, IndexName
 from satquery.reading import quantities
 from satquery.reading.assemble import common_fields
 from satquery.reading.mentions import Mentions, is_noun, is_verb, is_when, of_kind
 from satquery.reading.sides import bounds, distances, patch_limits, places, side
-from satquery.reading.tags import MOVES, Tag
+from satquery.reading.tags import INDEX_NAMES, MOVES, Tag
 
 _HOW: dict[str, How] = {
     "lost": "lost",

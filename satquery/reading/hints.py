@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from satquery.query.model import INDEX_NAMES
 from satquery.reading.plain import PLAIN_WORDS
-from satquery.reading.tags import COVER_OF, KINDS, OUTPUTS, ROLES, Parse
+from satquery.reading.tags import COVER_OF, INDEX_NAMES, KINDS, OUTPUTS, ROLES, Parse
 
 _WEIGHT = 2.0  # logits: enough to settle a doubt, and not to overrule the sentence
 _AREA_UNIT = (

@@ -8,8 +8,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from satquery.query.covers import cover_meant, stem
 from satquery.query.model import Query, Selection, Thing
-from satquery.query.names import cover_meant, stem
 from satquery.query.tree import rewritten
 from satquery.reading.understanding import Understanding
 

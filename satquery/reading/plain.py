@@ -3,9 +3,8 @@
 import re
 
 from satquery.labels import Task
-from satquery.query.model import INDEX_NAMES
 from satquery.reading.lexical import cue, guess_target
-from satquery.reading.tags import IMAGES, Parse, Tag
+from satquery.reading.tags import IMAGES, INDEX_NAMES, Parse, Tag
 
 _LABELS: dict[tuple[str, str], str] = {
     ("water", "gained"): "flood(?:ed|ing|s)?, inundated",

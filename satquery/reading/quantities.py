@@ -7,7 +7,7 @@ from typing import Any
 
 from text_to_num import alpha2digit
 
-from satquery.query.model import PER_HECTARE, Unit
+from satquery.query.amount import PER_HECTARE, Unit
 
 _SPELLINGS = {
     "hectare": "ha has hect hec hectare hectares hectar hectars hektar hectarea hectareas ettari",

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from satquery.labels import Task
-from satquery.query.model import INDEX_NAMES
 from satquery.reading import quantities
 from satquery.reading.mentions import is_noun, is_verb, is_when, of_kind
-from satquery.reading.tags import CHANGES, Parse, Tag
+from satquery.reading.tags import CHANGES, INDEX_NAMES, Parse, Tag
 
 _NUMERIC = ("above", "below", "over", "under", "within", "outside", "date")
 _NUMBER = re.compile(r"(?<![\w.])-?\d*[.,]?\d+(?:[.,/:-]\d+)*")

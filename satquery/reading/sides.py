@@ -5,24 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from satquery.query.images import date_parts
-from satquery.query.model import (
-    INDEX_NAMES,
-    Change,
-    Index,
-    IndexName,
-    IndexOf,
-    Near,
-    Not,
-    Part,
-    Patches,
-    Selection,
-    Zone,
-)
+from satquery.query.model import Change, Index, IndexName, IndexOf, Near, Not, Part, Patches, Selection, Zone
 from satquery.query.tree import all_of, any_of
 from satquery.reading import names, quantities
 from satquery.reading.grounds import Grounds, grounds
 from satquery.reading.mentions import Mentions, gap, is_noun, nearest, of_kind
-from satquery.reading.tags import MOVES, Tag
+from satquery.reading.tags import INDEX_NAMES, MOVES, Tag
 
 # The conditions that carry a number or a name: index levels, places, distances, sizes and ranks.
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import accumulate
 
-from satquery.query.model import FACTS, INDEX_NAMES, MEASURES, CoverName
+from satquery.query.model import FACTS, CoverName
 
 COVER_OF: dict[str, CoverName] = {
     "water": "water",
@@ -18,6 +18,8 @@ COVER_OF: dict[str, CoverName] = {
     "land": "land",
     "burn": "burn scar",
 }
+# What a model was trained to say is fixed, whatever the tables of covers, indices and measures gain later.
+INDEX_NAMES = ("ndvi", "gndvi", "ndre", "ndwi", "mndwi", "ndsi", "ndmi", "ndbi", "nbr")
 IMAGES = ("first", "second", "earlier", "later", "optical", "radar", "date")
 CHANGES, MOVES = ("lost", "gained", "kept", "changed"), ("rose", "fell", "moved", "difference")
 
@@ -29,7 +31,10 @@ KINDS = (
 )
 ROLES = ("", *CHANGES, "from", "to", *MOVES)
 SCOPES = ("", "near", "base")
-ASKS = (*(measure for measure in MEASURES if measure != "fact"), *FACTS, "same")
+ASKS = (
+    *("area", "map", "share", "count", "presence", "larger", "mean", "median", "min", "max", "net"),
+    *("covers", "transitions", "describe", "open", *FACTS, "same"),
+)
 
 # The query layer's outputs for each token. `ask` and `follows` are read at the opening token alone.
 _SIZES = {

@@ -45,6 +45,9 @@ class Zones:
         """
         return dict(zip(self.names, _project(self, grid), strict=True))
 
+    def meets(self, name: str, grid: Grid) -> bool:
+        return shapely.clip_by_rect(self.on(grid)[name], 0, 0, grid.width, grid.height).area > 0
+
 
 def open_zones(given: str | os.PathLike[str], limits: Limits, wanted: str | None = None) -> Zones:
     """The same object for as long as the file stays the same, so that it can be part of a cache's key.

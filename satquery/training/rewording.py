@@ -12,10 +12,9 @@ import yaml
 
 from satquery.corpus.markup import MarkedQuestion
 from satquery.locations import QUERY_CORPUS
-from satquery.query.model import INDEX_NAMES
 from satquery.reading import quantities
 from satquery.reading.mentions import is_noun, is_when
-from satquery.reading.tags import CHANGES, Parse, Tag, parse_marks
+from satquery.reading.tags import CHANGES, INDEX_NAMES, Parse, Tag, parse_marks
 from satquery.training.augment import JOINS, slip
 
 Piece = tuple[str, Tag | None]  # a run of text, with its tag if it has one

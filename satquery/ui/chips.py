@@ -5,29 +5,15 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from satquery.present.words import phrase
+from satquery.query import measures
+from satquery.query.covers import COVERS
 from satquery.query.images import NAMES
-from satquery.query.model import BY_ZONE, COVERS, INDEX_NAMES, PARTS, Part, Query
+from satquery.query.indices import INDICES as INDEX_NAMES
+from satquery.query.model import PARTS, Part, Query
 
 Options = dict[str, str]
 
-MEASURES = {
-    "area": "Area",
-    "map": "Map",
-    "share": "Share",
-    "count": "Number of patches",
-    "presence": "Is there any?",
-    "larger": "Is it larger?",
-    "net": "Net change",
-    "mean": "Mean",
-    "median": "Median",
-    "min": "Lowest",
-    "max": "Highest",
-    "covers": "Table of covers",
-    "transitions": "From-to table",
-    "describe": "Description",
-    "open": "A model’s opinion",
-    "fact": "A fact of the file",
-}
+MEASURES: Options = {name: measure.title for name, measure in measures.MEASURES.items()}
 FACTS = {
     "date": "its date",
     "resolution": "its resolution",
@@ -58,9 +44,9 @@ _AREA_UNITS = {"ha": "hectares", "km2": "km²", "acres": "acres", "m2": "m²", "
 
 def units(query: Query) -> Options:
     """Empty if the measure has no unit to choose."""
-    if query.measure not in ("area", "map", "net", "larger", "covers", "transitions"):
+    if not query.reducer.in_area:
         return {}
-    offered = _AREA_UNITS | ({"percent": "percent"} if query.measure == "net" else {})
+    offered = _AREA_UNITS | ({"percent": "percent"} if query.reducer.in_percent else {})
     return {unit: f"in {name}" for unit, name in offered.items()}
 
 
@@ -87,7 +73,7 @@ def zones(name: str | None, places: Sequence[str]) -> Options:
 
 
 def goes_by_zone(query: Query, places: Sequence[str]) -> bool:
-    return bool(query.per_zone or (places and query.measure in BY_ZONE))
+    return bool(query.per_zone or (places and query.reducer.by_zone))
 
 
 def number(value: float | None) -> str:

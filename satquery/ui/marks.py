@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from satquery.analysis.teaching.lessons import ground_of
+from satquery.analysis.teaching.marks import ground_of
 from satquery.query.model import Query
 from satquery.schemas import Mark
 from satquery.sources.grid import Grid

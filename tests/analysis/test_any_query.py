@@ -9,7 +9,8 @@ import pytest
 from satquery import Query, SatQueryError
 from satquery.labels import CAPABILITIES
 from satquery.present.words import understood
-from satquery.query.model import COVERS, MEASURES, STATISTICS
+from satquery.query.covers import COVERS
+from satquery.query.measures import MEASURES, STATISTICS
 from tests.scenes import radar_tiff
 from tests.selections import both, change, cover, either, index, near, no, part, patches, zone
 

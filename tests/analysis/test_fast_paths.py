@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_info
 
 from satquery import Router
 from satquery.analysis.ground import Ground
-from satquery.analysis.patches import Patches
+from satquery.analysis.patches import PatchIndex
 from satquery.locations import ASSETS
 from satquery.methods import irmad, windows
 from satquery.methods.scores import blur
@@ -28,7 +28,7 @@ def test_blur_is_scipys(shape, sigma):
 def test_patches_of_classes_are_those_of_scikit_image(monkeypatch, shape):
     monkeypatch.setattr(windows, "WINDOW", 50)
     classes = np.random.default_rng(1).integers(0, 4, shape, np.uint8)
-    found, labels = Patches(classes, Ground(Grid(*shape[::-1]))), label(classes, connectivity=2)
+    found, labels = PatchIndex(classes, Ground(Grid(*shape[::-1]))), label(classes, connectivity=2)
     numbers = found.painted(np.arange(1, found.count + 1))
     assert found.count == labels.max()
     assert len(set(zip(numbers.ravel(), labels.ravel(), strict=True))) == len(np.unique(labels))

@@ -10,7 +10,7 @@ from scipy import ndimage
 from satquery import Router
 from satquery.analysis.distance import within
 from satquery.analysis.ground import Ground
-from satquery.analysis.patches import Patches
+from satquery.analysis.patches import PatchIndex
 from satquery.methods import windows
 from satquery.sources.grid import Grid
 from tests.scenes import BANDS, UTM, optical, origin, write_tiff
@@ -56,7 +56,7 @@ def test_patches_are_joined_across_strips(monkeypatch, density, window):
         Grid(61, 47, origin(20, 70, 0.1), CRS.from_epsg(4326)),
         np.random.default_rng(2).random((47, 61)) < density,
     )
-    found, (labels, count) = Patches(mask, Ground(grid)), ndimage.label(mask, np.ones((3, 3)))
+    found, (labels, count) = PatchIndex(mask, Ground(grid)), ndimage.label(mask, np.ones((3, 3)))
     hectares = ndimage.sum(grid.pixel_area_m2(), labels, np.arange(1, count + 1)) / 1e4
     assert found.hectares == pytest.approx(np.sort(hectares)[::-1], rel=1e-5)
     numbers = found.painted(np.arange(1, count + 1))

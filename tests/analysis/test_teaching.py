@@ -10,7 +10,7 @@ from PIL import Image
 
 from satquery import Mark
 from satquery.methods import windows
-from satquery.query.names import stem
+from satquery.query.covers import stem
 from satquery.reading.own_classes import disguise
 from tests.scenes import BANDS, optical, write_tiff
 from tests.selections import both, cover

@@ -11,8 +11,8 @@ import torch
 import satquery
 from satquery.config import load_config
 from satquery.devices import has_fast_bfloat16
+from satquery.errors import Cannot
 from satquery.hub import ENCODER_FILES, model_folder
-from satquery.methods.scores import Cannot
 from satquery.methods.vision.models import FILES, Vision
 from satquery.progress import quiet
 

@@ -4,7 +4,8 @@ import pytest
 
 from satquery.errors import SatQueryError
 from satquery.query.edit import Edit, edited
-from satquery.query.model import MEASURES, Query
+from satquery.query.measures import MEASURES
+from satquery.query.model import Query
 
 WATER, FOREST = ({"is": "cover", "name": name} for name in ("water", "forest"))
 LOST, NORTH = {"is": "change", "cover": "forest", "how": "lost"}, {"is": "part", "name": "north"}

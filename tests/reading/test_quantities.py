@@ -1,6 +1,6 @@
 import pytest
 
-from satquery.query.model import PER_HECTARE
+from satquery.query.amount import PER_HECTARE
 from satquery.reading import names, quantities
 
 

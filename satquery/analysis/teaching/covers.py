@@ -1,92 +1,133 @@
 """Refitting a class map from marks that name covers."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from satquery.analysis.codes import CLOUD, sieved
-from satquery.analysis.site import Site
-from satquery.analysis.teaching.lessons import Taught, Unused
+from satquery.analysis.codes import CLOUD, sieve_classes
+from satquery.analysis.job import Job
+from satquery.analysis.teaching.marks import Taught, Unused
 from satquery.analysis.teaching.refit import Box, Refit, Start, honour, one_blas_thread
+from satquery.errors import Cannot
 from satquery.methods.alignment import View
-from satquery.methods.land_cover import CLASSES, CLASSES_OF, CROPLAND, OTHER, RADAR_LAND, Classifier
+from satquery.methods.classifier import CROPLAND, OTHER, RADAR_LAND, Card, Classifier, Prediction, Score
+from satquery.methods.clouds import find_cloud, with_cloud_bands
 from satquery.methods.teaching.fitting import GUESSED, MEASURED, UNKNOWN
-from satquery.methods.teaching.starts import NO_METHOD, UNMAPPED, cover_score
 from satquery.methods.windows import paint
+from satquery.query.covers import CLASS_NAMES, CLASSES_OF
 from satquery.schemas import Mark
 from satquery.sources.grid import Grid
 
-FIRST_OWN = max(CLASSES) + 1
+FIRST_OWN = max(CLASS_NAMES) + 1
+NO_METHOD = "likeness to the marked places"
+UNMAPPED = -2.0  # the score of what no method looks for
 _OTHER_CLASS_BAR = 0.9  # almost as sure as at a mark
 
 
-@dataclass(frozen=True)
-class TaughtClasses:
-    values: np.ndarray  # the user's own classes count on from FIRST_OWN
-    own: tuple[str, ...]
-    taught: Taught
+class Blank:
+    """For an image that no method can classify: it can tell only the covers that were marked."""
+
+    def __init__(self, view: View, marked: Collection[str], why: Cannot) -> None:
+        self._view = view
+        self.card = Card(
+            "opinion", NO_METHOD, lacks={each: why for each in CLASSES_OF if each not in marked or each == "land"}
+        )
+
+    def predict(self, window: Grid) -> Prediction:
+        pixels = self._view.read(window, with_cloud_bands(self._view.scene, ()) or None)
+        return Prediction({OTHER: 0.0}, pixels.valid, find_cloud(pixels))
 
 
-@one_blas_thread()
-def taught_classes(
-    site: Site, views: list[View], values: np.ndarray, classifier: Classifier, named: dict[Mark, str], key: Hashable
-) -> TaughtClasses:
-    """Each cover that is named is refitted against the other marks, and takes the ground where it is surest."""
-    unused: dict[Mark, Unused] = {mark: "cannot be told" for mark, name in named.items() if name in classifier.lacks}
-    unused |= {mark: "not judged" for mark in named if values[mark.row, mark.column] >= CLOUD}
-    named = {mark: name for mark, name in named.items() if mark not in unused}
-    if not named:
-        return TaughtClasses(values, (), Taught((), tuple(unused.items())))
-    own = tuple(dict.fromkeys(name for name in named.values() if name not in CLASSES_OF))
-    held: dict[str, tuple[int, ...]] = {str(name): CLASSES_OF[name] for name in CLASSES_OF if name in named.values()}
-    held |= {name: (value,) for value, name in enumerate(own, FIRST_OWN)}
-    if "land" in held:
-        held["land"] += tuple(held[name][0] for name in own)
-    names = sorted(held, key=lambda name: -len(held[name]))  # land, then vegetation, then the single classes
-    given = {"vegetation": CROPLAND, "land": RADAR_LAND if classifier.scale == "radar" else OTHER}
-    tables = np.array([np.isin(np.arange(256), held[name]) for name in names])
+class MarkedCovers:
+    """Marks as a classifier: each cover that they name is refitted, and takes the ground where it is surest."""
 
-    def scores(window: Grid) -> list[np.ndarray | float]:
-        splits = classifier.splits(window) if len(own) < len(names) else None
-        return [cover_score(splits, name) if splits and name not in own else UNMAPPED for name in names]
+    @one_blas_thread()
+    def __init__(
+        self, job: Job, views: list[View], values: np.ndarray, base: Classifier, named: dict[Mark, str], key: Hashable
+    ) -> None:
+        card, self._job, self._values, self._base = base.card, job, values, base
+        unused: dict[Mark, Unused] = {
+            m: "cannot be told" for m in named if card.kind == "radar" and named[m] in card.lacks
+        }
+        unused |= {mark: "not judged" for mark in named if values[mark.row, mark.column] >= CLOUD}
+        self._named = named = {mark: name for mark, name in named.items() if mark not in unused}
+        self.own = own = tuple(dict.fromkeys(name for name in named.values() if name not in CLASSES_OF))
+        self.card = replace(
+            card, lacks={cover: why for cover, why in card.lacks.items() if cover not in named.values()}
+        )
+        self.taught = Taught((), tuple(unused.items()))
+        if not named:
+            return
+        self._held = held = {name: CLASSES_OF[name] for name in CLASSES_OF if name in named.values()}
+        held |= {name: (value,) for value, name in enumerate(own, FIRST_OWN)}
+        if "land" in held:
+            held["land"] += tuple(held[name][0] for name in own)
+        self._names = names = sorted(held, key=lambda name: -len(held[name]))  # groups, then the single classes
+        self._given = {"vegetation": CROPLAND, "land": RADAR_LAND if card.kind == "radar" else OTHER}
+        self._tables = tables = np.array([np.isin(np.arange(256), held[name]) for name in names])
+        unknown = [name for name in names if card.method == NO_METHOD or name in own or name in card.lacks]
 
-    def judged(box: Box) -> np.ndarray:
-        return values[box] < CLOUD
+        def scores(window: Grid) -> list[Score]:
+            seen = base.predict(window) if len(unknown) < len(names) else None
+            return [seen.margin(name) if seen and name not in unknown else UNMAPPED for name in names]
 
-    unknown = names if classifier.method == NO_METHOD else own
-    trusts = [UNKNOWN if name in unknown else GUESSED if name in classifier.guessed else MEASURED for name in names]
-    start = Start((key, *names), scores, lambda box: list(tables[:, values[box]]), judged, trusts)
-    labels = np.array([[_says(held[label], held[name]) for label in named.values()] for name in names])
-    refit = Refit(site, views, start, list(named), labels)
+        trusts = [UNKNOWN if name in unknown else GUESSED if name in card.guessed else MEASURED for name in names]
+        start = Start((key, *names), scores, lambda box: list(tables[:, values[box]]), self._judged, trusts)
+        labels = np.array([[_says(held[label], held[name]) for label in named.values()] for name in names])
+        self._refit = refit = Refit(job, views, start, list(named), labels)
+        # A mark of bare ground on a town says that the two were confused, and little of the crops.
+        self._bars = np.full((len(names), 256), _OTHER_CLASS_BAR, "float32")
+        under = np.array([values[mark.row, mark.column] for mark in named])
+        for bar, name, table, said in zip(self._bars, names, tables, labels, strict=True):
+            bar[table] = bar[slice(None) if name in unknown else under[said > 0]] = 0
+        touched = frozenset([*under.tolist(), *map(self._class_of, names)])
+        self.taught = Taught(tuple(named), self.taught.unused, refit.model, refit.lacks_model, tuple(names), touched)
 
-    # A mark of bare ground on a town says that the two were confused, and little of the crops.
-    bars = np.full((len(names), 256), _OTHER_CLASS_BAR, "float32")
-    under = np.array([values[mark.row, mark.column] for mark in named])
-    for bar, name, table, said in zip(bars, names, tables, labels, strict=True):
-        bar[table] = bar[slice(None) if name in unknown else under[said > 0]] = 0
+    def predict(self, window: Grid) -> Prediction:
+        """The method's own, with certainty wherever the marks overrule it."""
+        seen = self._base.predict(window)
+        if not self._named:
+            return seen
+        classes = self._classes(window)
+        taught = Prediction.certain(classes, {*seen.logits, *map(self._class_of, self._names)})
+        kept = classes == self._values[self._refit.box(window)]
+        return replace(
+            seen, logits={key: np.where(kept, seen.logits.get(key, each), each) for key, each in taught.logits.items()}
+        )
 
-    def classify(window: Grid) -> list[np.ndarray]:
-        box = refit.box(window)
-        classes, best, seen = values[box].copy(), np.zeros(window.shape, "float32"), judged(box)
-        for name, table, bar, score in zip(names, tables, bars, refit.scores(window), strict=True):
-            score -= bar[values[box]]
-            if name in given:
-                classes[seen & (score > 0) & ~table[classes]] = given[name]
+    @one_blas_thread()
+    def paint(self) -> np.ndarray:
+        """The user's own classes count on from FIRST_OWN."""
+        if not self._named:
+            return self._values
+        job, marks = self._job, list(self._named)
+        (taught,) = paint(job.grid, lambda window: [self._classes(window)], 1, np.uint8, job.progress)
+        taught = sieve_classes(taught, job.min_region_px)
+        now = {mark: int(taught[mark.row, mark.column]) for mark in marks}
+        wanted = [now[m] if now[m] in self._held[name] else self._class_of(name) for m, name in self._named.items()]
+        honour(taught, marks, wanted, self._judged)
+        return taught
+
+    def _class_of(self, name: str) -> int:
+        return self._given.get(name, self._held[name][0])
+
+    def _judged(self, box: Box) -> np.ndarray:
+        return self._values[box] < CLOUD
+
+    def _classes(self, window: Grid) -> np.ndarray:
+        box = self._refit.box(window)
+        classes, best, seen = self._values[box].copy(), np.zeros(window.shape, "float32"), self._judged(box)
+        for name, table, bar, score in zip(
+            self._names, self._tables, self._bars, self._refit.scores(window), strict=True
+        ):
+            score -= bar[self._values[box]]
+            if name in self._given:
+                classes[seen & (score > 0) & ~table[classes]] = self._given[name]
             else:
-                classes[seen & (score > best)] = held[name][0]
+                classes[seen & (score > best)] = self._held[name][0]
                 np.maximum(best, score, out=best)
-        return [classes]
-
-    taught = sieved(paint(site.grid, classify, 1, np.uint8, site.progress)[0], site.min_region_px)
-    now = [int(taught[mark.row, mark.column]) for mark in named]
-    wanted = [
-        at if at in held[name] else given.get(name, held[name][0]) for at, name in zip(now, named.values(), strict=True)
-    ]
-    honour(taught, list(named), wanted, judged)
-    touched = frozenset([*under.tolist(), *wanted])
-    outcome = Taught(tuple(named), tuple(unused.items()), refit.model, refit.lacks_model, tuple(names), touched)
-    return TaughtClasses(taught, own, outcome)
+        return classes
 
 
 def _says(marked: Sequence[int], asked: Sequence[int]) -> int:

@@ -1,4 +1,4 @@
-"""Fitting marks on a site, and giving the corrected scores of any window."""
+"""Fitting marks on a job, and giving the corrected scores of any window."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from satquery.analysis.site import Site
+from satquery.analysis.job import Job
 from satquery.methods.alignment import View
+from satquery.methods.classifier import Score
 from satquery.methods.teaching.appearance import Appearance
 from satquery.methods.teaching.fitting import Trust, fit
 from satquery.methods.teaching.likeness import Likeness, Places
@@ -36,7 +37,7 @@ class Start:
     """The untaught answers to one or more yes-or-no questions."""
 
     key: Hashable  # of `scores`
-    scores: Callable[[Grid], Sequence[np.ndarray | float]]
+    scores: Callable[[Grid], Sequence[Score]]
     answers: Callable[[Box], Sequence[np.ndarray]]  # they overrule the scores, which know nothing of later sieving
     judged: Callable[[Box], np.ndarray]
     trusts: Sequence[Trust]
@@ -45,15 +46,15 @@ class Start:
 class Refit:
     """`labels` has a row for each of the start's questions, with 1, -1 or 0 for each mark."""
 
-    def __init__(self, site: Site, views: list[View], start: Start, marks: Sequence[Mark], labels: np.ndarray) -> None:
-        self._site, self._views, self._start = site, views, start
-        site.progress(0.05, "Learning from the marks")
-        grid, ground = site.grid, site.pair.shared if site.paired else site.grid
+    def __init__(self, job: Job, views: list[View], start: Start, marks: Sequence[Mark], labels: np.ndarray) -> None:
+        self._job, self._views, self._start = job, views, start
+        job.progress(0.05, "Learning from the marks")
+        grid, ground = job.grid, job.stack.pair.shared if job.paired else job.grid
         self._key = *views, ground
-        self._appearance = site.kept(views, ("appearance", self._key), lambda: Appearance(views, ground))
+        self._appearance = job.stack.kept(views, ("appearance", self._key), lambda: Appearance(views, ground))
         colour = are_colour_pictures(views)
         seen = (
-            site.kept(views, ("patches", self._key), lambda: seen_in(views, ground, site.vision, site.progress))
+            job.stack.kept(views, ("patches", self._key), lambda: seen_in(views, ground, job.vision, job.progress))
             if colour
             else None
         )
@@ -74,16 +75,16 @@ class Refit:
         return np.stack([each.scores(*parts) for each, *parts in zip(self._fits, self._own(window), sums, strict=True)])
 
     def box(self, window: Grid) -> Box:
-        step = window.affine_to(self._site.grid)
+        step = window.affine_to(self._job.grid)
         assert step is not None
         top, left = round(step.f), round(step.c)
         return slice(top, top + window.height), slice(left, left + window.width)
 
     def _kept(self, key: Hashable, window: Grid, make: Callable[[], np.ndarray]) -> np.ndarray:
-        site = self._site
+        job = self._job
         return (
-            site.kept(self._views, (key, self._key, window), make)
-            if np.prod(site.grid.shape) <= _KEPT_PIXELS
+            job.stack.kept(self._views, (key, self._key, window), make)
+            if np.prod(job.grid.shape) <= _KEPT_PIXELS
             else make()
         )
 
@@ -105,19 +106,19 @@ class Refit:
         return rows, columns, self._features(window)[at], self._own(window)[at]
 
     def _at_marks(self, marks: Sequence[Mark]) -> list[tuple[np.ndarray, ...]]:
-        grid, places = self._site.grid, np.array([(mark.row, mark.column) for mark in marks])
+        grid, places = self._job.grid, np.array([(mark.row, mark.column) for mark in marks])
         if max(grid.shape) <= WINDOW:
             return [self._at(grid.window(0, 0, WINDOW, WINDOW), *places.T)]
         found = []
         for done, (row, column) in enumerate(places.tolist()):
-            self._site.progress(0.05 + 0.1 * done / len(places), "Learning from the marks")
+            self._job.progress(0.05 + 0.1 * done / len(places), "Learning from the marks")
             window = grid.window(column - HALO, row - HALO, 2 * HALO + 1, 2 * HALO + 1)
             found.append(self._at(window, np.array([row]), np.array([column])))
         return found
 
     def _at_anchors(self) -> list[tuple[np.ndarray, ...]]:
-        site, random, found = self._site, np.random.default_rng(0), []
-        windows = samples(site.pair.shared if site.frame[0] == site.grid and site.paired else site.grid)
+        job, random, found = self._job, np.random.default_rng(0), []
+        windows = samples(job.stack.pair.shared if job.stack.working_grid == job.grid and job.paired else job.grid)
         for window in windows:
             box = self.box(window)
             judged = np.flatnonzero(self._start.judged(box))

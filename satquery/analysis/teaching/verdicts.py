@@ -6,18 +6,19 @@ from functools import reduce
 
 import numpy as np
 
-from satquery.analysis.maps import Map, Maps
-from satquery.analysis.patches import Patches
+from satquery.analysis.maps import Map, any_change, mask_map, new_burn
+from satquery.analysis.patches import PatchIndex
 from satquery.analysis.selection import Selector
-from satquery.analysis.teaching.lessons import Taught, Unused, ground_of
+from satquery.analysis.teaching.covers import NO_METHOD, UNMAPPED
+from satquery.analysis.teaching.marks import Taught, Unused, ground_of
 from satquery.analysis.teaching.refit import Box, Refit, Start, honour, one_blas_thread
 from satquery.methods.alignment import View
-from satquery.methods.land_cover import CLASSES_OF, Score
+from satquery.methods.classifier import Score
 from satquery.methods.teaching.fitting import GUESSED, MEASURED, UNKNOWN
 from satquery.methods.teaching.patches import are_colour_pictures
-from satquery.methods.teaching.starts import NO_METHOD, UNMAPPED, cover_score
 from satquery.methods.windows import paint
 from satquery.query import model
+from satquery.query.covers import CLASSES_OF
 from satquery.query.model import AllOf, AnyOf, Change, Cover, Not, Query, Selection, Thing, walk
 from satquery.query.tree import all_of, conditions, counted_ground, is_place
 from satquery.schemas import Mark
@@ -34,8 +35,8 @@ class _TaughtGround:
 
 def teach_ground(selector: Selector, query: Query) -> None:
     """From here on, the selector gives the taught ground wherever the query names it."""
-    site, maps = selector.site, selector.maps
-    marks, ground = maps.lessons.verdicts, maps.lessons.ground
+    job, maps = selector.job, selector.class_maps
+    marks, ground = maps.marks.verdicts, maps.marks.ground
     if not (marks and ground and ground == ground_of(query)):  # a description measures other ground than it names
         return
     unused: dict[Mark, Unused] = {}
@@ -50,9 +51,9 @@ def teach_ground(selector: Selector, query: Query) -> None:
         # The ground that is judged depends on every map that the query reads.
         read = frozenset(each for each in query.selections() if isinstance(each, Cover | Change | Thing | model.Index))
         key = "taught ground", ground, read, query.index, query.measure == "covers", used, maps.key
-        found = site.kept(site.views, key, lambda: _refitted(selector, ground, used))
+        found = job.stack.kept(job.stack.views, key, lambda: _refitted(selector, ground, used))
         selector.taught, taught = (ground, found.bits), replace(found.taught, unused=taught.unused)
-    maps.lessons.teaching.add(taught)
+    maps.marks.teaching.add(taught)
 
 
 def _other_conditions(query: Query, ground: Selection) -> Selection | None:
@@ -65,7 +66,7 @@ def _other_conditions(query: Query, ground: Selection) -> Selection | None:
 
 @one_blas_thread()
 def _refitted(selector: Selector, ground: Selection, marks: tuple[Mark, ...]) -> _TaughtGround:
-    site, basis = selector.site, selector.basis
+    job, basis = selector.job, selector.basis
     before, score = selector.mask(ground), _scorer(selector, ground)
 
     def judged(box: Box) -> np.ndarray:
@@ -74,10 +75,10 @@ def _refitted(selector: Selector, ground: Selection, marks: tuple[Mark, ...]) ->
     views = _views(selector, ground)
     unmapped = list(basis.methods) == [NO_METHOD] and not before.any()
     trust = UNKNOWN if unmapped else GUESSED if basis.opinion or are_colour_pictures(views) else MEASURED
-    key = ground, selector.maps.key
+    key = ground, selector.class_maps.key
     start = Start(key, lambda window: [score(window)], lambda box: [before[box]], judged, [trust])
     wanted = [bool(mark.label) for mark in marks]
-    refit = Refit(site, views, start, marks, np.where([wanted], 1, -1))
+    refit = Refit(job, views, start, marks, np.where([wanted], 1, -1))
 
     def classify(window: Grid) -> list[np.ndarray]:
         box, now = refit.box(window), refit.scores(window)[0] > 0
@@ -85,26 +86,26 @@ def _refitted(selector: Selector, ground: Selection, marks: tuple[Mark, ...]) ->
             now = now | before[box] if wanted[0] else now & before[box]
         return [now & judged(box)]
 
-    (after,) = paint(site.grid, classify, 1, np.bool_, site.progress)
-    patches = Patches(after, site.ground)
-    if (small := patches.pixels < site.min_region_px).any():
+    (after,) = paint(job.grid, classify, 1, np.bool_, job.progress)
+    patches = PatchIndex(after, job.stack.ground)
+    if (small := patches.pixels < job.min_region_px).any():
         after[patches.painted(small)] = False
     honour(after, marks, wanted, judged)
     return _TaughtGround(np.packbits(after, axis=1), Taught(marks, (), refit.model, refit.lacks_model))
 
 
 def _views(selector: Selector, ground: Selection) -> list[View]:
-    site = selector.site
+    job = selector.job
     leaves = [each for each in walk(ground) if isinstance(each, Cover | Change | Thing)]
-    if any(isinstance(each, Change) or (site.fusing and each.on is None) for each in leaves):
-        return site.views
-    seen = {site.view(each.on) for each in leaves if not isinstance(each, Change)}
-    return [view for view in site.views if view in seen]
+    if any(isinstance(each, Change) or (job.fusing and each.on is None) for each in leaves):
+        return job.stack.views
+    seen = {job.view(each.on) for each in leaves if not isinstance(each, Change)}
+    return [view for view in job.stack.views if view in seen]
 
 
 def _scorer(selector: Selector, selection: Selection) -> Scorer:
     """The methods' scores, joined as their masks are."""
-    maps = selector.maps
+    job = selector.job
     match selection:
         case Not(of=inner):
             score = _scorer(selector, inner)
@@ -113,14 +114,14 @@ def _scorer(selector: Selector, selection: Selection) -> Scorer:
             scores = [_scorer(selector, part) for part in parts]
             join = np.minimum if isinstance(selection, AllOf) else np.maximum
             return lambda window: reduce(join, (score(window) for score in scores))
-        case Thing(words=words, on=on):
-            return _of_map(maps.seen(words, on, thing=True))
+        case Thing():
+            return _of_map(selector.thing(selection))
         case Cover(name=name, on=on):
-            return _of_cover(maps, name, on)
+            return _of_cover(selector, name, on)
         case Change(cover=None, how=how):
-            return _scorer(selector, Not(of=Change())) if how == "kept" else _of_map(maps.any_change())
-        case Change(cover="burn scar", how="gained" | "any") if selector.site.paired:
-            return _of_map(maps.new_burn())
+            return _scorer(selector, Not(of=Change())) if how == "kept" else _of_map(any_change(job, job.stack))
+        case Change(cover="burn scar", how="gained" | "any") if selector.job.paired:
+            return _of_map(new_burn(job))
     assert isinstance(selection, Change) and selection.cover
     was, now = (Cover(name=selection.cover, on=on) for on in ("earlier", "later"))
     lost, gained = AllOf(of=(was, Not(of=now))), AllOf(of=(Not(of=was), now))
@@ -133,14 +134,11 @@ def _scorer(selector: Selector, selection: Selection) -> Scorer:
     return _scorer(selector, ways[selection.how])
 
 
-def _of_cover(maps: Maps, name: model.CoverName, on: str | None) -> Scorer:
+def _of_cover(selector: Selector, name: str, on: str | None) -> Scorer:
     if name not in CLASSES_OF:
-        return _of_map(maps.seen(name, on))
-    found = maps.classes(on)
-    if found.classifier.scale == "reference":
-        return lambda window: np.where(np.isin(found.classifier.splits(window).classes(), CLASSES_OF[name]), 2, -2)
-    splits = found.classifier.splits
-    return lambda window: cover_score(splits(window), name)
+        return _of_map(mask_map(selector.job, name, on))
+    classifier = selector.class_maps.on(on).classifier
+    return lambda window: classifier.predict(window).margin(name)
 
 
 def _of_map(found: Map) -> Scorer:

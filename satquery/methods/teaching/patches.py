@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from satquery.dispatch.needs import is_multispectral
+from satquery.errors import Cannot
 from satquery.methods.alignment import View
-from satquery.methods.scores import Cannot
-from satquery.methods.spectral import is_multispectral
 from satquery.methods.vision.models import Vision
 from satquery.methods.vision.opinions import picture_of
 from satquery.progress import Progress

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from safetensors import SafetensorError
 
 from satquery.config import PinnedModel, VisionSettings
-from satquery.errors import SatQueryError
+from satquery.dispatch.needs import require_vision
+from satquery.errors import Cannot, SatQueryError
 from satquery.hub import cached_folder, damage, model_folder
-from satquery.methods.scores import Cannot
 from satquery.progress import Downloading, Progress
 
 if TYPE_CHECKING:
@@ -50,8 +50,7 @@ class Vision:
 
     def _get(self, role: str, progress: Progress) -> Any:
         pinned: PinnedModel = getattr(self.settings, role)
-        if not self.settings.enabled:
-            raise Cannot(f"This needs the vision model {pinned.name}; set vision.enabled in the config.")
+        require_vision(self.settings, role)
         with self._lock:
             if role not in self._loaded:
                 folder = cached_folder(pinned, FILES[role])

@@ -9,13 +9,15 @@ from scipy import ndimage
 from scipy.special import softmax
 from skimage.transform import resize
 
+from satquery.dispatch.needs import covers_lacking
 from satquery.methods.alignment import Aligned, View
+from satquery.methods.classifier import BARE, BUILT, CROPLAND, FOREST, OTHER, SNOW, WATER, Card, Prediction, tree_logits
 from satquery.methods.clouds import find_cloud, with_cloud_bands
-from satquery.methods.land_cover import BARE, CLASSES_OF, OTHER, Classifier, Splits
 from satquery.methods.scores import Evidence, Scores
 from satquery.methods.vision.models import Vision
 from satquery.methods.vision.pictures import spread
 from satquery.progress import Progress
+from satquery.query.covers import CLASSES_OF
 from satquery.sources.grid import Grid
 from satquery.sources.preview import render
 from satquery.sources.scene import Scene
@@ -76,20 +78,42 @@ def ground_opinion(scene: Scene, name: str, vision: Vision, progress: Progress) 
     return _as_evidence(scene, chance, vision.image_text(progress).name)
 
 
-def opinion_classifier(scene: Scene, vision: Vision, progress: Progress) -> Classifier:
-    chances = ground_chances(View(scene), scene.grid, vision, progress)
-    chances["vegetation"] = chances["forest"] + chances["fields"]
-    sure = [_scores(chances[name], scene.grid) for name in ("snow", "water", "vegetation", "built-up", "bare ground")]
-    trees = spread(chances["forest"] - chances["fields"], scene.grid)
+class Opinion:
+    """The image-text model as a classifier, for pictures without infrared."""
 
-    def splits(window: Grid) -> Splits:
-        pixels = scene.read(window, with_cloud_bands(scene, ()) or None)
-        snow, water, green, built, bare = (on(window) for on in sure)
-        rest = np.where(bare > 0, BARE, OTHER)
-        return Splits(snow, water, green, trees(window) / _CLEAR, built, rest, pixels.valid, find_cloud(pixels))
+    def __init__(self, scene: Scene, vision: Vision, progress: Progress) -> None:
+        chances = ground_chances(View(scene), scene.grid, vision, progress)
+        chances["vegetation"] = chances["forest"] + chances["fields"]
+        names = ("snow", "water", "vegetation", "built-up", "bare ground")
+        self._scene, self._scores = scene, [_scores(chances[name], scene.grid) for name in names]
+        self._trees = spread((chances["forest"] - chances["fields"]) / _CLEAR, scene.grid)
+        told, lacks = (
+            _as_evidence(scene, chances["water"], vision.image_text(progress).name),
+            covers_lacking(scene, "opinion"),
+        )
+        self.card = Card("opinion", told.method, warnings=told.warnings, lacks=lacks, guessed=tuple(CLASSES_OF))
 
-    told = _as_evidence(scene, chances["water"], vision.image_text(progress).name)
-    return Classifier(splits, "opinion", told.method, warnings=told.warnings, guessed=tuple(CLASSES_OF))
+    def predict(self, window: Grid) -> Prediction:
+        pixels = self._scene.read(window, with_cloud_bands(self._scene, ()) or None)
+        snow, water, green, built, bare = (on(window) for on in self._scores)
+        dry = green, (self._trees(window), FOREST, CROPLAND), (built, BUILT, (bare, BARE, OTHER))
+        return Prediction(tree_logits((snow, SNOW, (water, WATER, dry))), pixels.valid, find_cloud(pixels))
+
+
+class Roofs:
+    """Divides open land into built-up and bare, in images that are sharp enough for a model to see roofs."""
+
+    def __init__(self, scene: Scene, vision: Vision, progress: Progress) -> None:
+        self._roofs = roofs = ground_opinion(scene, "built-up", vision, progress)
+        methods, caveats = (
+            {"built-up": f"unvegetated land, divided by {roofs.method}"},
+            {"built-up": " ".join(roofs.warnings)},
+        )
+        self.card = Card("opinion", "", methods, caveats, guessed=("built-up", "bare ground"))
+
+    def predict(self, window: Grid) -> Prediction:
+        found = self._roofs.scores(window)
+        return Prediction(tree_logits((found.value, BUILT, BARE)), found.valid)
 
 
 def thing_opinion(scene: Scene, thing: str, vision: Vision, progress: Progress) -> Evidence:

@@ -3,8 +3,7 @@
 import csv
 from pathlib import Path
 
-from satquery.analysis.finding import Row
-from satquery.present.table import zone_unit
+from satquery.query.measures import Row
 from satquery.schemas import Region, Result
 from satquery.tables.writer import defuse, write_table
 
@@ -33,7 +32,7 @@ def write_regions(regions: list[Region], path: Path) -> Path:
 def figure_rows(result: Result) -> list[Row]:
     """The result's table, with the unit of each value."""
     assert result.query
-    unit = zone_unit(result.query)
+    unit = result.query.reducer.unit(result.query)
     if unit not in (None, "percent") and all(row["area_ha"] is None for row in result.table):
         unit = "px"
     return [row | {"unit": unit} if unit and "value" in row else row for row in result.table]

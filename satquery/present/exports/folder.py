@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from satquery.analysis.cache import MapCache
+from satquery.analysis.job import Job
 from satquery.analysis.layer import Layer
 from satquery.analysis.outlines import stretches
-from satquery.analysis.site import Site
 from satquery.atomic import unwritable
 from satquery.present.exports.csv_tables import write_figures, write_regions
 from satquery.present.exports.file_names import index_name, subject_name
@@ -30,7 +30,7 @@ _MAX_STRETCHES = 1_000_000  # for a map of all the ground: a whole tile's polygo
 def save_report(
     report: Report,
     layers: Sequence[Layer | None],
-    sites: Sequence[Site],
+    jobs: Sequence[Job],
     scenes: Sequence[Scene],
     cache: MapCache,
     out: Path,
@@ -39,7 +39,7 @@ def save_report(
     scratch = out / f".{uuid.uuid4().hex[:12]}"
     try:
         scratch.mkdir(parents=True)
-        results, pictures = _write_steps(report, layers, sites[0], scratch) if sites else ([], {})
+        results, pictures = _write_steps(report, layers, jobs[0], scratch) if jobs else ([], {})
         files = {"report": "report.html", "json": "report.json"}
         report = report.model_copy(update={"results": results, "files": files})
         # The saved paths are relative, so that the folder can be moved.
@@ -53,9 +53,9 @@ def save_report(
 
 
 def _write_steps(
-    report: Report, layers: Sequence[Layer | None], site: Site, folder: Path
+    report: Report, layers: Sequence[Layer | None], job: Job, folder: Path
 ) -> tuple[list[Result], dict[str, str]]:
-    """`site` is that of the first step."""
+    """`job` is that of the first step."""
     results: list[Result] = []
     pictures: dict[str, str] = {}  # by file name, as data URIs
     for number, (step, result, layer) in enumerate(zip(report.plan.steps, report.results, layers, strict=True), 1):
@@ -65,22 +65,22 @@ def _write_steps(
         elif layer:
             stem = folder / f"{number}_{subject_name(result.query)}"
             with ThreadPoolExecutor(1) as beside:
-                drawn = beside.submit(write_pictures, layer, result.legend, site.cache, stem)
-                written, notes = _write_data(result, layer, site, stem)
+                drawn = beside.submit(write_pictures, layer, result.legend, job.cache, stem)
+                written, notes = _write_data(result, layer, job, stem)
             for kind, (path, picture) in drawn.result().items():
                 files[kind], pictures[path.name] = path.name, picture.small.decode()
             files |= {kind: path.name for kind, path in written.items()}
             warnings = [*warnings, *notes]
-        if site.marks and (number == 1 or result.marks):  # all that were given, so that none is lost
-            files = files | {"marks": write_marks(site.marks, site.grid, folder / "marks.geojson").name}
+        if job.marks and (number == 1 or result.marks):  # all that were given, so that none is lost
+            files = files | {"marks": write_marks(job.marks, job.grid, folder / "marks.geojson").name}
         results.append(result.model_copy(update={"files": files, "warnings": warnings}))
     return results, pictures
 
 
-def _write_data(result: Result, layer: Layer, site: Site, stem: Path) -> tuple[dict[str, Path], list[str]]:
+def _write_data(result: Result, layer: Layer, job: Job, stem: Path) -> tuple[dict[str, Path], list[str]]:
     """The files for a GIS or a spreadsheet, and what a reader should know of them."""
     notes = []
-    files = {"classes": write_classes(layer, result.legend, site.scenes, Path(f"{stem}_classes.tif"))}
+    files = {"classes": write_classes(layer, result.legend, job.inputs.scenes, Path(f"{stem}_classes.tif"))}
     if layer.has_mask:
         files["mask"] = write_mask(layer, Path(f"{stem}_mask.tif"))
     if layer.index:
@@ -101,10 +101,10 @@ def _write_data(result: Result, layer: Layer, site: Site, stem: Path) -> tuple[d
             notes += write_polygons(layer, regions, geopackage, files.get("geojson"))
         else:
             notes.append("This map is too detailed for polygons. Use the class raster, or ask for one cover or zone.")
-    if site.attached_zones:
+    if job.inputs.zones:
         if not geopackage.exists():  # readers may count on the layer `regions`
             write_polygons(layer, [], geopackage, None)
-        write_zones(site.attached_zones, result, layer.grid, geopackage)
+        write_zones(job.inputs.zones, result, layer.grid, geopackage)
     if geopackage.exists():
         files["geopackage"] = geopackage
     return files, notes

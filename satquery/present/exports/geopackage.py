@@ -11,8 +11,8 @@ import shapely
 from affine import Affine
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from satquery.analysis.finding import Row
 from satquery.present.exports.csv_tables import figure_rows
+from satquery.query.measures import Row
 from satquery.schemas import Result
 from satquery.sources.grid import Grid
 from satquery.sources.zones import Zones

@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from satquery.analysis.finding import Row
 from satquery.analysis.layer import Layer
-from satquery.analysis.measures import row as area_cells
 from satquery.analysis.outlines import RAGGED_STRETCHES, outlines, pieces, stretches
 from satquery.present.amounts import counted
 from satquery.present.exports.csv_tables import region_row
 from satquery.present.exports.geopackage import add_features
 from satquery.present.exports.lonlat import in_lonlat
+from satquery.query.measures import Row
 from satquery.schemas import Region
 from satquery.sources.grid import Grid
 
@@ -53,7 +52,7 @@ def _batches(layer: Layer, regions: list[Region], ragged: np.ndarray) -> Iterato
         return
     for number in np.flatnonzero(ragged).tolist():
         for shape, amount in pieces(layer.parts, number, layer.ground):
-            yield np.array([shape]), [region_row(regions[number]) | area_cells(amount)]
+            yield np.array([shape]), [region_row(regions[number]) | amount.cells]
     for numbers, shapes in outlines(layer.parts, np.flatnonzero(~ragged)):
         yield shapes, [region_row(regions[number]) for number in numbers]
 

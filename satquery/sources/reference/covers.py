@@ -1,36 +1,26 @@
-"""The covers that a reference map can hold, and the words that legends have for them."""
+"""The class that a legend's words name."""
 
 import re
-from typing import Literal, get_args
 
-Usual = Literal[
-    "no data", "water", "forest", "cropland", "other vegetation", "built-up", "bare ground", "snow", "other land"
-]
-USUAL: tuple[Usual, ...] = get_args(Usual)
+from satquery.query.covers import CLASS_NAMES, COVER_TYPES
 
+NO_CLASS = "no data"
+LEGEND_COVERS = (NO_CLASS, *(name for name in CLASS_NAMES.values() if COVER_TYPES[name].kinds))
 # The first that fits decides, so "flooded vegetation" is no water and "tree crops" are no forest.
-_WORDS: tuple[tuple[Usual, str], ...] = (
-    ("no data", r"no ?data|unclassified|unlabell?ed|unknown|ignored?|missing|fill|masked|clouds?|shadows?"),
+_EXCEPTIONS = (
+    (NO_CLASS, r"no ?data|unclassified|unlabell?ed|unknown|ignored?|missing|fill|masked|clouds?|shadows?"),
     ("other land", r"(?:non|not|no) ?(?:forest|tree|water|crop|urban|built|flood)\w*|^land$"),
     ("bare ground", r"sparse\w* vegetat\w+|(?:non|un) ?vegetated"),
-    ("other vegetation", r"flooded (?:veg|grass)\w*|(?:urban green|green urban)"),
-    ("cropland", r"crop\w*|farm\w*|agricultur\w+|arable|cultivat\w+|padd(?:y|ies)|rice|orchards?|vineyards?"),
-    ("forest", r"forest\w*|trees?|wood(?:s|ed|lands?)?|mangroves?|conifer\w*|broad ?lea[fv]\w*|deciduous"),
-    ("other vegetation", r"wetlands?|\w*marsh(?:es)?|swamps?|bogs?|peat\w*|grass\w*|pastures?|meadows?|rangelands?"),
-    ("other vegetation", r"shrub\w*|scrub\w*|bush\w*|heath\w*|moors?|savann\w+|herbaceous|moss|lichens?|tundra"),
-    ("snow", r"snow|ice|glaciers?"),
-    ("water", r"water(?: ?(?:bod(?:y|ies)|courses?|ways?))?|lakes?|rivers?|ponds?|reservoirs?|seas?|oceans?"),
-    ("water", r"lagoons?|estuar(?:y|ies)|canals?"),
-    ("built-up", r"built|buildings?|urban|towns?|city|settlements?|developed|artificial|impervious|residential"),
-    ("built-up", r"industrial|commercial|roads?|houses?|villages?|airports?|builtup"),
-    ("bare ground", r"bare\w*|barren|soil|sand|rocks?|desert|dunes?|beach(?:es)?"),
-    ("cropland", r"fields?"),
-    ("other vegetation", r"vegetation|vegetated"),
-    ("other land", r"others?|background|dry"),
+    ("other vegetation", r"urban green|green urban"),
 )
-_PATTERNS = [(cover, re.compile(rf"\b(?:{words})\b")) for cover, words in _WORDS]
+_FIRST, _LAST = ("cropland", "forest", "wetland", "grass", "shrub", "snow"), ("other vegetation", "other land")
+_ORDER = (*_FIRST, *(name for name in LEGEND_COVERS[1:] if name not in (*_FIRST, *_LAST)), *_LAST)
+_PATTERNS = [
+    (cover, re.compile(rf"\b(?:{words})\b"))
+    for cover, words in (*_EXCEPTIONS, *((name, COVER_TYPES[name].kinds) for name in _ORDER))
+]
 
 
-def cover_named(words: str) -> Usual | None:
+def cover_named(words: str) -> str | None:
     plain = " ".join(re.findall(r"[^\W\d_]+", words[:200].lower()))
     return next((cover for cover, pattern in _PATTERNS if pattern.search(plain)), None)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from satquery.sources.reference.covers import Usual
+from satquery.query.covers import TABLE
+from satquery.sources.reference.covers import NO_CLASS
 
 
 @dataclass(frozen=True)
@@ -12,22 +13,16 @@ class Codes:
     """A legend, once it is understood."""
 
     name: str
-    covers: tuple[tuple[int, Usual], ...]
+    covers: tuple[tuple[int, str], ...]
     assumed: bool = False  # from the map's values alone
 
 
-_GREEN: Usual = "other vegetation"
-WORLDCOVER = Codes(
-    "ESA WorldCover",
-    (
-        (0, "no data"), (10, "forest"), (20, _GREEN), (30, _GREEN), (40, "cropland"), (50, "built-up"),
-        (60, "bare ground"), (70, "snow"), (80, "water"), (90, _GREEN), (95, "forest"), (100, _GREEN),
-    ),
-)  # fmt: skip
-DYNAMIC_WORLD = Codes(
-    "Dynamic World",
-    tuple(enumerate(("water", "forest", _GREEN, _GREEN, "cropland", _GREEN, "built-up", "bare ground", "snow"))),
-)
+def _known(key: str, name: str, blank: tuple[int, ...] = ()) -> Codes:
+    covers = {code: cover.name for cover in TABLE for code in cover.codes.get(key, ())}
+    return Codes(name, tuple(sorted((covers | dict.fromkeys(blank, NO_CLASS)).items())))
+
+
+WORLDCOVER, DYNAMIC_WORLD = _known("worldcover", "ESA WorldCover", (0,)), _known("dynamic-world", "Dynamic World")
 _NAMES = {WORLDCOVER: r"(?:esa[\W_]?)?world[\W_]?cover", DYNAMIC_WORLD: r"dynamic[\W_]?world|(?<![a-z])dw(?![a-z])"}
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from satquery.config import Limits
-from satquery.errors import SatQueryError
+from satquery.errors import Cannot, SatQueryError
+from satquery.query.covers import CLASS_OF, CLASSES_OF, lineage
 from satquery.sources.assembly import assemble
 from satquery.sources.band_set import Band, BandSet
 from satquery.sources.files.bundle import list_files
 from satquery.sources.files.formats import unreadable
 from satquery.sources.grid import Grid
-from satquery.sources.reference.covers import USUAL, Usual
 from satquery.sources.reference.given import LEGEND_FORMS, GivenReference
 from satquery.sources.reference.legends import Codes, recognised
 from satquery.sources.reference.own_legend import read_legend
@@ -39,15 +39,30 @@ class Reference:
     warnings: tuple[str, ...] = ()
 
     @property
-    def covers(self) -> set[Usual]:
-        """Those that its legend tells."""
-        return {cover for _, cover in self.codes.covers}
+    def covers(self) -> tuple[str, ...]:
+        """The classes that its legend tells."""
+        return tuple(dict.fromkeys(cover for _, cover in self.codes.covers if cover in CLASS_OF))
+
+    @property
+    def lacks(self) -> dict[str, Cannot]:
+        told = {CLASS_OF[name] for name in self.covers}
+        return {
+            cover: Cannot(f"The legend of the reference map {self.name} has no {cover}.", "Supply a map that tells it.")
+            for cover, classes in CLASSES_OF.items()
+            if told.isdisjoint(CLASSES_OF["water"] if cover == "land" else classes)
+        }
+
+    @property
+    def divides(self) -> tuple[str, ...]:
+        """The covers that it tells apart among an image's green ground."""
+        green = [name for name in self.covers if name in CLASSES_OF and "vegetation" in lineage(name)]
+        return tuple(dict.fromkeys(["forest", "cropland", *green])) if green else ()
 
     def read(self, grid: Grid) -> np.ndarray:
-        """Each pixel's place in USUAL, by nearest neighbour: 0 off the map, and where a code is not in the legend."""
+        """Each pixel's class, by nearest neighbour: 0 off the map, and where a code is not in the legend."""
         values = np.nan_to_num(_values(self.band_set, self.band, grid), copy=False, nan=np.inf)
         known = np.array([*(code for code, _ in self.codes.covers), np.inf], np.float32)
-        places = np.array([*(USUAL.index(cover) for _, cover in self.codes.covers), 0], np.uint8)
+        places = np.array([*(CLASS_OF.get(cover, 0) for _, cover in self.codes.covers), 0], np.uint8)
         at = np.searchsorted(known, values)
         return places[at] * (known[at] == values)
 

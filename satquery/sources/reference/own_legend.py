@@ -10,7 +10,7 @@ from typing import Any
 
 from satquery.decoding import decode_text
 from satquery.errors import SatQueryError
-from satquery.sources.reference.covers import USUAL, Usual, cover_named
+from satquery.sources.reference.covers import LEGEND_COVERS, cover_named
 from satquery.sources.reference.given import LEGEND_FORMS, Legend
 from satquery.sources.reference.legends import Codes, known_as
 
@@ -106,7 +106,7 @@ def _from_rows(rows: Iterable[list[str]]) -> Iterator[Entry]:
 
 
 def _understood(entries: Iterable[Entry], title: str) -> Codes:
-    covers: dict[int, Usual] = {}
+    covers: dict[int, str] = {}
     unknown: dict[str, None] = {}
     for written, name in entries:
         if _CODE.fullmatch(str(name)) and not _CODE.fullmatch(str(written).strip()):
@@ -120,7 +120,7 @@ def _understood(entries: Iterable[Entry], title: str) -> Codes:
             raise _refusal(title, f"gives the code {code} as both {covers[code]} and {cover}; keep one of them")
     if unknown:
         names = ", ".join(list(unknown)[:8])
-        raise _refusal(title, f"names covers that SatQuery does not know ({names}); use {', '.join(USUAL)}")
+        raise _refusal(title, f"names covers that SatQuery does not know ({names}); use {', '.join(LEGEND_COVERS)}")
     if not set(covers.values()) - {"no data"}:
         raise _refusal(title, "names no cover; give each code beside its cover, as in “1=water, 2=forest”")
     return Codes("your legend", tuple(sorted(covers.items())))

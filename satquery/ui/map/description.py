@@ -4,13 +4,13 @@ from typing import Any
 
 import shapely
 
-from satquery.analysis.teaching.lessons import ground_of
+from satquery.analysis.teaching.marks import ground_of
 from satquery.assessment.strata import why_not
 from satquery.present.amounts import area_in, percent
 from satquery.present.checking import checked_ground
 from satquery.present.table import table_cell, table_columns
 from satquery.present.words import ground
-from satquery.query.model import COVERS
+from satquery.query.covers import COVERS
 from satquery.schemas import Result
 from satquery.sources.survey import OVERVIEW_SIDE
 from satquery.sources.zones import Zones

@@ -1,6 +1,7 @@
 """How big things usually are, to refuse what the pixels cannot show."""
 
-from satquery.methods.scores import Cannot
+from satquery.errors import Cannot
+from satquery.schemas import Asset
 
 MIN_PIXELS_ACROSS = 4
 _LENGTHS_M = {
@@ -22,10 +23,10 @@ def usual_length_m(thing: str) -> float | None:
     return _LENGTH_OF.get(noun) or _LENGTH_OF.get(noun.removesuffix("s"))
 
 
-def require_detail(thing: str, pixel_m: float | None) -> None:
-    size = usual_length_m(thing)
+def require_detail(thing: str, image: Asset) -> None:
+    size, pixel_m = usual_length_m(thing), image.pixel_size_m
     if size and pixel_m and size < MIN_PIXELS_ACROSS * pixel_m:
         raise Cannot(
-            f"At {pixel_m:.3g} m a pixel, things about {size:g} m long cannot be made out. "
-            f"Supply an image with pixels of {size / MIN_PIXELS_ACROSS:.2g} m or finer."
+            f"At the {pixel_m:.3g} m a pixel of {image.name}, things about {size:g} m long cannot be made out.",
+            f"Supply an image with pixels of {size / MIN_PIXELS_ACROSS:.2g} m or finer.",
         )

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from satquery.analysis.site import Site
+from satquery.analysis.job import Job
 from satquery.dispatch.images import find_image
 from satquery.methods.alignment import View
-from satquery.methods.land_cover import CLASSES_OF
+from satquery.query.covers import CLASSES_OF, cover_meant, stem
 from satquery.query.model import Change, Cover, Index, Near, Part, Patches, Query, Selection, Thing, Zone, walk
-from satquery.query.names import cover_meant, stem
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import all_of, conditions, subject_of, with_image
 from satquery.schemas import Mark
@@ -65,7 +64,7 @@ class Teaching:
 
 def ground_of(query: Query | None) -> Selection | None:
     """What yes and no marks teach: the conditions that a method estimates. The others are exact."""
-    where = with_image(query).where if query and query.measure != "net" else None
+    where = with_image(query).where if query and not query.reducer.two_dates else None
     while not (estimated := [each for each in conditions(where) if _is_estimated(each)]):
         inner = [each.of for each in conditions(where) if isinstance(each, Patches)]
         if len(inner) != 1:
@@ -80,15 +79,15 @@ def _is_estimated(condition: Selection) -> bool:
     return not exact and all(getattr(each, "on", None) != "reference" for each in parts)
 
 
-class Lessons:
+class TrainingMarks:
     """Marks lie on the first step's grid and speak of its answer. Later steps share what they teach."""
 
-    def __init__(self, site: Site) -> None:
-        self._site, first = site, site.decision.plan.steps[0]
-        given = site.marks if site.step.asset_indices[0] == first.asset_indices[0] else ()
-        self.teaching = Teaching(given, is_first_step=site.step == first)
+    def __init__(self, job: Job) -> None:
+        self._job, first = job, job.first_step
+        given = job.marks if job.step.asset_indices[0] == first.asset_indices[0] else ()
+        self.teaching = Teaching(given, is_first_step=job.step == first)
         self._asked = with_image(first.query) if first.query else Query()
-        same = site.step.asset_indices == first.asset_indices and ground_of(site.step.query) == ground_of(first.query)
+        same = job.step.asset_indices == first.asset_indices and ground_of(job.step.query) == ground_of(first.query)
         self.ground = ground_of(first.query) if same else None
         self.own: dict[str, str] = {}  # the user's own classes, by their stems
         marks = self._agreed(self._sound(dict.fromkeys(given)))
@@ -103,7 +102,7 @@ class Lessons:
         things = [each for each in query.selections() if isinstance(each, Thing) and stem(each.words) in self.own]
         return replace(
             self.teaching,
-            one_date_only=self._site.paired and compares_dates(query) and self._is_one_sided(query, dates),
+            one_date_only=self._job.paired and compares_dates(query) and self._is_one_sided(query, dates),
             guessed=tuple(dict.fromkeys(each.words for each in things if not self.own_class(each))),
         )
 
@@ -111,7 +110,7 @@ class Lessons:
         """Cropland taught on the earlier date cannot show as a flood, unless it was taken from water."""
         if len(marked) != 1:
             return False
-        if query.measure in ("transitions", "covers", "describe"):
+        if query.reducer.reads in ("classes", "transitions"):
             return True
         corrected = {value for refit in self.teaching.refits for value in refit.classes}
         for each in query.selections():
@@ -119,7 +118,7 @@ class Lessons:
                 if each.cover is None or corrected.intersection(CLASSES_OF.get(each.cover, ())):
                     return True
             elif isinstance(each, Cover) and each.on != "reference":
-                unmarked = query.measure == "net" or self._site.view(each.on).scene not in marked
+                unmarked = query.reducer.two_dates or self._job.view(each.on).scene not in marked
                 if unmarked and corrected.intersection(CLASSES_OF.get(each.name, ())):
                     return True
         return False
@@ -137,18 +136,18 @@ class Lessons:
         """The class that a thing names, if it was marked on the thing's image."""
         if not (isinstance(thing, Thing) and (name := self.own.get(stem(thing.words)))):
             return None
-        site = self._site
-        marks = self.covers_on(site.views if site.fusing and thing.on is None else [site.view(thing.on)])
+        job = self._job
+        marks = self.covers_on(job.stack.views if job.fusing and thing.on is None else [job.view(thing.on)])
         return name if name in marks.values() else None
 
     def _scene(self, mark: Mark) -> Scene | None:
-        site, asked = self._site, self._asked
+        job, asked = self._job, self._asked
         on = mark.on or next((each for each in (getattr(subject_of(asked.where), "on", None), asked.on) if each), None)
         if on is None or (not mark.on and on in ("reference", "difference")):
-            return site.view(None).scene
-        if (index := find_image(on, site.decision.assets, site.decision.pair)) is None:
+            return job.view(None).scene
+        if (index := find_image(on, job.assets, job.pair)) is None:
             return None
-        return site.view(on).scene if site.paired else site.scenes[index]
+        return job.inputs.scenes[index]
 
     def _sound(self, marks: Iterable[Mark]) -> list[Mark]:
         sound: list[Mark] = []
@@ -160,7 +159,7 @@ class Lessons:
         return sound
 
     def _fault(self, mark: Mark) -> Unused | None:
-        grid = self._site.grid
+        grid = self._job.grid
         if mark.label is None:
             return "unlabelled"
         if not (0 <= mark.column < grid.width and 0 <= mark.row < grid.height):

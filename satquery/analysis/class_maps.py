@@ -1,0 +1,266 @@
+"""Each date's map of classes: classified, settled with the other date, and corrected by the marks."""
+
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from satquery.analysis.cache import Kept
+from satquery.analysis.codes import CLOUD, NO_DATA, mark_unjudged, sieve_classes
+from satquery.analysis.job import Job
+from satquery.analysis.maps import any_change
+from satquery.analysis.settling import Compared, any_class, settle, since_reference, water_alone
+from satquery.analysis.stack import Stack
+from satquery.analysis.teaching.covers import FIRST_OWN, Blank, MarkedCovers
+from satquery.analysis.teaching.marks import Taught, TrainingMarks
+from satquery.dispatch import needs
+from satquery.errors import Cannot
+from satquery.methods import choice
+from satquery.methods.alignment import View
+from satquery.methods.classifier import BARE, BUILT, OTHER, Card, Classifier, Prediction, changed_clearly
+from satquery.methods.fusion import Fusion, seen_by
+from satquery.methods.reference import DividedByReference, ReferenceMap
+from satquery.methods.vision.opinions import Roofs
+from satquery.methods.windows import filled, looked_up, paint
+from satquery.query.covers import CLASS_NAMES, CLASSES_OF
+from satquery.query.model import Cover, Not, Query, Selection, children
+from satquery.query.tasks import compares_dates
+from satquery.query.tree import cover_in, images_named
+from satquery.sources.grid import Grid
+
+_CLEAR_STEP = 1.0  # a pixel that only wavers about a threshold has not changed
+_VALUES = np.arange(256, dtype=np.uint8)
+
+
+@dataclass(frozen=True)
+class ClassMap:
+    values: np.ndarray
+    classifier: Classifier
+    seen_by: np.ndarray | None = None  # of two sensors together; see fusion.SEEN_BY
+    doubtful: np.ndarray | None = None  # as bits: where it took the other date's class
+    own: tuple[str, ...] = ()  # the user's own classes, which `values` counts as other land
+    with_own: np.ndarray | None = None
+    taught: Taught | None = None
+
+    @property
+    def every(self) -> np.ndarray:
+        """The values that `names` explains."""
+        return self.values if self.with_own is None else self.with_own
+
+    @property
+    def names(self) -> dict[int, str]:
+        return CLASS_NAMES | dict(enumerate(self.own, FIRST_OWN))
+
+
+class _OnStack:
+    """A scene's classifier, for windows of the stack's grid."""
+
+    def __init__(self, classifier: Classifier, view: View) -> None:
+        self.card, self._classifier, self._view = classifier.card, classifier, view
+
+    def predict(self, window: Grid) -> Prediction:
+        return self._classifier.predict(self._view.own(window))
+
+
+class ClassMaps:
+    def __init__(self, job: Job, query: Query) -> None:
+        self._job, self.marks = job, TrainingMarks(job)
+        seen = [each for each in query.selections() if getattr(each, "on", None) != "reference"]
+        covers = {name for each in seen if (name := cover_in(each))}
+        self._roofs = bool(covers & {"built-up", "bare ground"}) or query.reducer.reads in ("classes", "transitions")
+        self._compares = compares_dates(query)
+        self._beside_reference = job.against_reference or "reference" in images_named(query)
+        # The sensitivity setting marks more or less of the first cover that is named, and the other way if negated.
+        named = (each for side in (query.where, query.of) for each in signed_covers(side))
+        biases = [(each.name, -job.threshold * way) for each, way in named if each.name in CLASSES_OF and each in seen]
+        self._bias = biases[0] if biases and job.threshold and not self._compares else None
+
+    @property
+    def key(self) -> Hashable:
+        """All that the maps depend on, besides the images."""
+        return self._settings, self._roofs, self._job.threshold, self._beside_reference, self.marks.covers
+
+    @property
+    def _settings(self) -> Hashable:
+        return self._bias, self._job.min_region_px, self._job.inputs.reference
+
+    def on(self, on: str | None) -> ClassMap:
+        job, stack = self._job, self._job.stack
+        if job.means_reference(on):
+            key = "reference", job.inputs.reference, stack.grid
+            return job.cache.get([stack.scenes[0]], key, self._reference_map)
+        if job.fusing and (on is None or (job.against_reference and on == "later")):
+            views, found = stack.views, self._kept(stack, stack.views, "fused", self._fused)
+        else:
+            views, found = [job.view(on)], self._of_image(job.view(on))
+        found = self._taught(views, found)
+        if self._beside_reference and job.inputs.reference:
+            return self._giving_way(views, found, self.on("reference"), since_reference)
+        if job.fusing and self._compares and [view.scene for view in views] == [job.radar]:
+            return self._giving_way(views, found, self.on("optical"), water_alone)
+        return found
+
+    def blank(self, view: View, why: Cannot) -> ClassMap:
+        """For an image that no method can classify, and marks can."""
+        needs.require_imagery(view.scene)
+        classifier, stack = Blank(view, self.marks.covers_on([view]).values(), why), self._job.stack
+        return ClassMap(
+            stack.kept([view], "blank", lambda: stack.paint(lambda w: _classes(classifier.predict(w)))), classifier
+        )
+
+    def _kept(self, stack: Stack, views: Sequence[View], key: Hashable, make: Callable[[], Kept]) -> Kept:
+        return stack.kept(views, (key, self._settings), make)
+
+    def _reference_map(self) -> ClassMap:
+        """Not sieved: the map is taken as it is."""
+        job, reference = self._job, self._job.inputs.reference
+        assert reference
+        (classes,) = paint(job.grid, lambda window: [reference.read(window)], 1, np.uint8, job.progress)
+        classes[classes == 0] = NO_DATA
+        return ClassMap(classes, ReferenceMap(reference))
+
+    def _of_image(self, view: View) -> ClassMap:
+        try:
+            found = self._layer(view, "classes", self._classifier)
+        except Cannot as missing:
+            if not self.marks.covers_on([view]):
+                raise
+            return self.blank(view, missing)
+        job = self._job
+        if self._roofs and choice.shows_roofs(view.scene, job.vision):
+            roofs = self._layer(view, "roofs", lambda each: _OnStack(Roofs(each.scene, job.vision, job.progress), each))
+            return _divided(found, (BUILT, BARE), roofs)
+        return found
+
+    def _layer(self, view: View, name: str, classifier_of: Callable[[View], Classifier]) -> ClassMap:
+        """The later date is as it is classified, and the earlier gives way to it."""
+        dates, key = self._job.dates, (name, self._is_radar(view))
+        if dates and view.scene is dates.scenes[0] and dates.scenes[0] is not dates.scenes[1]:
+            with suppress(Cannot):  # if the later image has no such classes, there is nothing to settle
+                both = key, self._job.threshold
+                return self._kept(dates, dates.views, both, lambda: self._settled(dates, key, classifier_of))
+
+        def make() -> ClassMap:
+            classifier = classifier_of(view)
+            classes = stack.paint(lambda window: _classes(self._biased(classifier.predict(window))))
+            return ClassMap(sieve_classes(classes, self._job.min_region_px), classifier)
+
+        stack = self._job.stack
+        return self._kept(stack, [view], key, make)
+
+    def _settled(self, dates: Stack, key: Hashable, classifier_of: Callable[[View], Classifier]) -> ClassMap:
+        """One pass gives both dates' classes, and where their difference is clear."""
+        job, least, classifiers = self._job, self._job.min_region_px, [classifier_of(view) for view in dates.views]
+        # Two methods' logits share no scale, so only their verdicts are compared.
+        step = _CLEAR_STEP + job.threshold / 2 if len({each.card.kind for each in classifiers}) == 1 else 0
+
+        def classify(window: Grid) -> list[np.ndarray]:
+            seen = [self._biased(each.predict(window)) for each in classifiers]
+            was, now = (each.classes() for each in seen)
+            clear = changed_clearly(seen, was, now, step)
+            return [mark_unjudged(was, seen[0]), mark_unjudged(now, seen[1]), clear]
+
+        was, now, clear = dates.planes(classify, 3)
+        was, now = sieve_classes(was, least), sieve_classes(now, least)
+        self._kept(dates, dates.views[1:], key, lambda: ClassMap(now, classifiers[1]))
+        # Counts drift with the light and the haze, so a pixel must also have changed by a test that ignores both.
+        if all(map(needs.is_multispectral, dates.scenes)) and not all(map(needs.is_reflectance, dates.scenes)):
+            clear &= any_change(job, dates).values > 0
+        values = sieve_classes(settle(was, now, any_class, least, clear), least)
+        return ClassMap(values, classifiers[0], doubtful=np.packbits(values != was, axis=1))
+
+    def _giving_way(self, views: Sequence[View], own: ClassMap, held: ClassMap, compared: Compared) -> ClassMap:
+        """Without the specks of difference, as along a bank that the two place a pixel apart."""
+        job = self._job
+
+        def make() -> ClassMap:
+            values = settle(own.values, held.values, compared, job.min_region_px)
+            return replace(own, values=values, doubtful=np.packbits(values != own.values, axis=1))
+
+        return job.stack.kept(job.stack.views, (compared, tuple(views), self.key), make)
+
+    def _taught(self, views: list[View], found: ClassMap) -> ClassMap:
+        if not (named := self.marks.covers_on(views)):
+            return found
+        job, card = self._job, found.classifier.card
+        key = card.method, tuple(card.methods.items()), job.inputs.reference
+
+        def make() -> ClassMap:
+            marked = MarkedCovers(job, views, found.values, found.classifier, named, key)
+            taught = replace(found, values=(values := marked.paint()), classifier=marked, taught=marked.taught)
+            if not marked.own:
+                return taught
+            plain = looked_up(np.where((_VALUES >= FIRST_OWN) & (_VALUES < CLOUD), OTHER, _VALUES), values)
+            return replace(taught, values=plain, own=marked.own, with_own=values)
+
+        dates = job.dates and (*job.dates.scenes, job.threshold)  # which the untaught map was settled by
+        taught = self._kept(job.stack, views, ("taught", key, dates, tuple(named.items())), make)
+        assert taught.taught
+        self.marks.teaching.add(taught.taught)
+        return taught
+
+    def _is_radar(self, view: View) -> bool:
+        return view.scene is self._job.radar or view.scene.asset.modality == "sar"
+
+    def _classifier(self, view: View) -> Classifier:
+        job, scene, radar = self._job, view.scene, self._is_radar(view)
+        found = _OnStack(choice.classifier_for(scene, job.vision, job.progress, radar=radar), view)
+        if radar and scene.asset.modality != "sar":
+            assumed = "The image of unknown kind is taken to be the radar one."
+            found.card = replace(found.card, warnings=[*found.card.warnings, assumed])
+        reference = job.inputs.reference
+        return DividedByReference(found, reference) if reference and reference.divides and not radar else found
+
+    def _biased(self, prediction: Prediction) -> Prediction:
+        return prediction.plus(*self._bias) if self._bias else prediction
+
+    def _fused(self) -> ClassMap:
+        job = self._job
+        fusion = Fusion(*(self._classifier(job.view(on)) for on in ("optical", "radar")))
+
+        def classify(window: Grid) -> list[np.ndarray]:
+            seen, echoed = fusion.by_sensor(window)
+            both = self._biased(fusion.weigh(seen, echoed))
+            classes = both.classes()
+            return [mark_unjudged(classes.copy(), both), seen_by(classes, seen, echoed)]
+
+        classes, sensors = job.stack.planes(classify, 2)
+        return ClassMap(sieve_classes(classes, job.min_region_px), fusion, sensors)
+
+
+class _Divided:
+    """A classifier whose classes `among` are told apart by another."""
+
+    def __init__(self, base: Classifier, among: Sequence[int], finer: Classifier) -> None:
+        self._base, self._among, self._finer = base, among, finer
+        own, new = base.card, finer.card
+        self.card: Card = replace(
+            own, methods={**own.methods, **new.methods}, caveats={**own.caveats, **new.caveats}, guessed=new.guessed
+        )
+
+    def predict(self, window: Grid) -> Prediction:
+        return self._base.predict(window).divided(self._among, self._finer.predict(window))
+
+
+def _divided(base: ClassMap, among: Sequence[int], finer: ClassMap) -> ClassMap:
+    """Only those classes are divided anew, so every other cover keeps its figure."""
+    table = np.isin(_VALUES, among)
+
+    def divide(rows: slice) -> np.ndarray:
+        return np.where(table.take(base.values[rows]), finer.values[rows], base.values[rows])
+
+    values = filled(base.values.shape, np.uint8, divide)
+    return replace(base, values=values, classifier=_Divided(base.classifier, among, finer.classifier))
+
+
+def _classes(prediction: Prediction) -> np.ndarray:
+    return mark_unjudged(prediction.classes(), prediction)
+
+
+def signed_covers(selection: Selection | None, way: int = 1) -> list[tuple[Cover, int]]:
+    """Each cover, with -1 if it is negated."""
+    if selection is None or isinstance(selection, Cover):
+        return [(selection, way)] if selection else []
+    inner = -way if isinstance(selection, Not) else way
+    return [each for child in children(selection) for each in signed_covers(child, inner)]

@@ -1,0 +1,126 @@
+"""The ground that a measure is taken on, and the sums that every measure is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from satquery.analysis import codes
+from satquery.analysis.codes import NO_DATA
+from satquery.analysis.finding import Finding
+from satquery.analysis.ground import Ground, Tally
+from satquery.analysis.patches import PatchIndex
+from satquery.analysis.places import Window
+from satquery.methods.windows import by_strip
+from satquery.query.amount import Amount
+from satquery.query.covers import CLASS_NAMES
+from satquery.query.measures import Row
+from satquery.query.model import Query
+
+_LEVELS = np.arange(-(2**15), 2**15) / codes.INDEX_SCALE
+PAIRS = len(CLASS_NAMES) + 1  # a transition's code is its earlier class times this, plus its later class
+
+
+@dataclass(frozen=True)
+class GroundSample:
+    """Its arrays have one shape, which is the grid's or a zone's box."""
+
+    ground: Ground
+    where: np.ndarray  # for a measure of two dates, on the later one
+    of: np.ndarray | None  # for a measure of two dates, `where` on the earlier one
+    left_out: np.ndarray  # above 0 where the ground is not judged
+    values: np.ndarray | None = None  # the index or the classes that the measure reads
+    names: Mapping[int, str] = field(default_factory=lambda: CLASS_NAMES)  # of the classes
+    earlier: np.ndarray | None = None  # the classes that `values` were
+    doubtful: np.ndarray | None = None  # where the two dates looked different, and were settled as the same
+
+    def within(self, box: Window, inside: np.ndarray) -> "GroundSample":
+        return replace(
+            self,
+            ground=self.ground.at(box[0].start, box[1].start),
+            where=self.where[box] & inside,
+            of=None if self.of is None else self.of[box] & inside,
+            left_out=self.left_out[box] | ~inside * np.uint8(NO_DATA),
+            values=None if self.values is None else self.values[box],
+        )
+
+    def measure(self, query: Query) -> Finding:
+        reducer = query.reducer
+        return Finding(
+            reducer.value(query, self),
+            reducer.unit(query, scaled=self.ground.scaled),
+            [] if self.values is None else reducer.table(self),
+            amount=self.amount,
+            other=self.other,
+            statistics=dict(self.statistics) if query.index else {},
+        )
+
+    @cached_property
+    def amount(self) -> Amount:
+        return self.ground.amount(self.where)
+
+    @cached_property
+    def other(self) -> Amount | None:
+        return None if self.of is None else self.ground.amount(self.of)
+
+    @cached_property
+    def judged(self) -> Amount:
+        return self.ground.tally(self.left_out).of([0])
+
+    @cached_property
+    def patches(self) -> PatchIndex:
+        return PatchIndex(self.where, self.ground)
+
+    @property
+    def patch_sizes(self) -> list[float]:
+        return (self.patches.pixels if self.patches.hectares is None else self.patches.hectares).tolist()
+
+    @cached_property
+    def statistics(self) -> dict[str, float]:
+        assert self.values is not None
+        return statistics(self.values, self.where)
+
+    def covers(self) -> list[Row]:
+        values = self.values
+        assert values is not None
+        classes = self.ground.tally_of(values.shape, lambda rows: values[rows] * self.where[rows])
+        amounts = {name: amount for value, name in self.names.items() if (amount := classes.of([value])).pixels}
+        return [self._row(amounts[name], cover=name) for name in sorted(amounts, key=lambda name: -amounts[name].size)]
+
+    def transitions(self) -> list[Row]:
+        """The changes, largest first, then what stayed."""
+        assert self.earlier is not None and self.values is not None
+        pairs = tally_transitions(self.earlier, self.values, self.where, self.ground)
+        unsure = np.zeros_like(self.where) if self.doubtful is None else self.where & self.doubtful
+        doubtful, rows = tally_transitions(self.earlier, self.values, unsure, self.ground), []
+        for code in sorted((np.flatnonzero(pairs.pixels[1:]) + 1).tolist(), key=lambda code: -pairs.of([code]).size):
+            was, now = (CLASS_NAMES[each] for each in divmod(code, PAIRS))
+            rows.append(
+                self._row(pairs.of([code]), **{"from": was, "to": now}) | {"doubtful_ha": doubtful.of([code]).area_ha}
+            )
+        return sorted(rows, key=lambda row: row["from"] == row["to"])
+
+    def _row(self, amount: Amount, **keys: str) -> Row:
+        return {**keys, **amount.cells, "share": amount.share_of(self.amount)}
+
+
+def transition_codes(earlier: np.ndarray, later: np.ndarray, judged: np.ndarray) -> np.ndarray:
+    return (earlier * np.uint16(PAIRS) + later) * judged
+
+
+def tally_transitions(earlier: np.ndarray, later: np.ndarray, mask: np.ndarray, ground: Ground) -> Tally:
+    """`mask` holds only judged ground."""
+    return ground.tally_of(mask.shape, lambda rows: transition_codes(earlier[rows], later[rows], mask[rows]), PAIRS**2)
+
+
+def statistics(values: np.ndarray, mask: np.ndarray) -> dict[str, float]:
+    def histogram(rows: slice) -> np.ndarray:
+        return np.bincount(values[rows][mask[rows]].view(np.uint16) ^ np.uint16(2**15), minlength=len(_LEVELS))
+
+    counts = np.sum(by_strip(mask.shape, histogram), axis=0)
+    if not counts.any():
+        return {}
+    held, middle = _LEVELS[counts > 0], _LEVELS[np.searchsorted(counts.cumsum(), counts.sum() / 2)]
+    found = {"mean": np.average(_LEVELS, weights=counts), "median": middle, "min": held[0], "max": held[-1]}
+    return {name: round(float(value), 4) for name, value in found.items()}

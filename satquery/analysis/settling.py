@@ -1,0 +1,45 @@
+"""One account of a change: where the pixels did not change, the cover did not.
+
+Two class maps that are made apart disagree wherever either is unsure. So one of them gives way to the other wherever
+their difference is doubtful, and every figure is then a set operation on the same two maps.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from satquery.analysis.codes import CLOUD, sieve_classes
+from satquery.methods.classifier import FOREST, WATER
+from satquery.methods.windows import filled
+
+# For some rows of the map that holds and the one that gives way: above 0 where their difference is one that counts.
+Compared = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def any_class(held: np.ndarray, own: np.ndarray) -> np.ndarray:
+    return held * (held != own)
+
+
+def water_alone(held: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Between two sensors, whose other classes are not the same things."""
+    return ((held == WATER) != (own == WATER)) * np.where(own == WATER, np.uint8(1), np.uint8(2))
+
+
+def since_reference(held: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """A map and an image disagree on the other classes all over."""
+    return np.maximum(water_alone(held, own), ((held == FOREST) & (own != FOREST) & (own != WATER)) * np.uint8(3))
+
+
+def settle(
+    own: np.ndarray, held: np.ndarray, compared: Compared, min_pixels: int, clear: np.ndarray | None = None
+) -> np.ndarray:
+    """`own`, with the class of `held` wherever their difference is a speck, or is not `clear`."""
+
+    def kinds(rows: slice) -> np.ndarray:
+        return compared(held[rows], own[rows]) * (np.maximum(held[rows], own[rows]) < CLOUD)
+
+    real = filled(own.shape, np.uint8, kinds if clear is None else lambda rows: kinds(rows) * (clear[rows] > 0))
+    real = sieve_classes(real, min_pixels)
+    return filled(
+        own.shape, np.uint8, lambda rows: np.where((kinds(rows) > 0) & (real[rows] == 0), held[rows], own[rows])
+    )

@@ -1,0 +1,24 @@
+"""A request's files, opened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from satquery.config import AnalysisSettings
+
+if TYPE_CHECKING:
+    from satquery.sources.marks import GivenMarks
+    from satquery.sources.reference.opening import Reference
+    from satquery.sources.scene import Scene
+    from satquery.sources.zones import Zones
+
+
+@dataclass(frozen=True)
+class Inputs:
+    scenes: Sequence["Scene"]
+    zones: "Zones | None"
+    reference: "Reference | None"
+    marks: "GivenMarks | None"  # as given, since their pixels depend on the grid of the step that they teach
+    labels: tuple[str, ...]  # the covers, and the user's own classes, that marks name
+    marked_yes: bool
+    settings: AnalysisSettings

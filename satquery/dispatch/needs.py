@@ -1,0 +1,183 @@
+"""What each method needs of an image. Dispatch checks these before a run, and the methods go by the same."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+from satquery.config import VisionSettings
+from satquery.dispatch.sizes import require_detail
+from satquery.errors import Cannot
+from satquery.query.covers import CLASSES_OF, cover_title
+from satquery.query.indices import INDICES
+
+if TYPE_CHECKING:
+    from satquery.sources.scene import Scene
+
+ClassifierKind = Literal["spectral", "radar", "opinion"]
+
+CORE_BANDS = ("green", "red", "nir")
+BURN_BANDS = (*CORE_BANDS, "swir22")
+RADAR_COVERS = ("water", "built-up", "land")
+_RULE_COVERS = (*RADAR_COVERS, "vegetation", "forest", "cropland", "bare ground", "snow")
+_SURFACE_BANDS = ("blue", "green", "red", "nir", "swir16", "swir22")
+_BAND_WORDS = {
+    "nir": "near-infrared",
+    "swir16": "short-wave infrared (1.6 µm)",
+    "swir22": "short-wave infrared (2.2 µm)",
+}
+
+
+def is_multispectral(scene: "Scene") -> bool:
+    return scene.has(*CORE_BANDS)
+
+
+def is_reflectance(scene: "Scene") -> bool:
+    return scene.overview.units == "reflectance"
+
+
+def shows_cloud(scene: "Scene") -> bool:
+    return scene.overview.cloud is not None or (is_reflectance(scene) and scene.has("blue", "green", "red"))
+
+
+def classifier_kind(scene: "Scene", *, radar: bool) -> ClassifierKind:
+    require_imagery(scene)
+    return "radar" if radar else "spectral" if is_multispectral(scene) else "opinion"
+
+
+def covers_lacking(scene: "Scene", kind: ClassifierKind) -> dict[str, Cannot]:
+    """The covers that this kind of classifier cannot tell on the image, and why."""
+    name = scene.asset.name
+    if kind == "radar":
+        lacks = {
+            cover: Cannot(
+                f"{name} is a radar image, which shows water and built-up land, not {cover}.",
+                "Replace it with an optical image.",
+            )
+            for cover in CLASSES_OF
+            if cover not in RADAR_COVERS
+        }
+        if scene.overview.units != "db":
+            reason = f"Built-up land in radar needs calibrated backscatter, and {name} is not calibrated."
+            lacks["built-up"] = Cannot(reason, "Supply it in dB or linear power.")
+        return lacks
+    lacks = {
+        cover: Cannot(
+            f"The method for {name} cannot tell {cover_title(cover)} from the covers that look like it.",
+            "Mark some of it on the map, or attach a reference map that has it.",
+        )
+        for cover in CLASSES_OF
+        if cover not in _RULE_COVERS
+    }
+    if kind == "spectral" and not is_reflectance(scene):
+        reason = f"Measuring snow needs reflectance, and {name} holds counts."
+        lacks["snow"] = Cannot(reason, "Supply a calibrated image, or correct its units.")
+    if kind == "spectral" and (missing := missing_bands(scene, ("swir16",), "Measuring snow")):
+        lacks["snow"] = missing
+    return lacks
+
+
+def missing_bands(scene: "Scene", bands: Sequence[str], purpose: str) -> Cannot | None:
+    if missing := [_BAND_WORDS.get(band, band) for band in bands if not scene.has(band)]:
+        return Cannot(
+            f"{purpose} needs a {' and a '.join(missing)} band, and {scene.asset.name} has {', '.join(scene.bands)}.",
+            "Supply an image that has it, or correct the band names.",
+        )
+    return None
+
+
+def require_bands(scene: "Scene", bands: Sequence[str], purpose: str) -> None:
+    if missing := missing_bands(scene, bands, purpose):
+        raise missing
+
+
+def require_imagery(scene: "Scene") -> None:
+    if scene.asset.modality == "other":
+        reason = f"{scene.asset.name} is a class map or an index, not imagery."
+        raise Cannot(reason, "Supply the optical or radar image itself.")
+
+
+def require_optical(scene: "Scene", why: str = "The vision models do not understand radar") -> None:
+    require_imagery(scene)
+    if scene.asset.modality == "sar":
+        reason = f"{why}, and {scene.asset.name} is a radar image."
+        raise Cannot(reason, "Replace it with an optical image, or ask about water or built-up land.")
+
+
+def require_vision(settings: VisionSettings, role: str) -> None:
+    if not settings.enabled:
+        raise Cannot(
+            f"This needs the vision model {getattr(settings, role).name}.", "Set vision.enabled in the config."
+        )
+
+
+def require_scale(scene: "Scene", what: str) -> None:
+    if not scene.grid.georeferenced:
+        raise Cannot(f"{what} needs a scale, and {scene.asset.name} has none.", "Supply a georeferenced image.")
+
+
+def require_cloud(scene: "Scene", vision: VisionSettings) -> None:
+    require_optical(scene, "Radar sees through cloud")
+    if shows_cloud(scene):
+        return
+    if is_multispectral(scene):
+        raise Cannot(
+            f"Cloud needs calibrated blue, green and red bands or a cloud mask, and {scene.asset.name} has neither.",
+            "Supply the calibrated product, or correct its bands and units.",
+        )
+    require_vision(vision, "image_text")
+
+
+def require_burn_scar(scene: "Scene", vision: VisionSettings) -> None:
+    require_optical(scene, "Radar does not show a burn scar")
+    if is_multispectral(scene):
+        require_bands(scene, BURN_BANDS, "Measuring a burn scar")
+    else:
+        require_vision(vision, "image_text")
+
+
+def require_thing(scene: "Scene", words: str, vision: VisionSettings) -> None:
+    require_optical(scene)
+    require_detail(words, scene.asset)
+    require_vision(vision, "image_text")
+
+
+def stored_indices(scene: "Scene") -> list[str]:
+    """Those that an index file says it holds."""
+    return [word for label in scene.labels for word in re.findall("[a-z]+", label.lower()) if word in INDICES]
+
+
+def require_index(scene: "Scene", name: str) -> None:
+    if scene.asset.units != "index":
+        require_bands(scene, INDICES[name], name.upper())
+    elif (held := stored_indices(scene)) and name not in held:
+        raise Cannot(
+            f"{scene.asset.name} holds {held[0].upper()}, not {name.upper()}.", "Supply the bands, or that index."
+        )
+
+
+def require_comparable(before: "Scene", after: "Scene") -> None:
+    """For change of any kind."""
+    assets, both = (before.asset, after.asset), f"{before.asset.name} and {after.asset.name}"
+    if {asset.modality for asset in assets} == {"optical", "sar"}:
+        raise Cannot(
+            f"{both} are an optical and a radar image, so only their water can be compared.", "Ask about that."
+        )
+    if sum(asset.units == "classes" for asset in assets) == 1:
+        raise Cannot(f"Only one of {both} is a class map.", "Supply two of the same kind.")
+    if not all(asset.modality == "sar" for asset in assets):
+        common_bands(before, after)
+
+
+def common_bands(before: "Scene", after: "Scene") -> list[str] | None:
+    """None stands for every band, in order."""
+    surface = [band for band in _SURFACE_BANDS if before.has(band) and after.has(band)]
+    if len(surface) >= 3:
+        return surface
+    if named := [band for band in before.bands if band in after.bands and band != "unknown"]:
+        return named
+    if len(before.bands) == len(after.bands):
+        return None
+    raise Cannot(
+        f"{before.asset.name} and {after.asset.name} have no band in common.",
+        "Supply two of the same kind, or correct their band names.",
+    )

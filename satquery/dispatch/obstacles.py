@@ -1,0 +1,286 @@
+"""Whether each step can really run: every word was read, and the inputs meet the needs of its query."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from satquery.config import VisionSettings
+from satquery.dispatch import needs
+from satquery.dispatch.images import DEFAULT, missing_image, radar_index, require_dates
+from satquery.dispatch.inputs import Inputs
+from satquery.dispatch.reference import is_steady, runs_against_reference
+from satquery.dispatch.sizes import require_detail
+from satquery.errors import Cannot
+from satquery.query.covers import CLASSES_OF, MASKS, cover_meant, stem
+from satquery.query.model import Change, Cover, Index, Near, Patches, Query, Selection, Thing, Zone, walk
+from satquery.query.names import find_zone
+from satquery.query.tasks import compares_dates
+from satquery.query.tree import (
+    conditions,
+    counted_ground,
+    images_named,
+    places_of,
+    reads_classes,
+    sides_of,
+    subject_of,
+    with_image,
+)
+from satquery.schemas import Decision, DispatchRule, Step
+
+if TYPE_CHECKING:
+    from satquery.sources.scene import Scene
+
+_WATER = ("water", "land")
+
+
+def with_obstacles(decision: Decision, inputs: Inputs, vision: VisionSettings) -> Decision:
+    """A step that cannot run stays in the plan with its reason, so that it still has a result."""
+    steps, dispatch = [], decision.dispatch
+    for step in decision.plan.steps:
+        assert step.query
+        asked, check = step.asked or step.query, _Check(decision, step, inputs, vision)
+        rule: DispatchRule = "unmet_need"
+        obstacle, nearest = check.obstacle(), None
+        if asked.unread and not asked.beyond:
+            nearest = _without_unread(asked) if obstacle is None else None
+            rule, obstacle = "unread_words", _unread(asked, nearest)
+        if obstacle and step.required:
+            said = {"rule": rule, "reason": obstacle.reason, "remedy": obstacle.remedy or None}
+            dispatch = dispatch.model_copy(update={"task": None, "substituted": False, "warnings": [], **said})
+        elif step.required and check.counts_objects:
+            reason = "SatQuery has no detector of single objects, so this gets a model's opinion and no figure."
+            dispatch = dispatch.model_copy(update={"reason": reason})
+        steps.append(step.model_copy(update={"obstacle": obstacle and str(obstacle), "nearest": nearest}))
+    return decision.model_copy(update={"dispatch": dispatch, "plan": decision.plan.model_copy(update={"steps": steps})})
+
+
+def _without_unread(query: Query) -> Query | None:
+    """None if those words were all that it asked about."""
+    has_subject = query.where or query.per_zone or query.reducer.reads != "ground"
+    return query.model_copy(update={"unread": [], "unsure": []}) if has_subject else None
+
+
+def _unread(query: Query, nearest: Query | None) -> Cannot:
+    quoted = " and ".join(f"“{words}”" for words in query.unread)
+    unsure = set(query.unread) <= set(query.unsure)
+    reason = f"SatQuery is not sure what {quoted} means here" if unsure else f"SatQuery could not apply {quoted}"
+    remedy = "Put it in other words, or run the nearest query." if nearest else "Put it in other words."
+    return Cannot(f"{reason}, so it gives no figure.", remedy)
+
+
+@dataclass(frozen=True)
+class _Check:
+    decision: Decision
+    step: Step
+    inputs: Inputs
+    vision: VisionSettings
+
+    @property
+    def query(self) -> Query:
+        assert self.step.query
+        return with_image(self.step.query)
+
+    @property
+    def fusing(self) -> bool:
+        return self.step.capability == "optical_sar"
+
+    @property
+    def against_reference(self) -> bool:
+        return self.inputs.reference is not None and runs_against_reference(self.step, self.decision.pair)
+
+    @property
+    def counts_objects(self) -> bool:
+        subject = subject_of(self.query.where)
+        return self.query.measure == "count" and isinstance(subject, Thing) and not self._is_marked(subject.words)
+
+    def obstacle(self) -> Cannot | None:
+        try:
+            self._require_sense()
+            self._require_images()
+            self._require_places()
+            self._require_pixels()
+        except Cannot as obstacle:
+            return obstacle
+        return None
+
+    def _require_sense(self) -> None:
+        """What no image would mend."""
+        query = self.query
+        if query.beyond:
+            raise Cannot(
+                f"SatQuery cannot tell “{query.beyond}” from these images.",
+                "It measures the area, share and patches of land covers, their change between two dates, and indices "
+                "such as NDVI.",
+            )
+        if query.measure == "map" and query.where is None:
+            raise Cannot("The question names nothing to look for.", "Name it, as in “Where is the water?”.")
+        if not query.reducer.has_value and query.per_zone not in (None, "each"):
+            raise Cannot("Zones can be ranked by one cover, not by all of them at once.", "Name the cover.")
+        if query.reducer.two_dates and len(set(sides_of(query))) == 1:
+            raise Cannot(
+                "A net change needs ground that each date has its own amount of.", "Name a cover, such as forest."
+            )
+
+    def _require_images(self) -> None:
+        query, assets = self.query, self.decision.assets
+        require_dates(query.dates, assets)
+        for on in images_named(query):
+            if on not in (*self.step.images, "difference") and not (on == "reference" and self.inputs.reference):
+                raise missing_image(on, assets)
+        if self.fusing and radar_index(assets) is None:
+            raise Cannot("It is not known which image is the radar one.", "Set each image's sensor.")
+        read = [each for each in (*query.selections(), query.index) if getattr(each, "on", None) == "reference"]
+        in_words = query.measure in ("describe", "open", "fact") and query.on == "reference"
+        if in_words or not all(isinstance(each, Cover) and each.name in CLASSES_OF for each in read):
+            raise Cannot(
+                "A reference map holds only land covers.", "Ask for the area of its covers, or ask this of an image."
+            )
+
+    def _require_places(self) -> None:
+        query, zones, base = self.query, self.inputs.zones, self.inputs.scenes[self.step.asset_indices[0]]
+        if query.reducer.reads in ("picture", "file"):
+            return
+        for each in (*query.selections(), *[Zone()] * bool(query.per_zone)):
+            if isinstance(each, Near):
+                needs.require_scale(base, "A distance")
+            elif isinstance(each, Patches) and (each.over_ha is not None or each.under_ha is not None):
+                needs.require_scale(base, "A size in hectares")
+            elif isinstance(each, Zone) and zones is None:
+                if each.name:
+                    raise Cannot(
+                        f"SatQuery does not know where “{each.name}” is.",
+                        "Attach a zones file that holds its boundary.",
+                    )
+                raise Cannot(
+                    "This asks about zones, and none are attached.", "Attach a zones file with their boundaries."
+                )
+            elif isinstance(each, Zone) and zones and each.name:
+                name = find_zone(each.name, zones.names)
+                if not zones.meets(name, base.grid):
+                    raise Cannot(
+                        f"The zone “{name}” lies outside {base.asset.name}.", "Supply an image that covers it."
+                    )
+
+    def _require_pixels(self) -> None:
+        query, reads = self.query, self.query.reducer.reads
+        if reads == "file":
+            return
+        if reads == "picture" or self.counts_objects:
+            return self._require_picture()
+        described = query.measure == "describe" and len(self.step.asset_indices) == 1
+        sides = (places_of(query.where),) if described else sides_of(query)
+        selections = [each for side in sides for each in walk(side)]
+        self._require_sight()
+        self._require_one_sensor(selections)
+        for each in selections:
+            self._require_selection(each)
+        if query.index:
+            self._require_index(query.index.name, query.index.on)
+        if reads == "transitions":
+            for on in ("earlier", "later"):
+                self._require_cover(None, on)
+        elif described or reads_classes(query):
+            self._require_cover(None, query.on)
+
+    def _require_picture(self) -> None:
+        query, subject = self.query, subject_of(self.query.where)
+        scene = self._scene(query.on)
+        try:
+            needs.require_optical(scene)
+            if isinstance(subject, Thing):
+                require_detail(subject.words, scene.asset)
+            needs.require_vision(self.vision, "language")
+            if self.counts_objects and (query.where != subject or query.per_zone):
+                raise Cannot("", "Mark some of them on the map, and their patches are counted.")
+        except Cannot as missing:
+            if not (self.counts_objects and isinstance(subject, Thing)):
+                raise
+            refusal = f"SatQuery cannot count “{subject.words}”: it has no detector of single objects."
+            raise Cannot(f"{refusal} {missing.reason}".strip(), missing.remedy) from None
+
+    def _require_sight(self) -> None:
+        """Water under cloud would always come to nothing on the image that has the cloud."""
+        parts = conditions(counted_ground(self.query))
+        covers = [each for each in parts if isinstance(each, Cover) and not (self.fusing and each.on is None)]
+        clouded = {self._scene(each.on) for each in covers if each.name == "cloud"}
+        if any(each.name != "cloud" and self._scene(each.on) in clouded for each in covers):
+            raise Cannot(
+                "What lies under cloud cannot be seen.", "Add a radar image, or a clear one from another date."
+            )
+
+    def _require_one_sensor(self, selections: list[Selection]) -> None:
+        """To subtract a radar image from an optical one measures the sensors. Only water is the same to both."""
+        if not (self.fusing and compares_dates(self.query)) or self.against_reference:
+            return
+        radar = self._scene("radar")
+        covers = [each.cover for each in selections if isinstance(each, Change)]
+        covers += [
+            each.name
+            for each in selections
+            if isinstance(each, Cover)
+            and each.on
+            and self._scene(each.on) is radar
+            and not self._is_left_to_reference(each.name, each.on)
+        ]
+        if self.query.reducer.reads == "transitions" or set(covers) - {*_WATER}:
+            raise Cannot(
+                f"{radar.asset.name} is a radar image and {self._scene('optical').asset.name} an optical one, so only "
+                "their water can be compared.",
+                f"Replace {radar.asset.name} with an optical image of that date, or ask about water.",
+            )
+
+    def _require_selection(self, selection: Selection) -> None:
+        match selection:
+            case Index(name=name, on=on):
+                self._require_index(name, on)
+            case Thing(words=words, on=on) if self._is_marked(words) or self.inputs.marked_yes:
+                needs.require_imagery(self._scene(on))  # the marks alone can find it
+            case Thing(words=words, on=on):
+                needs.require_thing(self._scene(on), words, self.vision)
+            case Cover(name=name, on=on):
+                self._require_cover(name, on)
+            case Change(cover=None):
+                needs.require_comparable(self._scene("earlier"), self._scene("later"))
+            case Change(cover=name):
+                for on in ("earlier", "later"):
+                    self._require_cover(name, on, alone=False)
+
+    def _require_index(self, name: str, on: str | None) -> None:
+        for each in ("earlier", "later") if on == "difference" else (on,):
+            needs.require_index(self._scene(each), name)
+
+    def _require_cover(self, name: str | None, on: str | None, *, alone: bool = True) -> None:
+        """With no name, any classes at all. A cover that is not `alone` is one side of a change."""
+        reference = self.inputs.reference
+        if name in MASKS:
+            require = needs.require_cloud if name == "cloud" else needs.require_burn_scar
+            return require(self._scene(on), self.vision)
+        if reference and (on == "reference" or (on == "earlier" and self.against_reference)):
+            if name and name in reference.lacks:
+                raise reference.lacks[name]
+            return
+        fused = self.fusing and (on is None or (on == "later" and self.against_reference))
+        for scene in [self._scene("radar"), self._scene("optical")] if fused else [self._scene(on)]:
+            kind = needs.classifier_kind(scene, radar=self._is_radar(scene))
+        marked = set(map(cover_meant, self.inputs.labels))
+        if kind != "radar" and marked and (name is None or name in marked):
+            return
+        if kind == "opinion":
+            needs.require_vision(self.vision, "image_text")
+        if name and (lacking := needs.covers_lacking(scene, kind).get(name)):
+            if kind == "radar" and reference and alone and self._is_left_to_reference(name, on):
+                return self._require_cover(name, "reference")
+            if not (kind != "radar" and reference and name in reference.divides):
+                raise lacking
+
+    def _is_left_to_reference(self, name: str, on: str | None) -> bool:
+        return bool(self.inputs.reference) and name not in needs.RADAR_COVERS and is_steady(self.query, on)
+
+    def _is_marked(self, words: str) -> bool:
+        return stem(words) in map(stem, self.inputs.labels)
+
+    def _is_radar(self, scene: "Scene") -> bool:
+        return scene.asset.modality == "sar" or (self.fusing and scene is self._scene("radar"))
+
+    def _scene(self, on: str | None) -> "Scene":
+        indices, index = self.step.asset_indices, self.step.images.get(on or DEFAULT)
+        return self.inputs.scenes[index if index in indices else self.step.images[DEFAULT]]
