@@ -1,17 +1,19 @@
-"""Whatever valid query meets whatever images, the engine answers or declines. It never fails."""
+"""Whatever valid query meets whatever images, what dispatch says will run does run, and nothing fails."""
 
 import random
+import re
 from contextlib import suppress
 from itertools import islice
 
+import numpy as np
 import pytest
 
-from satquery import Query, SatQueryError
+from satquery import Query, SatQueryError, Source
 from satquery.labels import CAPABILITIES
 from satquery.present.words import understood
 from satquery.query.covers import COVERS
 from satquery.query.measures import MEASURES, STATISTICS
-from tests.scenes import radar_tiff
+from tests.scenes import BANDS, landscape, optical, radar_tiff, write_tiff
 from tests.selections import both, change, cover, either, index, near, no, part, patches, zone
 
 
@@ -31,7 +33,7 @@ def selection(dice, depth):
 
 def queries(dice):
     while True:
-        measure = dice.choice(MEASURES)
+        measure = dice.choice(list(MEASURES))
         fields = {
             "measure": measure,
             "where": selection(dice, 2) if dice.random() < 0.85 else None,
@@ -45,17 +47,50 @@ def queries(dice):
             yield Query.model_validate(fields)
 
 
-@pytest.mark.parametrize("kinds", ["o", "oo", "or", "rr"])
-def test_no_query_fails(measuring, scene, zones_on, tmp_path, kinds):
-    dice, images = random.Random(kinds), []
-    for kind, date, patch in zip(kinds, ("2023-06-01", "2024-06-01"), ("water", "cloud"), strict=False):
-        made = scene("forest", patch, swir=True, date=date) if kind == "o" else None
-        images.append(made or radar_tiff(tmp_path / f"{date}.tif", patch="water", date=date))
-    zones, answered = zones_on(images[0], Ash=(0, 0, 30, 40), Birch=(20, 0, 64, 10)), 0
-    for query in islice(queries(dice), 120):
+# What only the pixels show: nothing could be seen, or there is nothing to divide by or to take a statistic of.
+BY_THE_PIXELS = re.compile(r"under cloud|share no ground|[Tt]here is no |No percentage can|No zone has a value")
+
+
+@pytest.fixture
+def image_of(scene, tmp_path):
+    def write(kind, date, patch):
+        path = tmp_path / f"{kind}-{patch}.tif"
+        if kind in ("six", "four"):
+            return scene("forest", patch, swir=kind == "six", date=date)
+        if kind == "unplaced":
+            return write_tiff(path, optical("forest", patch), BANDS, date=date, crs=None, transform=None)
+        if kind == "ndvi":
+            return Source(write_tiff(path, optical("forest", patch)[3] / np.float32(8000), date=date), units="index")
+        if kind == "colour":
+            return write_tiff(path, landscape(64), ("red", "green", "blue"), date=date)
+        return radar_tiff(path, patch="water", date=None if kind == "undated-radar" else date)
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "kinds",
+    ["six", "unplaced", "colour", "six six", "four six", "six radar", "four undated-radar", "radar radar", "ndvi six"],
+)
+def test_what_dispatch_says_will_run_does_run(measuring, image_of, zones_on, tmp_path, kinds):
+    dice, dates = random.Random(kinds), ("2023-06-01", "2024-06-01")
+    images = [image_of(*each) for each in zip(kinds.split(), dates, ("water", "cloud"), strict=False)]
+    placed = radar_tiff(tmp_path / "placed.tif")
+    zones = None if kinds == "unplaced" else zones_on(placed, Ash=(0, 0, 30, 40), Birch=(20, 0, 64, 10))
+    usual = write_tiff(tmp_path / "WorldCover.tif", np.repeat([80, 40, 30, 10], 1024).reshape(64, 64).astype("uint8"))
+    ran = declined = 0
+    for query in islice(queries(dice), 80):
         forced = dice.choice(CAPABILITIES) if dice.random() < 0.2 else None
-        report = measuring.ask("", images, query=query, zones=zones, force_task=forced)
-        assert "failed" not in [result.status for result in report.results], query
+        reference = usual if dice.random() < 0.25 else None
+        report = measuring.ask("", images, query=query, zones=zones, force_task=forced, reference=reference)
         assert report.answer.endswith(".") and "  " not in report.answer + understood(query), query
-        answered += any(result.status == "ok" for result in report.results)
-    assert answered > 20
+        assert bool(report.dispatch.task) == any(step.required and not step.obstacle for step in report.plan.steps)
+        for step, result in zip(report.plan.steps, report.results, strict=True):
+            if step.obstacle:
+                assert (result.status, result.answer, result.value) == ("cannot", step.obstacle, None), query
+            else:
+                assert result.status == "ok" or (result.status == "cannot" and BY_THE_PIXELS.search(result.answer)), (
+                    query
+                )
+            ran, declined = ran + (result.status == "ok"), declined + bool(step.obstacle)
+    assert ran > 3 and declined > 3

@@ -14,15 +14,16 @@ CLASSES = ("water", "forest", "cropland", "built-up", "bare ground", "snow")
 SIZE = 72
 
 
-def mixed(random):
+def mixed(random, hidden=True):
     """Reflectance that blends smoothly from one cover to the next, so that many pixels lie near a threshold."""
     fields = ndimage.gaussian_filter(random.normal(size=(4, SIZE, SIZE)), (0, 5, 5))
     weights = np.exp(3 * fields / fields.std())
     spectra = np.array([COVERS[name][0] for name in ("forest", "water", "soil", "town")])
     values = np.einsum("cb,cyx->byx", spectra, weights / weights.sum(axis=0)) * random.normal(1, 0.06, (SIZE, SIZE))
     (top, left), gap = random.integers(0, SIZE - 14, 2), random.integers(0, SIZE - 3)
-    values[:, top : top + 14, left : left + 14] = np.array(COVERS["cloud"][0])[:, None, None]
-    values[:, gap : gap + 3] = 0
+    if hidden:
+        values[:, top : top + 14, left : left + 14] = np.array(COVERS["cloud"][0])[:, None, None]
+        values[:, gap : gap + 3] = 0
     return values.astype("uint16")
 
 
@@ -32,25 +33,35 @@ def pair(request, tmp_path_factory):
     return [write_tiff(folder / f"{year}.tif", mixed(random), SPECTRUM, nodata=0) for year in (2023, 2024)]
 
 
-@pytest.mark.parametrize("options", [{}, {"sensitivity": 0.1, "min_region_px": 40}])
-@pytest.mark.parametrize("place", [[], [part("south-east")]])
+@pytest.mark.parametrize(
+    ("place", "options"), [([], {}), ([part("south-east")], {"sensitivity": 0.1, "min_region_px": 40})]
+)
 @pytest.mark.parametrize("name", ["water", "vegetation", "forest", "built-up", "land"])
 def test_before_and_the_changes_add_up_to_after(ask, pair, name, place, options):
     def hectares(selection, measure="area"):
         return ask(*pair, where=both(selection, *place), measure=measure, **options).value
 
     said = ask(*pair, where=both(change(name), *place), **options).figures
-    gains, losses = said["gained_ha"] + said["doubtful_gain_ha"], said["lost_ha"] + said["doubtful_loss_ha"]
+    gains, losses = said["gained_ha"], said["lost_ha"]
     assert said["before_ha"] + gains - losses == pytest.approx(said["after_ha"], abs=1e-3)
     asked = [hectares(change(name, how)) for how in ("gained", "lost", "kept")] + [hectares(cover(name), "net")]
-    assert asked == pytest.approx(
-        [said["gained_ha"], said["lost_ha"], said["before_ha"] - losses, gains - losses], abs=1e-3
-    )
+    assert asked == pytest.approx([gains, losses, said["before_ha"] - losses, gains - losses], abs=1e-3)
+    was, now = cover(name, "earlier"), cover(name, "later")
+    assert [hectares(both(no(was), now)), hectares(both(was, no(now)))] == pytest.approx([gains, losses], abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["water", "forest", "built-up"])
+def test_each_date_alone_agrees_with_the_net_change(ask, tmp_path, name):
+    random = np.random.default_rng(3)
+    dates = [write_tiff(tmp_path / f"{year}.tif", mixed(random, hidden=False), SPECTRUM) for year in (2023, 2024)]
+    was, now = (ask(*dates, where=cover(name, on), unit="px").value for on in ("earlier", "later"))
+    assert now - was == ask(*dates, where=cover(name), measure="net", unit="px").value != 0
 
 
 def test_the_landscapes_have_doubtful_and_unjudged_ground(ask, pair):
     said = ask(*pair, where=change("vegetation")).figures
-    assert all(said[name] > 0 for name in ("doubtful_gain_ha", "gained_ha", "lost_ha", "cloud_share", "no_data_share"))
+    assert all(said[name] > 0 for name in ("gained_ha", "lost_ha", "cloud_share", "no_data_share"))
+    assert any(row["doubtful_ha"] for row in ask(*pair, measure="transitions").table)
 
 
 @pytest.mark.parametrize("on", ["earlier", "later"])

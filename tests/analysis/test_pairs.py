@@ -88,16 +88,18 @@ def test_class_maps_differ_where_their_classes_do(ask, scene, tmp_path):
     maps = [Source(write_tiff(tmp_path / f"{n}.tif", each), units="classes") for n, each in enumerate((before, after))]
     found = ask(*maps, where=CHANGE, unit="px")
     assert (found.value, found.regions[0].box) == (16 * 32, (0, 48, 32, 64))
-    assert "class map and the other is not" in ask(maps[0], scene("forest"), where=CHANGE).answer
+    assert "Only one of 0.tif and 2.tif is a class map" in ask(maps[0], scene("forest"), where=CHANGE).answer
 
 
-def test_sensors_of_one_day_show_no_change_and_other_covers_are_declined(ask, scene, tmp_path):
+def test_two_sensors_are_one_observation_or_compare_only_water(ask, scene, tmp_path):
     lake = scene("forest", "water", date="2024-05-01")
     same, later = (radar_tiff(tmp_path / f"{day}.tif", patch="water", date=f"2024-05-0{day}") for day in (1, 9))
     found = ask(lake, same, where=FLOOD)
-    assert found.answer.startswith("The two images are from the same day") and found.value is None
+    assert "permanent water included" in found.answer and found.value == pytest.approx(10.24, rel=0.03)
+    assert ask(lake, same, where=both(FLOOD, cover("forest", "earlier"))).value is None
     found = ask(lake, later, where=FELLED)
-    assert found.status == "cannot" and "not forest" in found.answer
+    assert found.status == "cannot" and "only their water can be compared" in found.answer
+    assert ask(lake, later, where=cover("built-up"), measure="net").status == "cannot"
 
 
 def resized(values):

@@ -119,7 +119,7 @@ def test_a_harvest_is_no_forest_loss_and_the_cache_keeps_the_two_apart(ask, imag
     assert settled.value == QUARTER and "WorldCover.tif" in settled.answer
     rows = ask(*pair, measure="covers", on="earlier", reference=usual).table
     assert {row["cover"]: row["area_ha"] for row in rows} == dict.fromkeys(
-        ("water", "cropland", "other vegetation", "forest"), QUARTER
+        ("water", "cropland", "grass", "forest"), QUARTER
     )
 
 

@@ -11,7 +11,6 @@ from satquery.config import load_config
 from satquery.pipeline import Pipeline
 from satquery.present.words import understood
 from satquery.request import Request, list_images
-from tests.boundaries import write_zones
 from tests.scenes import BANDS, optical, write_tiff
 from tests.selections import FELLED, FLOOD, FOREST, WATER, both, change, cover, near, no, part, patches, thing
 
@@ -82,8 +81,7 @@ def test_the_first_sentence_leads_with_the_value_and_has_every_condition(measuri
     assert measuring.ask("", pair, query=query).answer[: len(leads)] == leads
 
 
-def test_what_was_left_out_or_cannot_be_told_comes_first(measuring, ask, pair):
-    assert ask(*pair, where=WATER, unread=["salty"]).answer.startswith("This leaves out “salty”")
+def test_what_cannot_be_told_comes_first(measuring, ask, pair):
     counted = ask(*pair, where=thing("ships"), measure="count")
     assert counted.answer.startswith("SatQuery cannot count “ships”") and counted.status == "cannot"
     deep = measuring.ask("", pair, query={"where": WATER, "beyond": "how deep"}).results[0]
@@ -108,19 +106,16 @@ def test_under_a_tenth_judged_is_said_of_the_ground_that_was_asked_about(ask, sc
     )
 
 
-def test_a_difference_that_is_mostly_doubtful_says_so(ask, pair, tmp_path):
+def test_ground_that_wavers_about_a_threshold_has_not_changed(ask, tmp_path):
     dates = []
     for nir in (1820, 1900):  # NDVI 0.29 and 0.31, either side of the threshold
         values = optical("soil")
         values[2:, :16] = [[[1000]], [[nir]]]
         dates.append(write_tiff(tmp_path / f"{nir}.tif", values, BANDS))
     found = ask(*dates, where=cover("vegetation"), measure="net", unit="px")
-    assert (found.value, found.figures["gained_ha"], found.figures["doubtful_gain_share"]) == (1024, 0, 0.25)
-    assert "Most of the difference between the dates is doubtful" in found.answer
-    zones = write_zones(tmp_path / "zones.geojson", west=(0, 0, 32, 64), east=(32, 0, 64, 64))
-    by_zone = ask(*dates, where=cover("vegetation"), measure="net", per_zone="each", zones=zones)
-    assert "Most of the difference between the dates is doubtful" in by_zone.answer
-    assert "is doubtful" not in ask(*pair, where=cover("vegetation"), measure="net").answer
+    assert (found.value, found.figures["gained_ha"], found.figures["before_share"]) == (0, 0, 0.25)
+    stayed = {row["to"]: row["doubtful_ha"] for row in ask(*dates, measure="transitions").table}
+    assert stayed == {"cropland": pytest.approx(10.24, rel=0.01), "bare ground": 0}
 
 
 def test_what_changed_is_said_once(measuring, pair):

@@ -106,7 +106,7 @@ def test_a_zone_is_named_as_its_file_names_it_or_refused_with_the_others(ask, pa
     assert ask(*pair, where=both(FLOOD, no(zone())), zones=zones, unit="px").value == 24 * 64 - 240 - 528
     refusals = {
         "The zones are Ash, Birch, Far": ask(*pair, where=zone("Oak"), zones=zones),
-        "lies outside the image": ask(*pair, where=zone("Far"), zones=zones),
+        "“Far” lies outside": ask(*pair, where=zone("Far"), zones=zones),
         "Attach a zones file": ask(*pair, where=zone("Ash")),
     }
     assert [found.status for words, found in refusals.items() if words in found.answer] == ["cannot"] * 3

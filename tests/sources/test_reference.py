@@ -9,8 +9,9 @@ from rasterio.enums import Resampling
 
 from satquery import SatQueryError
 from satquery.config import load_config
+from satquery.query.covers import CLASS_NAMES
 from satquery.sources.grid import Grid
-from satquery.sources.reference.covers import USUAL, cover_named
+from satquery.sources.reference.covers import LEGEND_COVERS, cover_named
 from satquery.sources.reference.given import given_reference, local_reference
 from satquery.sources.reference.opening import open_reference
 from satquery.sources.reference.own_legend import read_legend
@@ -30,7 +31,7 @@ def opened(path, legend=None):
 
 
 def covers_down(reference, grid=GRID):
-    return [USUAL[place] for place in dict.fromkeys(reference.read(grid)[:, 0].tolist())]
+    return [CLASS_NAMES.get(place, "no data") for place in dict.fromkeys(reference.read(grid)[:, 0].tolist())]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,12 @@ def test_a_name_does_not_outrank_the_values(tmp_path):
 
 def test_unknown_codes_and_hidden_water_are_not_judged_and_are_said(tmp_path):
     reference = opened(write_tiff(tmp_path / "dynamic_world.tif", stripes(0, 1, 4, 42), nodata=0))
-    assert [USUAL[place] for place in reference.read(GRID)[::16, 0]] == ["no data", "forest", "cropland", "no data"]
+    assert [CLASS_NAMES.get(place, "no data") for place in reference.read(GRID)[::16, 0]] == [
+        "no data",
+        "forest",
+        "cropland",
+        "no data",
+    ]
     assert "(42)" in reference.warnings[0] and "declares 0 as no data, though that is water" in reference.warnings[1]
 
 
@@ -128,7 +134,7 @@ def test_a_bad_legend_names_its_fault(legend, message):
         ("Permanent water bodies", "water"),
         ("Built_Area", "built-up"),
         ("land", "other land"),
-        *((cover, cover) for cover in USUAL),
+        *((cover, cover) for cover in LEGEND_COVERS),
     ],
 )
 def test_a_covers_other_names(words, cover):
