@@ -126,10 +126,9 @@ class Pipeline:
         queries: Sequence[Query] = (),
         places: Sequence[str] = (),
         previous: Decision | None = None,
-        reference: bool = False,
         labels: Sequence[str] = (),
     ) -> "Understanding":
-        """With `queries`, the question is only a title, and is not read. `reference` says that one is attached.
+        """With `queries`, the question is only a title, and is not read.
 
         `labels` are the covers that marks name.
         """
@@ -145,7 +144,7 @@ class Pipeline:
             earlier = asked_in(previous) or (previous.question and self.reader.read([previous.question])[0].query)
             last = Previous(earlier, previous.question, previous.dispatch.wanted == "optical_sar") if earlier else None
         worded = disguise(clean_question(question) if labels else question, labels, places)
-        return worded.restored(self.reader.understand([worded.text], threshold, places, last, reference=reference)[0])
+        return worded.restored(self.reader.understand([worded.text], threshold, places, last)[0])
 
     def apply_pick(self, meant: "Understanding", pick: Capability, question: str) -> "Understanding | None":
         """What the words mean once one of their likely tasks is picked. None if they cannot mean it."""
@@ -170,7 +169,6 @@ class Pipeline:
             queries=request.queries,
             places=zones.names if zones else (),
             previous=request.previous,
-            reference=reference is not None,
             labels=inputs.labels,
         )
         pair = None

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from satquery.analysis.finding import Finding
 from satquery.analysis.job import Job
 from satquery.present.amounts import percent
-from satquery.query.model import AnyOf, Change, Cover, Not, Query, Selection
-from satquery.query.tree import all_of, conditions
+from satquery.query.model import Change, Cover, Query
 
 _MOSTLY_COVERED = 0.95
 
@@ -39,18 +38,6 @@ def _counts_new_forest(query: Query) -> bool:
         return Cover(name="forest") in named
     gains = Change(cover="forest", how="gained"), Change(cover="forest"), Cover(name="forest", on="later")
     return query.measure == "transitions" or any(each in named for each in gains)
-
-
-def grass_named(selection: Selection | None) -> Selection | None:
-    """For wording only: vegetation that is neither forest nor cropland, as one cover."""
-    parts = conditions(selection)
-    for place, each in enumerate(parts):
-        if isinstance(each, Cover) and each.name == "vegetation":
-            rest = Not(of=AnyOf(of=(Cover(name="forest", on=each.on), Cover(name="cropland", on=each.on))))
-            if rest in parts:
-                parts[place] = each.model_copy(update={"name": "grass, shrub or wetland"})
-                return all_of(part for part in parts if part != rest)
-    return selection
 
 
 def reference_warnings(job: Job, found: Finding) -> Iterator[str]:

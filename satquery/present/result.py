@@ -12,7 +12,7 @@ from satquery.methods.fusion import BOTH, RADAR_FILLED
 from satquery.present.cautions import cautions
 from satquery.present.legend import legend_of
 from satquery.present.lookalikes import lookalike_sentences
-from satquery.present.reference import grass_named, reference_sentences
+from satquery.present.reference import reference_sentences
 from satquery.present.sentences import has_no_value, sentences
 from satquery.present.teaching import as_taught
 from satquery.query.covers import CLASS_NAMES, CLASSES_OF
@@ -90,7 +90,7 @@ def _as_run(job: Job, query: Query) -> Query:
     if pair and not job.paired and not images_named(query):
         usual = {"temporal": "later", "cross_modal": "optical"}
         on = usual.get(pair.relation, ("first", "second")[job.step.asset_indices[0]])
-    where, of = (grass_named(rewritten(each, spelled)) for each in (query.where, query.of))
+    where, of = (rewritten(each, spelled) for each in (query.where, query.of))
     return query.model_copy(update={"where": where, "of": of, "on": on})
 
 

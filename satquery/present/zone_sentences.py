@@ -62,11 +62,10 @@ def _total(query: Query, found: Finding, zones: int) -> str | None:
 
 def _main_covers(query: Query, table: list[Row]) -> str:
     main = {row["zone"]: row for row in reversed(table) if "cover" in row}  # each zone's largest row is its first
+    if not main:
+        return f"there is no {ground(query.where)}{on_words(query.on)} in any zone"
     cells = [f"{row_area(r, query.unit)} of {cover_title(str(r['cover']))} in {zone}" for zone, r in main.items()]
-    return (
-        f"the table gives {measure_phrase(query)}, for each zone"
-        + f"; the main ones are {_some(cells[::-1])}" * bool(cells)
-    )
+    return f"the table gives {measure_phrase(query)}, for each zone; the main ones are {_some(cells[::-1])}"
 
 
 def _figure(query: Query, found: Finding, value: Value) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from satquery.query.covers import lineage
 from satquery.query.model import Change, Cover, CoverName, How, Not, Selection, Thing
 from satquery.query.tree import all_of, any_of
 from satquery.reading.mentions import Mentions, gap, is_noun, is_verb, is_when
@@ -237,6 +238,7 @@ def _combine(selections: list[tuple[_Group, Selection]], said: Mentions) -> list
 
 
 def _narrows(group: _Group, groups: list[_Group]) -> bool:
-    inside = {"land": set(COVER_OF) - {"water"}, "vegetation": {"forest", "cropland"}}.get(group.first.kind, set())
+    green = {kind for kind, name in COVER_OF.items() if "vegetation" in lineage(name)[:-1]}
+    inside = {"land": set(COVER_OF) - {"water"}, "vegetation": green}.get(group.first.kind, set())
     others = [other for other in groups if other is not group]
     return group.first.kind in ("thing", "burn", "cloud") or any(other.first.kind in inside for other in others)

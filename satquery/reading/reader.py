@@ -16,7 +16,7 @@ from satquery.reading.network import Network, Output
 from satquery.reading.plain import parse_plainly
 from satquery.reading.queries import Meant, QueryReader
 from satquery.reading.question import clean_question
-from satquery.reading.reference import Reworded, reworded, with_grass_apart
+from satquery.reading.reference import Reworded, reworded
 from satquery.reading.tags import LABELS
 from satquery.reading.topics import topics_of
 from satquery.reading.understanding import Previous, Understanding, queries_of
@@ -56,10 +56,8 @@ class Reader:
         threshold: float | None = None,
         places: Sequence[str] = (),
         previous: Previous | None = None,
-        *,
-        reference: bool = False,
     ) -> list[Understanding]:
-        """`places` are the attached zones' names, and `reference` says that a reference map is attached."""
+        """`places` are the attached zones' names."""
         wordings = [reworded(clean_question(question)) for question in questions]
         texts = [each.text for each in wordings]
         threshold = self.config.threshold if threshold is None else threshold
@@ -72,7 +70,7 @@ class Reader:
             beside = self.queries.network.run([text for text, _, _ in read])
             read = [(text, output, reading) for (text, _, reading), output in zip(read, beside, strict=True)]
         understood = (self._understood(*each, places, previous) for each in read)
-        return [_finish(*each, reference) for each in zip(understood, wordings, strict=True)]
+        return [_finish(*each) for each in zip(understood, wordings, strict=True)]
 
     def _decide(
         self, text: str, output: Output | None, calibration: ConfidenceCalibration
@@ -140,17 +138,15 @@ class Reader:
             return None
 
 
-def _finish(meant: Understanding, wording: Reworded, reference: bool) -> Understanding:
+def _finish(meant: Understanding, wording: Reworded) -> Understanding:
     """The queries say all that the words did, so that they run alike when they are edited or given back."""
     reading = meant.reading
 
-    def whole(query: Query, *, first: bool = True, attached: bool = reference) -> Query:
+    def whole(query: Query, *, first: bool = True) -> Query:
         query = wording.restored(query)
-        if attached or wording.named:
-            query = with_grass_apart(query, wording.text)
         return with_fusion(query, reading.task == "optical_sar" or (not first and "optical_sar" in reading.also))
 
     queries = tuple(whole(query, first=not place) for place, query in enumerate(meant.queries))
-    alone = [whole(query, attached=False) for query in (reading.query, *reading.alternatives) if query]
+    alone = [whole(query) for query in (reading.query, *reading.alternatives) if query]
     told = reading.model_copy(update={"query": alone[0], "alternatives": alone[1:]}) if alone else reading
     return replace(meant, reading=told, queries=queries, alternatives=tuple(map(whole, meant.alternatives)))

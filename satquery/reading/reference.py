@@ -6,7 +6,7 @@ The model does not know it, so it reads "the earlier image" in its place, and th
 import re
 from dataclasses import dataclass
 
-from satquery.query.model import Change, Cover, CoverName, Not, Query, Selection
+from satquery.query.model import Change, Cover, Not, Query, Selection
 from satquery.query.tree import all_of, any_of, changed, images_named, rewritten
 
 _STAND_IN = "the earlier image"
@@ -19,10 +19,6 @@ _MENTION = re.compile(
     re.IGNORECASE,
 )
 _NAMES_AN_IMAGE = re.compile(r"\b(?:earlier|before|older|previous) (?:image|scene|picture|one|date)", re.IGNORECASE)
-_GRASS = re.compile(
-    r"\b(?:grass\w*|pastures?|meadows?|rangelands?|shrub\w*|scrub\w*|grazing|prairies?)\b", re.IGNORECASE
-)
-_CROPS = re.compile(r"\b(?:crop\w*|farm\w*|agricultur\w+|arable|cultivated|padd\w+|fields?)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,24 +47,6 @@ def reworded(text: str) -> Reworded:
     if _NAMES_AN_IMAGE.search(text):
         return Reworded(text, named, clashes=True)
     return Reworded(_MENTION.sub(lambda each: "in " * bool(each["source"]) + _STAND_IN, text), named)
-
-
-def with_grass_apart(query: Query, text: str) -> Query:
-    """The model reads grass as cropland, as an image must. A reference map tells them apart."""
-    if not (grass := _GRASS.search(text)):
-        return query
-    others: tuple[CoverName, ...] = ("forest",) if _CROPS.search(text) else ("forest", "cropland")
-
-    def apart(each: Selection) -> Selection | None:
-        if not (isinstance(each, Cover) and each.name == "cropland"):
-            return each
-        rest = any_of(Cover(name=name, on=each.on) for name in others)
-        return all_of([Cover(name="vegetation", on=each.on), rest and Not(of=rest)])
-
-    changes = any(isinstance(each, Change) and each.cover == "cropland" for each in query.selections())
-    if changes or query.measure == "larger":
-        return query.model_copy(update={"unread": [*query.unread, grass[0]], "unsure": [*query.unsure, grass[0]]})
-    return _rebuilt(query, where=rewritten(query.where, apart), of=rewritten(query.of, apart))
 
 
 def _on_reference(query: Query) -> Query:

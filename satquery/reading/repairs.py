@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from satquery.labels import Task
+from satquery.query.covers import COVER_TYPES, cover_meant
 from satquery.reading import quantities
 from satquery.reading.mentions import is_noun, is_verb, is_when, of_kind
-from satquery.reading.tags import CHANGES, INDEX_NAMES, Parse, Tag
+from satquery.reading.tags import CHANGES, INDEX_NAMES, TABLE_COVERS, Parse, Tag
 
 _NUMERIC = ("above", "below", "over", "under", "within", "outside", "date")
 _NUMBER = re.compile(r"(?<![\w.])-?\d*[.,]?\d+(?:[.,/:-]\d+)*")
@@ -21,7 +22,23 @@ _ONLY_A_UNIT = re.compile(r"hectares|acres|(?:sq|square) \w+", re.IGNORECASE)
 
 
 def repair(parse: Parse, places: Sequence[str], task: Task) -> Parse:
-    return with_task(with_places(_with_whole_names(_without_strays(with_whole_numbers(parse))), places), task)
+    placed = with_places(_with_whole_names(_without_strays(with_whole_numbers(parse))), places)
+    return with_task(with_table_covers(placed), task)
+
+
+def with_table_covers(parse: Parse) -> Parse:
+    """A cover that the model has no label for. A word for only part of one, as "peat" is, is also left unread."""
+    tags = []
+    for tag in parse.tags:
+        words = parse.text[tag.start : tag.end].lower()
+        named = (name for name in TABLE_COVERS if re.search(rf"\b(?:{COVER_TYPES[name].kinds or name})\b", words))
+        if (is_noun(tag) or tag.kind in ("cannot", "unread")) and (whole := cover_meant(words)) in TABLE_COVERS:
+            tags.append(replace(tag, kind=whole))
+        elif is_noun(tag) and tag.kind != "thing" and (part := next(named, None)):
+            tags += [replace(tag, kind=part), Tag(tag.start, tag.end, "unread")]
+        else:
+            tags.append(tag)
+    return replace(parse, tags=tuple(tags))
 
 
 def _without_strays(parse: Parse) -> Parse:

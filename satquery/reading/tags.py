@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from itertools import accumulate
 
+from satquery.query.covers import COVERS
 from satquery.query.model import FACTS, CoverName
 
-COVER_OF: dict[str, CoverName] = {
+_TRAINED_COVERS: dict[str, CoverName] = {
     "water": "water",
     "vegetation": "vegetation",
     "forest": "forest",
@@ -18,6 +19,9 @@ COVER_OF: dict[str, CoverName] = {
     "land": "land",
     "burn": "burn scar",
 }
+# The table's other covers are found by their words; see `repairs.with_table_covers`.
+TABLE_COVERS = tuple(name for name in COVERS if name not in _TRAINED_COVERS.values())
+COVER_OF = _TRAINED_COVERS | {name: name for name in TABLE_COVERS}
 # What a model was trained to say is fixed, whatever the tables of covers, indices and measures gain later.
 INDEX_NAMES = ("ndvi", "gndvi", "ndre", "ndwi", "mndwi", "ndsi", "ndmi", "ndbi", "nbr")
 IMAGES = ("first", "second", "earlier", "later", "optical", "radar", "date")
@@ -25,7 +29,7 @@ CHANGES, MOVES = ("lost", "gained", "kept", "changed"), ("rose", "fell", "moved"
 
 # The order of each tuple is that of the model's outputs. "" is none.
 KINDS = (
-    *("", *COVER_OF, "thing", *INDEX_NAMES, *IMAGES),
+    *("", *_TRAINED_COVERS, "thing", *INDEX_NAMES, *IMAGES),
     *("above", "below", "over", "under", "within", "outside", "largest", "smallest"),
     *("part", "zone", "zones", "each", "most", "least", "unit", "ref", "cannot", "unread"),
 )

@@ -39,7 +39,7 @@ def covers_down(reference, grid=GRID):
     [
         ("ESA_WorldCover_10m_Map", {}, (80, 40), "ESA WorldCover", False, ["water", "cropland"]),
         ("a", {"title": "ESA WorldCover product"}, (95,), "ESA WorldCover", False, ["forest"]),
-        ("a", {}, (10, 30, 80), "ESA WorldCover", True, ["forest", "other vegetation", "water"]),
+        ("a", {}, (10, 30, 80), "ESA WorldCover", True, ["forest", "grass", "water"]),
         ("DW_2024", {}, (0, 1), "Dynamic World", False, ["water", "forest"]),
         ("a", {}, (0, 1, 4, 7), "Dynamic World", True, ["water", "forest", "cropland", "bare ground"]),
     ],
@@ -127,7 +127,7 @@ def test_a_bad_legend_names_its_fault(legend, message):
 @pytest.mark.parametrize(
     ("words", "cover"),
     [
-        ("Flooded vegetation", "other vegetation"),
+        ("Flooded vegetation", "wetland"),
         ("Bare / sparse vegetation", "bare ground"),
         ("non-forest", "other land"),
         ("Tree crops", "cropland"),
