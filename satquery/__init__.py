@@ -2,7 +2,7 @@
 
 from satquery import telemetry  # noqa: F401  (before any library that would send it)
 from satquery.assessment import assess, sample
-from satquery.errors import SatQueryError
+from satquery.errors import Choice, SatQueryError
 from satquery.query.model import Query
 from satquery.router import Router
 from satquery.schemas import (
@@ -25,6 +25,7 @@ from satquery.sources.source import Source
 __all__ = [
     "Assessment",
     "Asset",
+    "Choice",
     "Decision",
     "Dispatch",
     "Found",

@@ -1,7 +1,9 @@
 """The one error that users see."""
 
-from collections.abc import Collection
-from typing import Literal, TypeVar, cast
+from collections.abc import Collection, Sequence
+from typing import Any, Literal, TypeVar, cast
+
+from pydantic import BaseModel, ConfigDict
 
 ErrorCode = Literal[
     "empty_question",
@@ -22,13 +24,24 @@ ErrorCode = Literal[
 Name = TypeVar("Name", bound=str)
 
 
+class Choice(BaseModel):
+    """One way to settle what SatQuery will not guess. Asking again with it runs."""
+
+    model_config = ConfigDict(frozen=True)
+
+    label: str
+    arguments: dict[str, Any] = {}  # of `ask`, such as `query`, `zone_field` or `reference_legend`
+    image: int | None = None  # the image, from 0, that `corrections` are for
+    corrections: dict[str, Any] = {}  # as `Source` takes them
+
+
 class SatQueryError(ValueError):
     """Bad input or a missing resource. The message is one line that names the input, the cause and the fix."""
 
-    def __init__(self, code: ErrorCode, message: str) -> None:
-        self.code = code
+    def __init__(self, code: ErrorCode, message: str, choices: Sequence[Choice] = ()) -> None:
+        self.code, self.choices = code, list(choices)
         self.message = " ".join(message.split())
-        super().__init__(code, self.message)
+        super().__init__(code, self.message, self.choices)
 
     def __str__(self) -> str:
         return self.message
@@ -44,6 +57,6 @@ def one_of(value: object, allowed: Collection[Name], what: str) -> Name:
 class Cannot(Exception):
     """A step cannot be answered on these images. It is no error: the result says why, and what would help."""
 
-    def __init__(self, reason: str, remedy: str = "") -> None:
+    def __init__(self, reason: str, remedy: str = "", choices: Sequence[Choice] = ()) -> None:
         super().__init__(f"{reason} {remedy}".strip())
-        self.reason, self.remedy = reason, remedy
+        self.reason, self.remedy, self.choices = reason, remedy, list(choices)

@@ -88,12 +88,12 @@ def _attempt(decision: Decision, job: Job) -> tuple[Result, Layer | None]:
     step, query = job.step, job.step.query
     assert query
     if step.obstacle:
-        return declined(step, step.obstacle), None
+        return declined(step, step.obstacle, step.choices), None
     try:
         found = run_query(job, query)
         return result_of(decision, job, query, found), found.layer
     except Cannot as missing:  # what only the pixels could show, such as cloud over all of them
-        return declined(step, str(missing)), None
+        return declined(step, str(missing), missing.choices), None
     except SatQueryError as error:
         return declined(step, error.message, failed=True), None
     except Exception as error:  # one step must not lose the others

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from satquery.errors import Choice
 from satquery.labels import Basis, Capability, ImageKind, Modality, Relation, Task, Topic, Wanted
 from satquery.query.amount import Unit
 from satquery.query.measures import Value
@@ -140,6 +141,7 @@ class Step(Frozen):
     images: dict[str, int] = {}  # the asset that each `on` means, and under "default" the one for none
     obstacle: str | None = None  # why it will not run
     nearest: Query | None = None  # if that is unread words: what could run without them
+    choices: list[Choice] = []  # if that is an ambiguity: the ways to settle it
 
 
 class Plan(Frozen):
@@ -247,6 +249,7 @@ class Result(Frozen):
     marks: list[Mark] = []  # those that taught the map
     assessment: Assessment | None = None
     nearest: Query | None = None  # if it was declined for unread words: what could run without them
+    choices: list[Choice] = []  # if it was declined for an ambiguity: the ways to settle it
 
 
 class Report(Decision):

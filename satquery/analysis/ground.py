@@ -28,7 +28,7 @@ class Tally:
         return Amount(int(self.pixels[chosen].sum()), hectares)
 
 
-class Runs(NamedTuple):
+class RowRuns(NamedTuple):
     """Stretches of one value along a row. Maps have far fewer of them than pixels, so sums go by them."""
 
     start: np.ndarray  # in the flattened strip
@@ -63,7 +63,7 @@ class Ground:
         """Of these pixels of the whole grid; 1 each without a scale."""
         return np.ones(len(rows)) if self._hectares is None else self._hectares[rows, columns // self._block]
 
-    def runs(self, strip: np.ndarray, rows: slice) -> Runs:
+    def runs(self, strip: np.ndarray, rows: slice) -> RowRuns:
         starts = np.ones(strip.shape, bool)
         np.not_equal(strip[:, 1:], strip[:, :-1], out=starts[:, 1:])
         starts[:, -self.left % self._block :: self._block] = True
@@ -72,7 +72,7 @@ class Ground:
         row, column = np.divmod(start, strip.shape[1])
         value = strip[row, column]
         row, column = row + (rows.start + self.top), column + self.left
-        return Runs(start, length, row, column, value, length * self.hectares_at(row, column))
+        return RowRuns(start, length, row, column, value, length * self.hectares_at(row, column))
 
     def tally(self, values: np.ndarray) -> Tally:
         return self.tally_of(values.shape, values.__getitem__)

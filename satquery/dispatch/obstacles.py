@@ -49,7 +49,9 @@ def with_obstacles(decision: Decision, inputs: Inputs, vision: VisionSettings) -
         elif step.required and check.counts_objects:
             reason = "SatQuery has no detector of single objects, so this gets a model's opinion and no figure."
             dispatch = dispatch.model_copy(update={"reason": reason})
-        steps.append(step.model_copy(update={"obstacle": obstacle and str(obstacle), "nearest": nearest}))
+        if obstacle:
+            step = step.model_copy(update={"obstacle": str(obstacle), "nearest": nearest, "choices": obstacle.choices})
+        steps.append(step)
     return decision.model_copy(update={"dispatch": dispatch, "plan": decision.plan.model_copy(update={"steps": steps})})
 
 

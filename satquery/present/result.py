@@ -1,13 +1,13 @@
 """A step's finding as a Result, and a plan's results as one answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from satquery.analysis.codes import CLOUD, NO_DATA
 from satquery.analysis.finding import Finding
 from satquery.analysis.job import Job
 from satquery.dispatch.stand_ins import is_other_question, why_it_stands_in
-from satquery.errors import Cannot
+from satquery.errors import Cannot, Choice
 from satquery.methods.fusion import BOTH, RADAR_FILLED
 from satquery.present.cautions import cautions
 from satquery.present.legend import legend_of
@@ -54,7 +54,7 @@ def in_words(step: Step, mapped: Result) -> Result:
     return mapped.model_copy(update={"task": step.capability, "query": step.query, "value": None, "unit": None})
 
 
-def declined(step: Step, reason: str, *, failed: bool = False) -> Result:
+def declined(step: Step, reason: str, choices: Sequence[Choice] = (), *, failed: bool = False) -> Result:
     return Result(
         task=step.capability,
         status="failed" if failed else "cannot",
@@ -62,6 +62,7 @@ def declined(step: Step, reason: str, *, failed: bool = False) -> Result:
         answer=reason,
         query=step.query,
         nearest=step.nearest,
+        choices=list(choices),
     )
 
 

@@ -22,7 +22,7 @@ _MIN_SIDE, _MAX_SIDE, _REPORT_SIDE = 700, 2048, 1100
 
 
 @dataclass(frozen=True)
-class Picture:
+class EncodedPicture:
     """Kept encoded, since encoding a backdrop again would cost more than most second questions."""
 
     pixels: np.ndarray
@@ -32,7 +32,7 @@ class Picture:
 
 def write_pictures(
     layer: Layer, legend: list[LegendEntry], cache: MapCache, stem: Path
-) -> dict[str, tuple[Path, Picture]]:
+) -> dict[str, tuple[Path, EncodedPicture]]:
     backdrops = [
         cache.get(
             [view.scene], ("backdrop", view.shift, layer.grid), partial(_backdrop, view.scene, view.shift, layer.grid)
@@ -53,13 +53,13 @@ def overlay_of(layer: Layer, legend: list[LegendEntry]) -> Image.Image:
     return _overlay(layer, legend, Image.fromarray(_backdrop(view.scene, view.shift, layer.grid).pixels))
 
 
-def _encoded(picture: Image.Image) -> Picture:
+def _encoded(picture: Image.Image) -> EncodedPicture:
     png, small = io.BytesIO(), picture.reduce(-(-max(picture.size) // _REPORT_SIDE))
     picture.save(png, "PNG", compress_level=1)
-    return Picture(np.asarray(picture), png.getvalue(), data_uri(small).encode())
+    return EncodedPicture(np.asarray(picture), png.getvalue(), data_uri(small).encode())
 
 
-def _backdrop(scene: Scene, shift: tuple[float, float], ground: Grid) -> Picture:
+def _backdrop(scene: Scene, shift: tuple[float, float], ground: Grid) -> EncodedPicture:
     grid = ground.shifted(*shift).reduced(_MAX_SIDE)
     # In strips, since the stretch holds several float copies of what it is given.
     parts = (grid.window(0, rows.start, grid.width, rows.stop - rows.start) for rows in strips(grid.shape))
