@@ -18,8 +18,8 @@ rate = cache(proportion)
 
 _CHECK = """
 import sys, pathlib, satquery
-from satquery.cli.report import saved_answer
-result = saved_answer(pathlib.Path(sys.argv[1])).results[0]
+from satquery.saved import load_report
+result = load_report(pathlib.Path(sys.argv[1])).results[0]
 satquery.assess(result, [each.model_copy(update={"label": True}) for each in satquery.sample(result)])
 """
 

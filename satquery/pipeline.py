@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from satquery.config import Config, load_config
-from satquery.dispatch.decide import asked_in, decide
+from satquery.dispatch.decide import decide
 from satquery.dispatch.inputs import Inputs
 from satquery.dispatch.obstacles import with_obstacles
 from satquery.dispatch.picks import picked, read_as
@@ -18,6 +18,7 @@ from satquery.progress import Progress, quiet
 from satquery.query.model import Query
 from satquery.reading.question import check_title, clean_question
 from satquery.request import Images, Request, list_images
+from satquery.saved import query_of
 from satquery.schemas import Decision, Report
 from satquery.sources.catalogue.found import Found, cut_of
 from satquery.sources.reference.given import GivenReference
@@ -140,8 +141,7 @@ class Pipeline:
             return given(queries, threshold or self.config.threshold or self.config.calibration.reference_threshold)
         last = None
         if previous is not None:
-            # A report from before there were queries has only its words to go by.
-            earlier = asked_in(previous) or (previous.question and self.reader.read([previous.question])[0].query)
+            earlier = query_of(previous, lambda words: self.reader.read([words])[0].query)
             last = Previous(earlier, previous.question, previous.dispatch.wanted == "optical_sar") if earlier else None
         worded = disguise(clean_question(question) if labels else question, labels, places)
         return worded.restored(self.reader.understand([worded.text], threshold, places, last)[0])

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,8 +52,7 @@ class Request:
             one_of(self.force_task, CAPABILITIES, "task")
         if self.zone_field and self.zones is None:
             raise SatQueryError("invalid_option", "A zone field was given without zones; give the zones file too.")
-        # A query that is given is the user's own word, so nothing in it is unread.
-        queries = tuple(query.model_copy(update={"unread": [], "unsure": []}) for query in self.queries)
+        queries = tuple(map(without_unread, self.queries))
         marks = tuple(self.marks) if isinstance(self.marks, Iterator | list) else self.marks
         vars(self).update(queries=queries, marks=marks)
 
@@ -80,6 +79,28 @@ class Request:
             reference=reference,
             **fields,
         )
+
+    def nearest(self, decision: Decision) -> "Request":
+        """Without the words that `decision` was declined for. It has no title, since it answers another question."""
+        queries = nearest_queries(decision)
+        return replace(self, question="", queries=queries, pick=None, previous=None) if queries else self
+
+
+def without_unread(query: Query) -> Query:
+    """A query that is given as data, or edited, is the user's own word."""
+    return query.model_copy(update={"unread": [], "unsure": []})
+
+
+def nearest_queries(decision: Decision) -> tuple[Query, ...]:
+    """One for each request that could run without its unread words, beside those that have none. Else empty."""
+    steps = decision.plan.steps
+    if not any(step.nearest for step in steps):
+        return ()
+    # "What changed?" is one request in two steps, and the second has its query.
+    first = next((step for step in steps if step.reason == "task:change+language_output:answer"), steps[0])
+    requests = [first, *(step for step in steps if step.reason == "aspect:also")]
+    queries = (step.nearest if step.obstacle else step.asked or step.query for step in requests)
+    return tuple(query for query in queries if query)
 
 
 def list_images(images: Images) -> tuple[Source | Found, ...]:

@@ -1,15 +1,16 @@
-"""Loading what a user kept: a query, or the earlier answer that a follow-up amends."""
+"""Loading what a user kept: a query or an answer, of this release or an earlier one."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from satquery.dispatch.decide import asked_in
 from satquery.errors import SatQueryError
 from satquery.query.model import Query
-from satquery.schemas import Decision
+from satquery.schemas import Decision, Report
 
 QueryInput = Query | Mapping[str, Any] | str | Path
 PreviousInput = Decision | Mapping[str, Any] | str | Path
@@ -17,6 +18,7 @@ PreviousInput = Decision | Mapping[str, Any] | str | Path
 MAX_QUERY_MB, MAX_REPORT_MB = 1, 32
 _QUERY_FIX = 'give one JSON object, such as {"measure": "area", "where": {"is": "cover", "name": "water"}}'
 _PREVIOUS_FIX = "give a report.json, or the whole JSON of an earlier route or ask"
+_REPORT_FIX = "give a folder that `satquery ask --out` made, such as out/answer-001"
 
 
 def load_query(given: QueryInput) -> Query:
@@ -55,6 +57,32 @@ def load_previous(given: PreviousInput) -> Decision:
         field, cause = ".".join(map(str, first["loc"]))[:120], first["msg"].removeprefix("Value error, ")[:200]
         fault = f"lacks the field {field}" if first["type"] == "missing" else f"has an invalid field {field} ({cause})"
         raise _refusal(subject, fault, f"{_PREVIOUS_FIX}, unchanged") from None
+
+
+def load_report(given: Path) -> Report:
+    """An answer's folder, or the report.json in it."""
+    try:
+        path = given / "report.json" if given.is_dir() else given
+        with path.open("rb") as file:
+            saved = Report.model_validate_json(file.read(MAX_REPORT_MB * 2**20).removeprefix(b"\xef\xbb\xbf"))
+    except OSError as error:
+        raise SatQueryError(
+            "invalid_option", f"{given} holds no saved answer ({error.strerror}); {_REPORT_FIX}."
+        ) from None
+    except ValidationError:
+        raise SatQueryError("invalid_option", f"{path} is not a saved answer, or was changed; {_REPORT_FIX}.") from None
+
+    def beside(files: dict[str, str]) -> dict[str, dict[str, str]]:
+        # Names only: a folder from someone else must not draw other files of this machine into the report.
+        return {"files": {kind: str(path.parent.absolute() / Path(name).name) for kind, name in files.items()}}
+
+    results = [result.model_copy(update=beside(result.files)) for result in saved.results]
+    return saved.model_copy(update={**beside(saved.files), "results": results})
+
+
+def query_of(previous: Decision, read: Callable[[str], Query | None]) -> Query | None:
+    """What it asked first. The first release saved no query, so there `read` gets it from the question."""
+    return asked_in(previous) or (read(previous.question) if previous.question else None)
 
 
 def _query(data: Any, subject: str) -> Query:

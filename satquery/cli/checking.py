@@ -10,9 +10,9 @@ from satquery import assessment
 from satquery.atomic import check_new, check_writable
 from satquery.cli.options import AsJson
 from satquery.cli.output import show
-from satquery.cli.report import saved_answer
 from satquery.errors import SatQueryError
 from satquery.present.checking import checked_area, checked_ground
+from satquery.saved import load_report
 from satquery.schemas import Assessment, Report, Result
 
 Answer = Annotated[Path, Argument(help="An answer's folder made by `satquery ask --out`, or its report.json.")]
@@ -32,7 +32,7 @@ def sample(
     from satquery.assessment.strata import grid_of
     from satquery.sources.marks import write_marks
 
-    report = saved_answer(answer)
+    report = load_report(answer)
     result = report.results[_chosen(report, step)]
     grid, mask = grid_of(result), Path(result.files["mask"])
     out = out or mask.with_name(f"{mask.stem.removesuffix('_mask')}_sample.geojson")
@@ -59,7 +59,7 @@ def assess(
     """Give a map's accuracy and its corrected area from judged points, and add them to its report."""
     from satquery.assessment.reports import assess_and_save
 
-    report = saved_answer(answer)
+    report = load_report(answer)
     chosen = _chosen(report, step)
     report = assess_and_save(report, chosen, points)
     result = report.results[chosen]

@@ -16,7 +16,7 @@ from satquery.atomic import atomic_path, check_writable
 from satquery.cli import options as opt
 from satquery.cli.columns import aligned
 from satquery.cli.output import printable, progress_bar, show
-from satquery.config import Config, load_config
+from satquery.config import load_config
 from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
 from satquery.progress import Progress
@@ -86,7 +86,7 @@ def found_images(
     dates: Sequence[str],
     attached: Sequence[Source],
     zones: Path | None,
-    config: Config,
+    pipeline: Pipeline,
     progress: Progress,
 ) -> list[Source]:
     """The best image for each date. Without an area, the attached image or the zones give it."""
@@ -98,7 +98,7 @@ def found_images(
         raise SatQueryError("too_many_images", "The images and --dates come to more than two; give fewer.")
     if not (ground := area or next(iter(attached), zones)):
         raise SatQueryError("invalid_option", "--dates needs a place; give --area, an image or --zones.")
-    pipeline, periods, images = Pipeline(config), periods_of(dates), []
+    periods, images = periods_of(dates), []
     # Beside radar, an optical image of the same day is what is wanted.
     held = [
         scene.asset.date

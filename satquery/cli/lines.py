@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from satquery.cli.columns import aligned
 from satquery.present.summary import describe_asset, describe_pair
 from satquery.present.words import understood
+from satquery.request import nearest_queries
 from satquery.schemas import Asset, Decision, Report
 
 
@@ -19,6 +20,11 @@ def answer_lines(report: Report) -> Iterator[str]:
         yield from ("", step_id) if len(report.results) > 1 else ("",)
         yield from aligned(table)
     yield from ("", report.answer)
+
+
+def nearest_lines(decision: Decision) -> Iterator[str]:
+    if queries := nearest_queries(decision):
+        yield f"Add --nearest to answer this instead: {'; '.join(map(understood, queries))}."
 
 
 def _query_lines(decision: Decision) -> Iterator[str]:
@@ -60,7 +66,9 @@ def decision_lines(decision: Decision) -> Iterator[str]:
     if dispatch.remedy:
         yield f"Remedy    {dispatch.remedy}"
     for step in plan.steps:
-        yield f"{step.step_id}  {step.capability} on image {' and '.join(str(i + 1) for i in step.asset_indices)}"
+        images = " and ".join(str(index + 1) for index in step.asset_indices)
+        why = "" if step.obstacle == plan.steps[0].obstacle else f". {step.obstacle}"  # Dispatch gives the first's
+        yield f"{step.step_id}  {step.capability} on image {images}" + (f": will not run{why}" if step.obstacle else "")
     yield from (f"Note      {note}" for note in plan.notes)
     of_images = [f"{asset.name}: {warning}" for asset in decision.assets for warning in asset.warnings]
     yield from (f"Warning   {warning}" for warning in (*reading.warnings, *of_images, *dispatch.warnings))

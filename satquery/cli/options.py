@@ -15,6 +15,9 @@ ConfigFile = Annotated[Path | None, Option("--config", help="A YAML file of sett
 Model = Annotated[Path | None, Option("--model", help="A model folder made by `satquery train`.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON and nothing else.")]
 ForcedTask = Annotated[str | None, Option("--task", help="Run this task, whatever the question reads as.")]
+Nearest = Annotated[
+    bool, Option("--nearest", help="If words are not understood, take the nearest question that does without them.")
+]
 QueryFile = Annotated[
     Path | None, Option("--query", help="A saved query to run. The question is then a title, and may be left out.")
 ]

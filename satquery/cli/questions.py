@@ -1,5 +1,6 @@
 """The commands that take a question or images."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,9 +9,11 @@ from typer import Argument, Option
 from satquery.atomic import check_writable
 from satquery.cli import finding
 from satquery.cli import options as opt
-from satquery.cli.lines import answer_lines, asset_lines, decision_lines
+from satquery.cli.lines import answer_lines, asset_lines, decision_lines, nearest_lines
 from satquery.cli.output import progress_bar, show
 from satquery.config import load_config
+from satquery.pipeline import Pipeline
+from satquery.request import Request
 from satquery.router import Router
 
 Question = Annotated[str | None, Argument(help="What you want to know, in English. Not needed with --query.")]
@@ -27,6 +30,7 @@ def route(
     reference: opt.ReferenceFile = None,
     reference_legend: opt.ReferenceLegend = None,
     task: opt.ForcedTask = None,
+    nearest: opt.Nearest = False,
     modality: opt.Modalities = None,
     bands: opt.Bands = None,
     date: opt.Dates = None,
@@ -43,7 +47,7 @@ def route(
     sources = opt.sources(
         images, modality=modality, bands=bands, date=date, units=units, scale=scale, offset=offset, variable=variable
     )
-    decision = Router(config, model).route(
+    request = Request.of(
         question,
         sources,
         force_task=task,
@@ -54,7 +58,11 @@ def route(
         reference=reference,
         reference_legend=reference_legend,
     )
-    show(decision.model_dump(mode="json"), decision_lines(decision), as_json)
+    pipeline = Pipeline(load_config(config, model=model))
+    decision = pipeline.decide(request)
+    if nearest:
+        decision = pipeline.decide(request.nearest(decision))
+    show(decision.model_dump(mode="json"), [*decision_lines(decision), *nearest_lines(decision)], as_json)
 
 
 def ask(
@@ -73,6 +81,7 @@ def ask(
     sensitivity: Annotated[float | None, Option(help="From 0 (mark less) to 1 (mark more). [default: 0.5]")] = None,
     min_region_px: Annotated[int | None, Option(help="Drop smaller regions. [default: 8]")] = None,
     task: opt.ForcedTask = None,
+    nearest: opt.Nearest = False,
     modality: opt.Modalities = None,
     bands: opt.Bands = None,
     date: opt.Dates = None,
@@ -89,33 +98,36 @@ def ask(
     sources = opt.sources(
         images, modality=modality, bands=bands, date=date, units=units, scale=scale, offset=offset, variable=variable
     )
+    if out:
+        check_writable(out, folder=True)
+    request = Request.of(
+        question,
+        sources,
+        force_task=task,
+        query=query,
+        zones=zones,
+        zone_field=zone_field,
+        previous=previous,
+        reference=reference,
+        reference_legend=reference_legend,
+        marks=marks,
+        sensitivity=sensitivity,
+        min_region_px=min_region_px,
+    )
+    pipeline = Pipeline(load_config(config, model=model))
     with progress_bar() as progress:
-        router = Router(config, model)
         if area or dates:
-            # So that a mistake in the rest costs no download.
-            router.route(
-                question, sources, force_task=task, query=query, zones=zones, zone_field=zone_field, previous=previous
-            )
-            if out:
-                check_writable(out, folder=True)
-            sources += finding.found_images(area, dates or (), sources, zones, load_config(config), progress)
-        report = router.ask(
-            question,
-            sources,
-            force_task=task,
-            query=query,
-            zones=zones,
-            zone_field=zone_field,
-            previous=previous,
-            reference=reference,
-            reference_legend=reference_legend,
-            marks=marks,
-            out=out,
-            sensitivity=sensitivity,
-            min_region_px=min_region_px,
-            progress=progress,
-        )
-    show(report.model_dump(mode="json"), [*decision_lines(report), *answer_lines(report)], as_json)
+            pipeline.decide(request)  # so that a mistake in the rest costs no download
+            found = finding.found_images(area, dates or (), sources, zones, pipeline, progress)
+            request = replace(request, images=(*sources, *found))
+        if nearest:
+            request = request.nearest(pipeline.decide(request))
+        report = pipeline.answer(request, out, progress)
+    show(
+        report.model_dump(mode="json"),
+        [*decision_lines(report), *answer_lines(report), *nearest_lines(report)],
+        as_json,
+    )
 
 
 def inspect(

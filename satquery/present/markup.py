@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from satquery.dispatch.capabilities import TITLES
-from satquery.dispatch.decide import wanted_in
+from satquery.dispatch.decide import asked_in, wanted_in
 from satquery.present.amounts import number, percent
 from satquery.present.charts import bar_chart, matrix
 from satquery.present.checking import checked_area, checked_ground
@@ -56,6 +56,7 @@ _templates = Environment(
 )
 _templates.globals.update(
     titles=TITLES,
+    asked_in=asked_in,
     wanted_in=wanted_in,
     sureness=sureness,
     describe_asset=describe_asset,

@@ -13,6 +13,7 @@ from satquery.labels import CAPABILITIES
 from satquery.pipeline import Pipeline
 from satquery.present.markup import render
 from satquery.reading.artifact import SWEEP, read_report
+from satquery.request import nearest_queries
 from satquery.schemas import Reading, Report
 from satquery.sources.pairs import relate
 from satquery.ui import plots
@@ -33,6 +34,8 @@ from satquery.ui.state import Form, FormField, Values
 from satquery.ui.uploads import without_folder
 from satquery.ui.zones_box import ZonesBox
 
+_RUN = "Run the plan"
+
 
 class AskTab:
     def __init__(self, pipeline: Pipeline, analyses: Analyses, page: gr.Blocks) -> None:
@@ -48,7 +51,7 @@ class AskTab:
                 self.probabilities = gr.Plot(show_label=False, container=False, elem_id="probabilities")
             with gr.Column(scale=7, min_width=290, elem_classes="card"):
                 self.dispatch = gr.HTML(render("dispatch", decision=None, error=None), elem_id="dispatch")
-                self.run = gr.Button("Run the plan", variant="primary", interactive=False, elem_id="run")
+                self.run = gr.Button(_RUN, variant="primary", interactive=False, elem_id="run")
         self.finder = Finder(pipeline, analyses, self.slots) if pipeline.config.catalogue.enabled else None
         self.answer = AnswerPanel(pipeline, analyses)
         self._lay_out_details()
@@ -99,6 +102,7 @@ class AskTab:
             question=FormField([self.question], lambda values: values[self.question] or "", "reading"),
             threshold=FormField([self.threshold], itemgetter(self.threshold), "reading"),
             queries=FormField([self.reading.draft], lambda values: self._draft(values).replay().queries, "reading"),
+            nearest=FormField([self.reading.draft], lambda values: self._draft(values).origin == "nearest", "reading"),
             pick=FormField([self.reading.draft], lambda values: self._draft(values).task, "reading"),
             zones=FormField([self.zones.field], self.zones.path, "reading"),
             previous=FormField([self.answer.history.field], self._previous, "reading"),
@@ -189,6 +193,18 @@ class AskTab:
         except SatQueryError as problem:
             error = without_folder(problem, self.zones.path(values))
         finds = bool(self.finder and decision and lacks_optical_image(decision))
-        card = render("dispatch", decision=decision, strip=strip, error=error, finds=finds)
-        runnable = gr.update(interactive=bool(decision and decision.plan.steps))
+        steps, nearest = (decision.plan.steps, nearest_queries(decision)) if decision else ([], ())
+        card = render(
+            "dispatch",
+            decision=decision,
+            strip=strip,
+            error=error,
+            finds=finds,
+            nearest=nearest,
+            offer={"question": values[self.question], "queries": [query.model_dump(mode="json") for query in nearest]},
+        )
+        # A plan that cannot run still puts the image on the map, where marks may supply what it lacks.
+        blocked = bool(steps) and all(step.obstacle for step in steps)
+        label, variant = ("Show the image, to mark it", "secondary") if blocked else (_RUN, "primary")
+        runnable = gr.update(value=label, variant=variant, interactive=bool(steps))
         return card, relation, decision.model_dump(mode="json") if decision else None, runnable

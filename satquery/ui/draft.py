@@ -12,6 +12,7 @@ from satquery.errors import SatQueryError
 from satquery.labels import Capability
 from satquery.query.edit import Edit, edited
 from satquery.query.model import Query
+from satquery.request import without_unread
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Draft(BaseModel, frozen=True):
     task: Capability | None = None
     base: tuple[Query, ...] = Field(default=(), max_length=8)
     edits: tuple[Edit, ...] = Field(default=(), max_length=1000)
-    origin: Literal["words", "pick", "file"] = "words"  # of `base`
+    origin: Literal["words", "pick", "file", "nearest"] = "words"  # of `base`
     file: str | None = None
     load_error: str | None = None
 
@@ -51,4 +52,4 @@ class Draft(BaseModel, frozen=True):
             except SatQueryError as error:
                 refusal = error.message
         untouched = self.origin == "words" and queries == self.base
-        return Replay(() if untouched else queries, last_applied, refusal)
+        return Replay(() if untouched else tuple(map(without_unread, queries)), last_applied, refusal)

@@ -68,6 +68,7 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
 
         Returns:
             A Decision: the reading, the images' facts, the query, the dispatch and the plan.
+            A step with an `obstacle` will not run.
         """
         with _plain_errors():
             request = _request(
@@ -120,6 +121,8 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
 
         Returns:
             A Report: a Decision with the answer, each step's value and table, and the files to download.
+            If words were not understood there is no value, and the result's `nearest` is the query that could run
+            without them. It answers another question; to run it, send it as `query`.
         """
         with _plain_errors():
             request = _request(

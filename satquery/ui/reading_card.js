@@ -78,6 +78,14 @@ element.addEventListener("click", ({ target }) => {
 });
 document.addEventListener("click", ({ target }) => closeMenus(target.closest?.(".add")));
 
+// The Dispatch card's button. That card may still be showing the question before.
+document.addEventListener("click", ({ target }) => {
+  const offer = JSON.parse(target.closest?.("#nearest")?.dataset.offer ?? "null");
+  if (offer?.question !== asRead().question) return;
+  amend({ ...WORDS_DECIDE, task: null, base: offer.queries, origin: "nearest" });
+  setTimeout(() => dispatchEvent(new Event("satquery:run"))); // once Gradio holds the new draft
+});
+
 element.addEventListener("input", ({ target }) => {
   if (target.type !== "text") return;
   [typing, typed] = [target, target.value];

@@ -21,12 +21,14 @@ function startSoon() {
   pause = setTimeout(start, 300); // arrow keys pass through several values
 }
 
-document.addEventListener("click", ({ target }) => {
-  if (!target.closest?.("#run")) return;
+function startAndShow() {
   start();
   // Now and never later: when the run ends, the visitor may be typing.
   document.getElementById("answer").scrollIntoView({ behavior: "smooth" });
-});
+}
+
+document.addEventListener("click", ({ target }) => target.closest?.("#run") && startAndShow());
+addEventListener("satquery:run", startAndShow);
 
 // Unlike Gradio's events, the browser's own fires however a value was entered, and never when one is put back.
 document.addEventListener("change", ({ target }) => target.closest("#settings") && startSoon());

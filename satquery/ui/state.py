@@ -28,6 +28,7 @@ class PageState:
     task: Capability | None
     pick: Capability | None  # among the question's likely tasks
     queries: tuple[Query, ...]  # overrule the question's words
+    nearest: bool  # they answer another question than the one that is typed
     previous: Report | None
     first: Source | None
     second: Source | None
@@ -47,7 +48,7 @@ class PageState:
     def request(self, pipeline: Pipeline) -> Request:
         """With the marks that bear on it: those on its images, and each yes or no only for what it was said of."""
         request = Request(
-            self.question,
+            "" if self.nearest else self.question,
             tuple(self.sources),
             queries=self.queries,
             force_task=self.task,

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import satquery
-from satquery.cli.report import saved_answer
 from satquery.present.exports.bundle import write_bundle
 from satquery.present.markup import render
+from satquery.saved import load_report
 from tests.boundaries import write_zones
 from tests.scenes import optical_tiff
 from tests.selections import WATER, both, query, zone
@@ -40,7 +40,7 @@ def test_points_go_to_a_gis_and_come_back_into_the_report(run, folder):
     (points,) = folder.glob("*_sample.geojson")
     assert (code, "yes if it is water in" in printed) == (0, True)
     assert {each["properties"]["label"] for each in json.loads(points.read_text())["features"]} == {None}
-    write_bundle(saved_answer(folder))
+    write_bundle(load_report(folder))
 
     label(points, 100)
     code, printed, _ = run("assess", folder, points)
@@ -49,7 +49,7 @@ def test_points_go_to_a_gis_and_come_back_into_the_report(run, folder):
     check = satquery.Assessment.model_validate_json(run("assess", folder / "report.json", points, "--json")[1])
     assert (check.points, check.warnings, check.area_ha) == (150, [], pytest.approx(5.12, abs=0.3))
 
-    report = saved_answer(folder)
+    report = load_report(folder)
     (result,) = report.results
     assert (result.assessment, report.answer.count("Checked at")) == (check, 1)
     assert satquery.assess(result, result.files["checked"]) == check
