@@ -5,9 +5,8 @@ import sys
 
 import typer
 
-from satquery.cli import checking, finding, models, questions, samples, study, tables
+from satquery.cli import answers, finding, models, questions, samples, study, tables
 from satquery.cli.output import printable
-from satquery.cli.report import report
 from satquery.cli.serve import serve
 from satquery.errors import SatQueryError
 from satquery.termination import clean_exit_on_signals
@@ -24,9 +23,9 @@ app.command()(questions.route)
 app.command(cls=finding.TakesDates)(questions.ask)
 app.command(context_settings={"ignore_unknown_options": True})(finding.find)  # an area may start with a minus
 for command in (
-    report,
-    checking.sample,
-    checking.assess,
+    answers.report,
+    answers.sample,
+    answers.assess,
     questions.inspect,
     samples.samples,
     tables.batch,

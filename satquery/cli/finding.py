@@ -14,8 +14,7 @@ from typer.core import TyperCommand
 
 from satquery.atomic import atomic_path, check_writable
 from satquery.cli import options as opt
-from satquery.cli.columns import aligned
-from satquery.cli.output import printable, progress_bar, show
+from satquery.cli.output import printable, progress_bar, show, table_lines
 from satquery.config import load_config
 from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
@@ -136,7 +135,7 @@ def _is_date(word: str) -> bool:
 
 
 def _lines(found: list[Found]) -> Iterator[str]:
-    yield from aligned(
+    yield from table_lines(
         [
             {
                 "pick": place,

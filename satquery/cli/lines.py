@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from satquery.cli.columns import aligned
+from satquery.cli.output import table_lines
 from satquery.present.summary import describe_asset, describe_pair
 from satquery.present.words import understood
 from satquery.request import nearest_queries
@@ -18,7 +18,7 @@ def answer_lines(report: Report) -> Iterator[str]:
     tables = {s.step_id: r.table for s, r in zip(report.plan.steps, report.results, strict=True) if r.table}
     for step_id, table in tables.items():
         yield from ("", step_id) if len(report.results) > 1 else ("",)
-        yield from aligned(table)
+        yield from table_lines(table)
     yield from ("", report.answer)
 
 

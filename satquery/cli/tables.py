@@ -48,11 +48,11 @@ def batch(
     tally: Counter[str] = Counter()
     scrolling = sys.stdout.isatty() and (as_json or not out)  # a bar would be drawn through the rows
     with nullcontext(quiet) if scrolling else progress_bar() as progress:
-        results = _tallied(read_all(reader, table, found.rows, progress), tally)
+        results = _tally(read_all(reader, table, found.rows, progress), tally)
         if as_json:
             results = _printed_as_json(results)
         elif not out:
-            results = _printed(results, reader.warnings)
+            results = _echo(results, reader.warnings)
         if out:
             write_readings(out, found.columns, results, overwrite=overwrite, delimiter=table.delimiter)
         else:
@@ -103,7 +103,7 @@ def _check_out(out: Path | None, file: Path, overwrite: bool) -> None:
         check_output(out, overwrite=overwrite)
 
 
-def _tallied(results: Results, tally: Counter[str]) -> Results:
+def _tally(results: Results, tally: Counter[str]) -> Results:
     for record, reading in results:
         tally[reading.task] += 1
         tally["unsure"] += not reading.above_threshold
@@ -117,7 +117,7 @@ def _printed_as_json(results: Results) -> Results:
     print("\n]")
 
 
-def _printed(results: Results, said: list[str]) -> Results:
+def _echo(results: Results, said: list[str]) -> Results:
     print("   row  task         confidence   question")
     for record, reading in results:
         sure = "" if reading.above_threshold else "unsure"

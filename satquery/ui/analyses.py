@@ -12,7 +12,7 @@ from satquery.pipeline import Pipeline
 from satquery.progress import Progress
 from satquery.request import Request
 from satquery.schemas import Report
-from satquery.ui.orders import Analysis, Made, Order
+from satquery.ui.jobs import AnswerJob, Job, Output
 from satquery.ui.uploads import upload_folder
 from satquery.ui.workers import Workers
 
@@ -29,10 +29,10 @@ class Analyses:
         threading.Thread(target=self._expire, daemon=True).start()
 
     def run(self, pipeline: Pipeline, request: Request, progress: Progress) -> Report:
-        return self.do(Analysis(request, pipeline.decide(request), self.new_folder()), progress)
+        return self.submit(AnswerJob(request, pipeline.decide(request), self.new_folder()), progress)
 
-    def do(self, order: Order[Made], progress: Progress) -> Made:
-        return self._workers.run(order, progress)
+    def submit(self, job: Job[Output], progress: Progress) -> Output:
+        return self._workers.run(job, progress)
 
     def warm_up(self) -> None:
         self._workers.start_one()

@@ -11,14 +11,13 @@ from satquery.present.markup import render
 from satquery.present.words import understood
 from satquery.schemas import Report
 from satquery.ui.analyses import Analyses
-from satquery.ui.controls import scripted
+from satquery.ui.controls import IN_BROWSER, LIVE, script_control
 from satquery.ui.downloads import Downloads
-from satquery.ui.events import IN_BROWSER, LIVE
 from satquery.ui.first_look import FirstLookView
-from satquery.ui.history import Answered, History
+from satquery.ui.history import History, HistoryEntry
 from satquery.ui.internals import put_first
 from satquery.ui.map.view import MapView
-from satquery.ui.runs import Runs
+from satquery.ui.runs import RunControl
 from satquery.ui.settings import Settings
 from satquery.ui.state import Form, Values
 
@@ -29,11 +28,11 @@ class AnswerPanel:
     def __init__(self, pipeline: Pipeline, analyses: Analyses) -> None:
         self.analyses = analyses
         with gr.Column(elem_classes="card", elem_id="answer"):
-            self.mark = scripted("answer_panel", "", elem_id="stale")
+            self.mark = script_control("answer_panel", "", elem_id="stale")
             self.summary = gr.HTML(render("answer", report=None), elem_id="summary")
-            self.runs = Runs(pipeline, analyses)
+            self.runs = RunControl(pipeline, analyses)
             self.first_look = FirstLookView(pipeline)
-            self.step = scripted("parts", "", elem_id="step")
+            self.step = script_control("parts", "", elem_id="step")
             with gr.Row(elem_id="answer-body"):
                 with gr.Column(scale=3, min_width=300):
                     self.map = MapView(pipeline)
@@ -64,7 +63,7 @@ class AnswerPanel:
         self.downloads.listen(self.history, self.analyses)
         self.map.listen(inputs, self.history)
 
-    def _draw(self, answered: Answered, values: Values) -> dict[Any, Any]:
+    def _draw(self, answered: HistoryEntry, values: Values) -> dict[Any, Any]:
         report = answered.report
         parts = _parts(report)
         step = parts.get(values[self.step], next(iter(parts.values()), 0))
@@ -83,7 +82,7 @@ class AnswerPanel:
         }
 
 
-def _standing(answered: Answered, inputs: Form, values: Values) -> str:
+def _standing(answered: HistoryEntry, inputs: Form, values: Values) -> str:
     try:
         return "current" if answered.state == inputs.state(values) else "stale"
     except SatQueryError:

@@ -12,11 +12,11 @@ from satquery.present.markup import render
 
 
 def api_page(endpoints: Sequence[Callable[..., Any]], *, login: bool, mcp: bool) -> APIRoute:
-    html = render("api", endpoints=[_described(each) for each in endpoints], login=login, mcp=mcp)
+    html = render("api", endpoints=[_describe(each) for each in endpoints], login=login, mcp=mcp)
     return APIRoute("/api", lambda: HTMLResponse(html), include_in_schema=False)
 
 
-def _described(endpoint: Callable[..., Any]) -> dict[str, Any]:
+def _describe(endpoint: Callable[..., Any]) -> dict[str, Any]:
     summary, listed, returns = re.split(r"\n\n(?:Args|Returns):\n", inspect.getdoc(endpoint) or "")
     meanings = dict(line.strip().split(": ", 1) for line in listed.splitlines())
     arguments = {name: meanings[name] for name in inspect.signature(endpoint).parameters}

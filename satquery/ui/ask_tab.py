@@ -19,20 +19,17 @@ from satquery.sources.pairs import relate
 from satquery.ui import plots
 from satquery.ui.analyses import Analyses
 from satquery.ui.answer_panel import AnswerPanel
-from satquery.ui.controls import slider
+from satquery.ui.attachments import ReferenceBox, ZonesBox
+from satquery.ui.controls import LIVE, slider
 from satquery.ui.draft import Draft
-from satquery.ui.events import LIVE
-from satquery.ui.examples import EXAMPLES, Example
+from satquery.ui.examples import EXAMPLES, Example, RealExamples
 from satquery.ui.finder import Finder
-from satquery.ui.marks import covers_named
+from satquery.ui.marks import cover_labels
 from satquery.ui.memory import remember
 from satquery.ui.reading_card import ReadingCard
-from satquery.ui.reference_box import ReferenceBox
-from satquery.ui.samples import RealExamples
 from satquery.ui.slot import Slot
 from satquery.ui.state import Form, FormField, Values
 from satquery.ui.uploads import without_folder
-from satquery.ui.zones_box import ZonesBox
 
 _RUN = "Run the plan"
 
@@ -150,7 +147,9 @@ class AskTab:
 
     def _previous(self, values: Values) -> Report | None:
         draft = self._draft(values)
-        return None if draft.alone or draft.replay().queries else self.answer.history.followed(values, draft.question)
+        return (
+            None if draft.alone or draft.replay().queries else self.answer.history.previous_of(values, draft.question)
+        )
 
     def _swap(self, values: Values) -> dict[Any, Any]:
         first, second = (slot.fields for slot in self.slots)
@@ -158,7 +157,7 @@ class AskTab:
 
     def _read(self, values: Values) -> tuple[Any, ...]:
         question = values[self.question] or ""
-        previous = self.answer.history.followed(values, question)
+        previous = self.answer.history.previous_of(values, question)
         card, reading = self.reading.show(
             question,
             values[self.reading.draft],
@@ -166,7 +165,7 @@ class AskTab:
             self.zones.names(values),
             previous,
             reference=bool(values[self.reference.field]),
-            labels=covers_named(self.answer.map.marks(values)),
+            labels=cover_labels(self.answer.map.marks(values)),
         )
         return card, plots.probabilities(reading), self._sweep_figure(reading)
 

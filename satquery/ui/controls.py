@@ -1,4 +1,4 @@
-"""Controls of our own, where Gradio has none that fits."""
+"""Controls of our own, where Gradio has none that fits, and how listeners are bound."""
 
 from pathlib import Path
 from typing import Any
@@ -7,8 +7,17 @@ import gradio as gr
 
 from satquery.ui.uploads import uploaded
 
+# A listener that follows the visitor's typing: quiet, never a public endpoint, and only the latest input counts.
+LIVE: dict[str, Any] = {
+    "api_visibility": "private",
+    "show_progress": "hidden",
+    "trigger_mode": "always_last",
+    "concurrency_limit": 4,
+}
+IN_BROWSER: dict[str, Any] = {"api_visibility": "private"}  # for one that is only JavaScript
 
-def scripted(scripts: str, view: str, elem_id: str) -> gr.HTML:
+
+def script_control(scripts: str, view: str, elem_id: str) -> gr.HTML:
     """A control whose value is set in the browser by the named .js files, and which the server draws as `view`.
 
     The template is evaluated as JavaScript, so it is constant: users' text arrives only in `view`, already escaped.

@@ -13,9 +13,8 @@ from satquery.present.exports.html_report import write_combined
 from satquery.present.markup import render
 from satquery.schemas import Report
 from satquery.ui.analyses import Analyses
-from satquery.ui.controls import scripted
-from satquery.ui.events import IN_BROWSER, LIVE
-from satquery.ui.history import MOST_LISTED, Answered, History
+from satquery.ui.controls import IN_BROWSER, LIVE, script_control
+from satquery.ui.history import MOST_LISTED, History, HistoryEntry
 
 _KINDS = {
     "classes": "Class raster",
@@ -34,25 +33,25 @@ SAVE = "(file) => Object.assign(document.createElement('a'), {href: file.url, do
 
 class Downloads:
     def __init__(self) -> None:
-        self.field = scripted("downloads", "", elem_id="downloads")
+        self.field = script_control("downloads", "", elem_id="downloads")
 
-    def show(self, answered: Answered, step: int) -> Any:
+    def show(self, answered: HistoryEntry, step: int) -> Any:
         files = _files(answered.report, step)
         kinds = {kind: label for kind, label in _KINDS.items() if kind in files}
         return gr.update(view=render("downloads", key=answered.key, step=step, kinds=kinds))
 
     def listen(self, history: History, analyses: Analyses) -> None:
         def one(event: gr.EventData) -> str:
-            report = history.needed(str(event.key)).report
+            report = history.require(str(event.key)).report
             if event.kind == "all":
-                return _written(write_bundle, report)
+                return _write(write_bundle, report)
             return _files(report, int(event.step))[event.kind]
 
         def several(event: gr.EventData) -> str:
-            reports = [history.needed(str(key)).report for key in event.keys[:MOST_LISTED]]
+            reports = [history.require(str(key)).report for key in event.keys[:MOST_LISTED]]
             path = Path(analyses.new_folder(), "satquery-report.html")
             path.parent.mkdir(parents=True)
-            return _written(write_combined, reports, path)
+            return _write(write_combined, reports, path)
 
         for control, make in ((self.field, one), (history.field, several)):
             file = gr.DownloadButton(visible=False)
@@ -64,7 +63,7 @@ def _files(report: Report, step: int) -> dict[str, str]:
     return (report.results[step].files if report.results else {}) | report.files
 
 
-def _written(write: Callable[..., Path], *given: Any) -> str:
+def _write(write: Callable[..., Path], *given: Any) -> str:
     try:
         return str(write(*given))
     except SatQueryError as error:

@@ -10,8 +10,8 @@ from satquery.corpus.study_format import FOLDER, FORMAT_VERSION, RESULTS
 from satquery.locations import ARTIFACTS
 from satquery.present.markup import render
 from satquery.reading.artifact import Spec, read_report
+from satquery.ui.controls import LIVE
 from satquery.ui.encoders_tables import tables
-from satquery.ui.events import LIVE
 from satquery.ui.plots import AMBER, GREY, SHARE_AXIS, TEAL, VIOLET, card, figure, line
 
 HEIGHT = 440

@@ -1,7 +1,8 @@
 """The HTTP API, which is also the set of MCP tools. The docstrings are its documentation."""
 
+import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -17,11 +18,12 @@ from satquery.saved import MAX_QUERY_MB, MAX_REPORT_MB
 from satquery.sources.reference.given import GivenReference, given_reference
 from satquery.sources.source import Source
 from satquery.sources.vectors.upload import ZonesUpload
-from satquery.ui import arguments
 from satquery.ui.analyses import Analyses
 from satquery.ui.internals import prepare_arguments
+from satquery.ui.uploads import uploaded
 
 _NO_FILE: Any = None  # Gradio's MCP server does not recognise `FileData | None` as a file
+_JSON_ARGUMENTS = ("corrections", "query", "previous", "marks")
 _CORRECTIONS = ("modality", "bands", "date", "units", "scale", "offset", "variable")
 
 
@@ -149,7 +151,7 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
     gr.api(interpret, api_name="interpret", concurrency_limit=4)
     gr.api(route, api_name="route", concurrency_limit=8)
     gr.api(ask, api_name="ask", **analyses.limits)
-    prepare_arguments(page, (route, ask), arguments.DATA)
+    prepare_arguments(page, (route, ask), _JSON_ARGUMENTS)
     return [interpret, route, ask]
 
 
@@ -162,12 +164,12 @@ def _plain_errors() -> Iterator[None]:
 
 
 def _request(question: str | None, images: list[Any], **given: Any) -> Request:
-    """Files must be uploads, and JSON is parsed here, so that no visitor's text is taken for a path on the server."""
+    """Gradio passes arguments on as sent, whatever their types. No visitor's text may be taken for a path here."""
     sources = _sources(images, given.pop("corrections"))
     parsed = {
         "force_task": given["force_task"] or None,
-        "query": arguments.data("query", given["query"], MAX_QUERY_MB),
-        "previous": arguments.data("previous", given["previous"], MAX_REPORT_MB),
+        "query": _json("query", given["query"], MAX_QUERY_MB),
+        "previous": _json("previous", given["previous"], MAX_REPORT_MB),
         "zones": _zones(given["zones"], given.pop("zone_field")),
         "reference": _reference(given["reference"], given.pop("reference_legend")),
         "marks": _marks(given.get("marks")) or None,
@@ -176,8 +178,8 @@ def _request(question: str | None, images: list[Any], **given: Any) -> Request:
 
 
 def _sources(images: list[Any], corrections: Any) -> list[Source]:
-    paths = [arguments.file("An image", image) for image in images if image]
-    corrections = arguments.data("corrections", corrections, MAX_QUERY_MB) or []
+    paths = [_upload("An image", image) for image in images if image]
+    corrections = _json("corrections", corrections, MAX_QUERY_MB) or []
     if (
         not isinstance(corrections, list)
         or len(corrections) > len(paths)
@@ -191,15 +193,15 @@ def _sources(images: list[Any], corrections: Any) -> list[Source]:
 def _zones(given: Any, field: Any) -> ZonesUpload | None:
     if field and not given:
         raise SatQueryError("invalid_option", "zone_field was given without zones; give the zones file too.")
-    return ZonesUpload(arguments.file("zones", given), field) if given else None
+    return ZonesUpload(_upload("zones", given), field) if given else None
 
 
 def _reference(given: Any, legend: Any) -> GivenReference | None:
-    return given_reference(arguments.file("reference", given) if given else None, legend)
+    return given_reference(_upload("reference", given) if given else None, legend)
 
 
 def _marks(given: Any) -> tuple[Any, ...]:
-    listed = arguments.data("marks", given, MAX_QUERY_MB) or []
+    listed = _json("marks", given, MAX_QUERY_MB) or []
     if not isinstance(listed, list):
         raise SatQueryError("invalid_option", "marks is not a list; give one object for each mark.")
     return tuple(listed)
@@ -207,3 +209,23 @@ def _marks(given: Any) -> tuple[Any, ...]:
 
 def _download(path: str) -> dict[str, Any]:
     return FileData(path=path, url=f"/gradio_api/file={quote(path)}", orig_name=Path(path).name).model_dump()
+
+
+def _json(name: str, given: Any, limit_mb: int) -> Any:
+    """An argument that is JSON, or None if it was left out. Text is parsed, and is never a path."""
+    if given is None or given == "":
+        return None
+    if not isinstance(given, str):
+        return given
+    if len(given) > limit_mb * 2**20:
+        raise SatQueryError("invalid_option", f"{name} is over {limit_mb} MB; send a smaller one.")
+    with suppress(ValueError, RecursionError):
+        if not isinstance(parsed := json.loads(given), str):
+            return parsed
+    raise SatQueryError("invalid_option", f"{name} is not JSON; send the JSON itself, not the name of a file.")
+
+
+def _upload(subject: str, given: Any) -> str:
+    if not isinstance(given, dict) or not isinstance(given.get("path"), str):
+        raise SatQueryError("invalid_option", f"{subject} is not a file; upload it first, or use handle_file.")
+    return uploaded(given["path"])

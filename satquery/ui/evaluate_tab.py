@@ -20,8 +20,8 @@ from satquery.reading.artifact import SWEEP, read_report
 from satquery.tables.faults import unreadable
 from satquery.tables.formats import unpacked_size
 from satquery.ui import plots
+from satquery.ui.controls import IN_BROWSER, LIVE
 from satquery.ui.downloads import SAVE
-from satquery.ui.events import IN_BROWSER, LIVE
 from satquery.ui.uploads import upload_box, without_folder
 from satquery.workbench.export import write_misses
 

@@ -20,10 +20,9 @@ from satquery.query.tree import images_named
 from satquery.sources.catalogue.area import AreaInput, area_of, parse_place
 from satquery.sources.catalogue.periods import periods_of, propose_periods
 from satquery.ui.analyses import Analyses
-from satquery.ui.controls import scripted
+from satquery.ui.controls import IN_BROWSER, LIVE, script_control
 from satquery.ui.downloads import SAVE
-from satquery.ui.events import IN_BROWSER, LIVE
-from satquery.ui.orders import Download, Offer, Search
+from satquery.ui.jobs import DownloadJob, Offer, SearchJob
 from satquery.ui.slot import Slot
 from satquery.ui.state import Form, PageState, Values
 from satquery.ui.stops import Stops
@@ -46,7 +45,7 @@ class Finder:
         self._kept: TTLCache[str, _Results] = TTLCache(_MOST_KEPT, 60 * pipeline.config.server.keep_minutes)
         self._lock = threading.Lock()
         with gr.Column(elem_classes="card", elem_id="finder"):
-            self.form = scripted("finder", "", elem_id="finder-form")
+            self.form = script_control("finder", "", elem_id="finder-form")
             self.progress = gr.HTML(elem_id="finder-progress")
             self.results = gr.HTML(elem_id="found")
 
@@ -117,7 +116,7 @@ class Finder:
             raise SatQueryError("invalid_option", "No date is given; type one such as 20 May 2024 or May 2024.")
         area, periods = _area(state, form), periods_of(list(dates.values()))
         area_of(area, self.pipeline.config)  # a mistake is told at once, and takes no place in the queue
-        results = _Results(dict(zip(dates, self.analyses.do(Search(area, periods), progress), strict=True)))
+        results = _Results(dict(zip(dates, self.analyses.submit(SearchJob(area, periods), progress), strict=True)))
         with self._lock:
             self._kept[results.key] = results
         return results
@@ -126,7 +125,7 @@ class Finder:
         if results is None:
             raise SatQueryError("invalid_option", _EXPIRED)
         found, _ = results.offers[slot].candidates[place]
-        path = self.analyses.do(Download(found, self.analyses.new_folder()), progress)
+        path = self.analyses.submit(DownloadJob(found, self.analyses.new_folder()), progress)
         results.chosen[slot] = place, path
         return self.slots[slot].holding([str(path)])
 

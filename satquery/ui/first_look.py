@@ -11,8 +11,7 @@ from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
 from satquery.present.markup import render
 from satquery.ui import settings
-from satquery.ui.controls import scripted
-from satquery.ui.events import LIVE
+from satquery.ui.controls import LIVE, script_control
 from satquery.ui.state import Form, Values
 
 
@@ -22,7 +21,7 @@ class FirstLookView:
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
         self._turn = threading.Lock()
-        self.field = scripted("first_look", render("first_look", number=0, look=None), elem_id="first-look")
+        self.field = script_control("first_look", render("first_look", number=0, look=None), elem_id="first-look")
 
     def listen(self, inputs: Form) -> None:
         def show(values: Values, event: gr.EventData) -> Any:

@@ -14,8 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from satquery.config import Config
 from satquery.present.markup import render
 from satquery.schemas import Report
-from satquery.ui.controls import scripted
-from satquery.ui.events import LIVE
+from satquery.ui.controls import LIVE, script_control
 from satquery.ui.state import Form, PageState, Values
 from satquery.ui.uploads import expiry_message
 
@@ -25,7 +24,7 @@ EXPIRED = "This answer has expired, since the server keeps results only for a wh
 
 
 @dataclass(frozen=True)
-class Answered:
+class HistoryEntry:
     state: PageState
     values: Values  # of the page's fields, from which that state was read
     report: Report
@@ -33,7 +32,7 @@ class Answered:
     key: str = field(default_factory=lambda: secrets.token_urlsafe(16))
 
 
-class Held(BaseModel, frozen=True):
+class HistoryKeys(BaseModel, frozen=True):
     version: Literal[1] = 1
     keys: tuple[str, ...] = Field(default=(), max_length=MOST_LISTED)
     shown: str = ""
@@ -41,34 +40,34 @@ class Held(BaseModel, frozen=True):
 
 class History:
     def __init__(self, config: Config) -> None:
-        self._kept: TTLCache[str, Answered] = TTLCache(_MOST_KEPT, 60 * config.server.keep_minutes)
+        self._kept: TTLCache[str, HistoryEntry] = TTLCache(_MOST_KEPT, 60 * config.server.keep_minutes)
         self._lock = threading.Lock()
-        self.field = scripted("history", "", elem_id="history")
+        self.field = script_control("history", "", elem_id="history")
 
     def listen(self, inputs: Form) -> None:
         def reopen(held: str, event: gr.EventData) -> dict[Any, Any]:
-            answered = self.needed(str(event.key))
+            answered = self.require(str(event.key))
             values, gone = inputs.put_back(answered.values)
             if gone:
                 gr.Warning(escape(expiry_message(gone)), title="Expired")
-            return values | {self.field: Held(keys=_held(held).keys, shown=answered.key).model_dump_json()}
+            return values | {self.field: HistoryKeys(keys=_held(held).keys, shown=answered.key).model_dump_json()}
 
         self.field.select(reopen, self.field, inputs.fields, **LIVE)
 
-    def held(self, values: Values) -> Held:
+    def held(self, values: Values) -> HistoryKeys:
         return _held(values[self.field])
 
-    def find(self, key: str) -> Answered | None:
+    def find(self, key: str) -> HistoryEntry | None:
         with self._lock:
             answered = self._kept.get(key)
         return answered if answered and all(Path(file).exists() for file in answered.report.files.values()) else None
 
-    def needed(self, key: str) -> Answered:
+    def require(self, key: str) -> HistoryEntry:
         if answered := self.find(key):
             return answered
         raise gr.Error(EXPIRED, title="Expired", print_exception=False)
 
-    def followed(self, values: Values, question: str) -> Report | None:
+    def previous_of(self, values: Values, question: str) -> Report | None:
         """The answer that `question` may follow up. That is never its own."""
         answered = self.find(self.held(values).shown)
         if answered is None:
@@ -77,34 +76,34 @@ class History:
 
     def add(self, state: PageState, values: Values, report: Report) -> str:
         """The field's next value. An answer takes the place of one that differs only in settings or marks."""
-        return self._keep(Answered(state, values, report, self.followed(values, state.question)), values)
+        return self._keep(HistoryEntry(state, values, report, self.previous_of(values, state.question)), values)
 
-    def amend(self, answered: Answered, report: Report, values: Values) -> str:
+    def amend(self, answered: HistoryEntry, report: Report, values: Values) -> str:
         """The field's next value, with this report in the answer's place."""
-        return self._keep(Answered(answered.state, answered.values, report, answered.earlier), values)
+        return self._keep(HistoryEntry(answered.state, answered.values, report, answered.earlier), values)
 
-    def _keep(self, new: Answered, values: Values) -> str:
+    def _keep(self, new: HistoryEntry, values: Values) -> str:
         with self._lock:
             self._kept[new.key] = new
-        listed = self._listed(values)
+        listed = self._entries(values)
         keys = [new.key if _same_request(old, new) else old.key for old in listed]
-        return Held(keys=tuple(dict.fromkeys([*keys, new.key]))[-MOST_LISTED:], shown=new.key).model_dump_json()
+        return HistoryKeys(keys=tuple(dict.fromkeys([*keys, new.key]))[-MOST_LISTED:], shown=new.key).model_dump_json()
 
     def show(self, values: Values) -> Any:
-        return gr.update(view=render("history", answers=self._listed(values), shown=self.held(values).shown))
+        return gr.update(view=render("history", answers=self._entries(values), shown=self.held(values).shown))
 
-    def _listed(self, values: Values) -> list[Answered]:
+    def _entries(self, values: Values) -> list[HistoryEntry]:
         return [answered for key in self.held(values).keys if (answered := self.find(key))]
 
 
-def _held(value: str | None) -> Held:
+def _held(value: str | None) -> HistoryKeys:
     try:
-        return Held.model_validate_json(value or "{}")
+        return HistoryKeys.model_validate_json(value or "{}")
     except ValidationError:
-        return Held()
+        return HistoryKeys()
 
 
-def _same_request(old: Answered, new: Answered) -> bool:
+def _same_request(old: HistoryEntry, new: HistoryEntry) -> bool:
     """What came before an answer matters only if it was followed up, which its plan then shows."""
     state = replace(old.state, settings=new.state.settings, marks=new.state.marks, previous=new.state.previous)
     return state == new.state and old.report.plan == new.report.plan

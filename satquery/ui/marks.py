@@ -15,28 +15,28 @@ from satquery.sources.source import Source
 MOST_MARKS = 2000  # as in map/browser/teaching.js
 
 
-class Placed(Mark):
+class PageMark(Mark):
     ground: str
     about: str = ""
 
 
-class _Held(BaseModel):
+class _PageMarks(BaseModel):
     version: Literal[1] = 1
-    marks: tuple[Placed, ...] = Field(default=(), max_length=MOST_MARKS)
+    marks: tuple[PageMark, ...] = Field(default=(), max_length=MOST_MARKS)
 
 
-def held_marks(value: str | None) -> tuple[Placed, ...]:
+def held_marks(value: str | None) -> tuple[PageMark, ...]:
     try:
-        return _Held.model_validate_json(value or "{}").marks
+        return _PageMarks.model_validate_json(value or "{}").marks
     except ValidationError:
         return ()
 
 
-def covers_named(marks: Sequence[Mark]) -> list[str]:
+def cover_labels(marks: Sequence[Mark]) -> list[str]:
     return list(dict.fromkeys(mark.label for mark in marks if isinstance(mark.label, str)))
 
 
-def marks_for(held: Sequence[Placed], grid: Grid, sources: Sequence[Source], query: Query | None) -> tuple[Mark, ...]:
+def marks_for(held: Sequence[PageMark], grid: Grid, sources: Sequence[Source], query: Query | None) -> tuple[Mark, ...]:
     ground, about = ground_key(grid, sources), about_key(query)
     own = (mark for mark in held if mark.ground == ground and (isinstance(mark.label, str) or mark.about == about))
     return tuple(Mark(**mark.model_dump(exclude={"ground", "about"})) for mark in own)

@@ -6,7 +6,7 @@ from typing import Any
 
 import gradio as gr
 
-from satquery.ui.events import IN_BROWSER, LIVE
+from satquery.ui.controls import IN_BROWSER, LIVE
 from satquery.ui.internals import put_first
 from satquery.ui.state import Form
 from satquery.ui.uploads import expiry_message, uploaded

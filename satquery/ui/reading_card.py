@@ -17,9 +17,8 @@ from satquery.reading.understanding import Understanding, given
 from satquery.saved import load_query
 from satquery.schemas import Decision, Reading
 from satquery.ui import chips
-from satquery.ui.controls import scripted
+from satquery.ui.controls import LIVE, script_control
 from satquery.ui.draft import Draft
-from satquery.ui.events import LIVE
 from satquery.ui.neighbours import Neighbours
 from satquery.ui.uploads import uploaded, without_folder
 
@@ -32,7 +31,7 @@ class ReadingCard:
         self.pipeline = pipeline
         network = pipeline.reader.network
         self.neighbours = Neighbours(network) if network else None
-        self.draft = scripted("reading_card", self._view(Draft(), None, None, []), elem_id="reading")
+        self.draft = script_control("reading_card", self._view(Draft(), None, None, []), elem_id="reading")
 
     def listen(self, question: gr.Textbox, task: gr.Dropdown) -> None:
         fields = [question, self.draft]
@@ -55,7 +54,7 @@ class ReadingCard:
                 words = self.pipeline.understand(question, threshold, places=places, previous=previous, **attached)
         except SatQueryError as problem:
             error = problem.message
-        return gr.update(view=self._view(draft, words, error, places)), _plotted(words) if words else None
+        return gr.update(view=self._view(draft, words, error, places)), _reading_to_plot(words) if words else None
 
     def _view(self, draft: Draft, words: Understanding | None, error: str | None, places: list[str]) -> str:
         replay = draft.replay()
@@ -87,7 +86,7 @@ class ReadingCard:
         )
 
 
-def _plotted(words: Understanding) -> Reading:
+def _reading_to_plot(words: Understanding) -> Reading:
     """A follow-up takes its task from the question before, so the scores of its own few words decide nothing."""
     return words.reading if words.amends is None else words.reading.model_copy(update={"task_probs": {}})
 

@@ -11,18 +11,17 @@ from satquery.progress import Cancelled, Progress
 from satquery.schemas import Report
 from satquery.ui import settings
 from satquery.ui.analyses import Analyses
-from satquery.ui.controls import scripted
-from satquery.ui.events import IN_BROWSER
+from satquery.ui.controls import IN_BROWSER, script_control
 from satquery.ui.history import History
 from satquery.ui.state import Form, PageState, Values
 from satquery.ui.stops import Stops
 from satquery.ui.uploads import without_folder
 
 
-class Runs:
+class RunControl:
     def __init__(self, pipeline: Pipeline, analyses: Analyses) -> None:
         self.pipeline, self.analyses = pipeline, analyses
-        self.field = scripted("runs", render("run", number=0, error=None), elem_id="runs")
+        self.field = script_control("runs", render("run", number=0, error=None), elem_id="runs")
         self.progress = gr.HTML(elem_id="progress")
 
     def listen(self, page: gr.Blocks, inputs: Form, history: History) -> None:

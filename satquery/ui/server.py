@@ -22,9 +22,9 @@ from satquery.present.markup import render
 from satquery.ui.analyses import Analyses
 from satquery.ui.api_page import api_page
 from satquery.ui.crowds import CrowdPipeline
+from satquery.ui.examples import sample_folders
 from satquery.ui.internals import resolve_addresses, speak_json_over_mcp
 from satquery.ui.page import build_page
-from satquery.ui.samples import sample_folders
 from satquery.ui.uploads import at_address
 
 _SYSTEM_FONTS = ["system-ui", "-apple-system", "Segoe UI", "Roboto", "Liberation Sans", "sans-serif"]

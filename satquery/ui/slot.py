@@ -12,8 +12,7 @@ from satquery.present.markup import data_uri, render
 from satquery.sources.files.sidecars import AUXILIARY, HEADER, PROJECTION, SPILL, WORLD
 from satquery.sources.preview import preview
 from satquery.sources.source import Source
-from satquery.ui.controls import scripted
-from satquery.ui.events import LIVE
+from satquery.ui.controls import LIVE, script_control
 from satquery.ui.uploads import upload_box
 
 Values = Mapping[Any, Any]  # component → its value
@@ -34,7 +33,9 @@ class Slot:
         self.pipeline, self.number = pipeline, number
         with gr.Column(min_width=130, elem_id=f"slot-{number}", elem_classes="slot"):
             sidecars = (*WORLD, HEADER, PROJECTION, AUXILIARY, SPILL)
-            scripted("slot", render("slot_tools", number=number, sidecars=sidecars), elem_id=f"slot-tools-{number}")
+            script_control(
+                "slot", render("slot_tools", number=number, sidecars=sidecars), elem_id=f"slot-tools-{number}"
+            )
             self.view = gr.HTML(elem_classes="slot-view")
             self.files = upload_box(label=f"Image {number}", file_count="multiple", elem_classes="slot-files")
             if pipeline.config.catalogue.enabled:

@@ -13,7 +13,7 @@ from satquery.request import Request
 from satquery.schemas import Decision, Report
 from satquery.sources.reference.given import GivenReference
 from satquery.sources.source import Source
-from satquery.ui.marks import Placed, covers_named, marks_for
+from satquery.ui.marks import PageMark, cover_labels, marks_for
 from satquery.ui.uploads import expired_in, expiry_message
 
 Values = Mapping[Any, Any]  # component → its value
@@ -34,7 +34,7 @@ class PageState:
     second: Source | None
     zones: str | PathLike[str] | None
     reference: GivenReference | None
-    marks: tuple[Placed, ...]  # those for other images and questions too
+    marks: tuple[PageMark, ...]  # those for other images and questions too
     settings: dict[str, float | None]
 
     @property
@@ -57,7 +57,7 @@ class PageState:
             previous=self.previous,
             zones=self.zones,
             reference=self.reference,
-            labels=tuple(covers_named(self.marks)),
+            labels=tuple(cover_labels(self.marks)),
             sensitivity=self.settings.get("sensitivity"),
             min_region_px=self.settings.get("min_region_px"),
         )

@@ -8,7 +8,7 @@ import gradio as gr
 from cachetools import LRUCache
 
 from satquery.progress import Cancelled, Progress
-from satquery.ui.events import LIVE
+from satquery.ui.controls import LIVE
 
 _MOST_VISITORS = 10_000
 

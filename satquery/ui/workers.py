@@ -16,7 +16,7 @@ from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
 from satquery.progress import Cancelled, Downloading, Progress
 from satquery.sources.source import Source
-from satquery.ui.orders import Made, Order
+from satquery.ui.jobs import Job, Output
 
 _GRACE_SECONDS = 2  # a worker that stops by itself keeps its loaded models
 _REMEMBERED_SOURCES = 64
@@ -57,7 +57,7 @@ class Workers:
         self._last_had: LRUCache[Source, _Worker] = LRUCache(_REMEMBERED_SOURCES)
         self._freed = threading.Condition()
 
-    def run(self, order: Order[Made], progress: Progress) -> Made:
+    def run(self, job: Job[Output], progress: Progress) -> Output:
         """`progress` is called several times a second, and may raise Cancelled."""
         if not self._places.acquire(blocking=False):
             raise SatQueryError("server_busy", "The queue of analyses is full; try again in a minute.")
@@ -65,10 +65,10 @@ class Workers:
             while True:
                 with self._freed:
                     if self._freed.wait_for(lambda: self._idle, timeout=0.2):
-                        worker = self._take(order.sources)
+                        worker = self._take(job.sources)
                         break
                 progress(0, "Waiting for other analyses to finish")
-            return self._run_on(worker, order, progress)
+            return self._run_on(worker, job, progress)
         finally:
             self._places.release()
 
@@ -83,22 +83,22 @@ class Workers:
         self._idle.remove(worker)
         return worker
 
-    def _run_on(self, worker: _Worker | None, order: Order[Made], progress: Progress) -> Made:
+    def _run_on(self, worker: _Worker | None, job: Job[Output], progress: Progress) -> Output:
         try:
             if worker is None or not worker.process.is_alive():
                 self._retire(worker)
                 worker = _Worker(self._config)
                 self._started.add(worker)
-            return self._watch(worker, order, progress)
+            return self._watch(worker, job, progress)
         finally:
             with self._freed:
                 if worker:
-                    self._last_had.update(dict.fromkeys(order.sources, worker))
+                    self._last_had.update(dict.fromkeys(job.sources, worker))
                 self._idle.append(worker)
                 self._freed.notify()
 
     def start_one(self) -> None:
-        """Before any order, so that the first visitor does not wait for a process and its imports."""
+        """Before any job, so that the first visitor does not wait for a process and its imports."""
         self._idle[0] = worker = _Worker(self._config)
         self._started.add(worker)
 
@@ -111,12 +111,12 @@ class Workers:
             worker.kill()
             self._started.discard(worker)
 
-    def _watch(self, worker: _Worker, order: Order[Made], progress: Progress) -> Made:
+    def _watch(self, worker: _Worker, job: Job[Output], progress: Progress) -> Output:
         limit, state = self._config.server.analysis_seconds, (0.0, "Starting")
         deadline = time.monotonic() + limit
         try:
             worker.stop.clear()
-            worker.pipe.send(order)
+            worker.pipe.send(job)
             while time.monotonic() < deadline:
                 progress(*state)
                 if not worker.pipe.poll(0.2):
@@ -158,9 +158,9 @@ def _serve(config: Config, pipe: Connection, stop: Event, scratch: str) -> None:
         import satquery.present.report  # noqa: F401  (the whole engine, while there may be time to spare)
 
         while True:
-            order = pipe.recv()
+            job = pipe.recv()
             try:
-                pipe.send(order.fulfil(pipeline, progress))
+                pipe.send(job.run(pipeline, progress))
             except SatQueryError as error:
                 pipe.send(error)
             except Cancelled:

@@ -5,7 +5,7 @@ import pytest
 from rich.cells import cell_len
 
 from satquery import Mark
-from satquery.cli.columns import aligned
+from satquery.cli.output import table_lines
 from satquery.config import load_config
 from satquery.sources.marks import write_marks
 from satquery.sources.opener import open_scene
@@ -99,7 +99,7 @@ def test_a_follow_up_amends_a_saved_answer(run):
 
 def test_columns_line_up_whatever_they_hold():
     rows = [{"zone": "泰州", "value": 1234.5, "n": 3}, {"zone": "Elm\nRow", "value": 0.004, "n": None, "wet": True}]
-    lines = list(aligned(rows))
+    lines = list(table_lines(rows))
     assert [line.split() for line in lines] == [
         ["zone", "value", "n", "wet"],
         ["泰州", "1,234.50000", "3", "-"],

@@ -40,7 +40,8 @@ def hold(page, runs):
     runs.free.clear()
     number = len(runs.asked) + 1
     page.locator("#run").click()
-    expect(page.get_by_text(f"Holding run {number}")).to_be_visible()
+    # Gradio also repeats the text now and then, elsewhere on the page, for screen readers.
+    expect(page.locator("#progress").get_by_text(f"Holding run {number}")).to_be_visible()
 
 
 def test_a_setting_applies_however_it_is_entered(cleared, runs):

@@ -8,14 +8,14 @@ import satquery
 from satquery.config import load_config
 from satquery.progress import Downloading, quiet
 from satquery.request import Request
-from satquery.ui.orders import Analysis
+from satquery.ui.jobs import AnswerJob
 from satquery.ui.workers import Workers
 from tests.scenes import optical_tiff
 
 
-def order(tmp_path, name):
+def job(tmp_path, name):
     sources = [satquery.Source(optical_tiff(tmp_path / name, patch="water"))]
-    return Analysis(
+    return AnswerJob(
         Request.of("Where is the water?", sources), satquery.route("Where is the water?", sources), tmp_path / "out"
     )
 
@@ -23,7 +23,7 @@ def order(tmp_path, name):
 def test_a_repeat_question_goes_to_the_worker_that_had_the_images(tmp_path, monkeypatch):
     workers, used, watch = Workers(load_config({"server": {"analyses": 2}})), [], Workers._watch
     monkeypatch.setattr(Workers, "_watch", lambda *given: used.append(given[1:3]) or watch(*given))
-    first, second, both_running = order(tmp_path, "a.tif"), order(tmp_path, "b.tif"), threading.Barrier(2)
+    first, second, both_running = job(tmp_path, "a.tif"), job(tmp_path, "b.tif"), threading.Barrier(2)
 
     def beside_the_other(each):
         met = []
@@ -42,7 +42,7 @@ def test_a_repeat_question_goes_to_the_worker_that_had_the_images(tmp_path, monk
 
 @pytest.mark.parametrize(("message", "in_time"), [(Downloading("Fetching"), True), ("Downloading a model", False)])
 def test_only_a_download_does_not_count_against_the_time_limit(tmp_path, monkeypatch, message, in_time):
-    given, clock = order(tmp_path, "a.tif"), iter(range(1000))
+    given, clock = job(tmp_path, "a.tif"), iter(range(1000))
     report = satquery.Report(**dict(given.decision), results=[], answer="")
     replies = iter([(0.5, message)] * 20 + [report])
     pipe = SimpleNamespace(send=lambda _: None, poll=lambda _: True, recv=lambda: next(replies))

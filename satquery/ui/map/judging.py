@@ -13,7 +13,7 @@ from satquery.schemas import Mark
 from satquery.sources.marks import read_marks, write_marks
 from satquery.sources.scene import Scene
 from satquery.ui.map import tiles
-from satquery.ui.map.sheet import Picture, Sheet
+from satquery.ui.map.sheet import Sheet, SheetImage
 
 # Each view's pixels on a side, which are odd so that one is in the middle, and how many times they are enlarged.
 _NEAR, _WIDE = (45, 9), (225, 1)
@@ -47,12 +47,12 @@ def points(sheet: Sheet, count: int) -> list[dict[str, Any]]:
     return [mark.model_dump(exclude_none=True) for mark in sample(sheet.result, count)]
 
 
-def close_up(sheet: Sheet, picture: Picture, scene: Scene, mark: Mark) -> list[str]:
+def close_up(sheet: Sheet, picture: SheetImage, scene: Scene, mark: Mark) -> list[str]:
     """The pixel in a frame, and the same with its surroundings."""
     views = []
     for side, times in (_NEAR, _WIDE):
         window = sheet.grid.window(mark.column - side // 2, mark.row - side // 2, side, side)
-        view = tiles.pictured(scene, window.shifted(*picture.shift))
+        view = tiles.render_tile(scene, window.shifted(*picture.shift))
         view = view.resize((side * times,) * 2, Image.Resampling.NEAREST)
         low, high = side // 2 * times, (side // 2 + 1) * times - 1
         for gap, colour, width in ((4, "black", 4), (3, "yellow", 2)) if times > 1 else ((6, "yellow", 2),):

@@ -23,21 +23,21 @@ def largest(sheet: Sheet, box: Box, most: int) -> list[dict[str, Any]]:
     table, (left, top, right, bottom) = _table(path), box
     column, row = table["inside_column"], table["inside_row"]
     within = np.flatnonzero((column >= left) & (column < right) & (row >= top) & (row < bottom))
-    return [_described(sheet, table, index) for index in within[:most]]
+    return [_describe(sheet, table, index) for index in within[:most]]
 
 
 def count(sheet: Sheet) -> int:
     return len(_table(path)["region"]) if (path := sheet.file("geopackage")) else 0
 
 
-def numbered(sheet: Sheet, number: int) -> dict[str, Any] | None:
+def by_number(sheet: Sheet, number: int) -> dict[str, Any] | None:
     """With its outline."""
     if not (path := sheet.file("geopackage")) or not 0 < number <= count(sheet):
         return None
     _, _, shapes, _ = pyogrio.raw.read(path, layer="regions", where=f"region = {int(number)}")
     back, shape = ~_placing(sheet), shapely.GeometryCollection(list(shapely.from_wkb(shapes)))
     shape = shapely.transform(shape, lambda points: np.column_stack(back @ tuple(points.T)))
-    return _described(sheet, _table(path), number - 1) | {"rings": rings(shape, _MOST_CORNERS)}
+    return _describe(sheet, _table(path), number - 1) | {"rings": rings(shape, _MOST_CORNERS)}
 
 
 def at(sheet: Sheet, column: int, row: int) -> dict[str, Any] | None:
@@ -45,7 +45,7 @@ def at(sheet: Sheet, column: int, row: int) -> dict[str, Any] | None:
         return None
     point = shapely.Point(_placing(sheet) @ (column + 0.5, row + 0.5))
     *_, (numbers,) = pyogrio.raw.read(path, layer="regions", columns=["region"], mask=point)
-    return numbered(sheet, int(numbers[0])) if len(numbers) else None
+    return by_number(sheet, int(numbers[0])) if len(numbers) else None
 
 
 def rings(shape: shapely.Geometry, most: int) -> list[list[list[float]]]:
@@ -72,7 +72,7 @@ def _table(path: str) -> dict[str, np.ndarray]:
     return {name: values[first] for name, values in pieces.items()} | areas
 
 
-def _described(sheet: Sheet, table: dict[str, np.ndarray], index: int) -> dict[str, Any]:
+def _describe(sheet: Sheet, table: dict[str, np.ndarray], index: int) -> dict[str, Any]:
     assert sheet.result
     hectares = float(table["area_ha"][index]) if sheet.grid.georeferenced else None
     return {

@@ -80,7 +80,7 @@ class MapService:
         return {"region": regions.at(sheet, column, row), "label": _label_at(sheet, column, row)}
 
     def region(self, sheet: InstanceOf[Sheet], number: Count) -> dict[str, Any] | None:
-        return regions.numbered(sheet, number)
+        return regions.by_number(sheet, number)
 
     def outline(self, sheet: InstanceOf[Sheet], corners: Corners) -> list[list[float]]:
         return places.drawn_outline(sheet.grid, corners)

@@ -16,7 +16,7 @@ from satquery.schemas import Result
 from satquery.sources.grid import Grid
 from satquery.sources.scene import Scene
 from satquery.sources.source import Source
-from satquery.ui.history import Answered
+from satquery.ui.history import HistoryEntry
 from satquery.ui.marks import about_key
 
 EXPIRED = "This map has expired; run the question again."
@@ -25,7 +25,7 @@ _NAMES = ("first", "second")
 
 
 @dataclass(frozen=True)
-class Picture:
+class SheetImage:
     title: str
     source: Source
     on: str  # as a query names it
@@ -36,7 +36,7 @@ class Picture:
 @dataclass(frozen=True, eq=False)
 class Sheet:
     grid: Grid
-    pictures: tuple[Picture, ...]
+    pictures: tuple[SheetImage, ...]
     sources: tuple[Source, ...]  # all that were attached
     result: Result | None = None  # None before there is an answer, and for one that has no map
     answer: str = ""  # its key in the page's history
@@ -50,7 +50,7 @@ class Sheet:
         return path
 
 
-def answer_sheet(answered: Answered, step: int) -> Sheet | None:
+def answer_sheet(answered: HistoryEntry, step: int) -> Sheet | None:
     result, sources = answered.report.results[step], answered.state.sources
     if "classes" not in result.files or not Path(result.files["classes"]).is_file():
         return None
@@ -60,7 +60,7 @@ def answer_sheet(answered: Answered, step: int) -> Sheet | None:
     for kind, view in zip(("before", "after") if len(views) == 2 else ("image",), views, strict=True):
         source, (across, down) = sources[view["image"]], view["shift"]
         title, on = picture_title(result, kind), _NAMES[view["image"]]
-        pictures.append(Picture(title, source, on, (across, down), result.files.get(kind)))
+        pictures.append(SheetImage(title, source, on, (across, down), result.files.get(kind)))
     # A yes or a no teaches the first request alone.
     asked, first = (about_key(answered.report.plan.steps[each].query) for each in (step, 0))
     about = asked if asked == first else ""
@@ -69,7 +69,7 @@ def answer_sheet(answered: Answered, step: int) -> Sheet | None:
 
 def plain_sheet(scene: Scene, sources: Sequence[Source], index: int = 0, answer: str = "") -> Sheet:
     """One image alone, to draw or to mark on."""
-    return Sheet(scene.grid, (Picture("Image", sources[index], _NAMES[index]),), tuple(sources), answer=answer)
+    return Sheet(scene.grid, (SheetImage("Image", sources[index], _NAMES[index]),), tuple(sources), answer=answer)
 
 
 class Sheets:

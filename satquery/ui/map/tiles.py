@@ -29,11 +29,11 @@ def image_tile(scene: Scene, grid: Grid, shift: tuple[float, float], zoom: int, 
     window = grid.window(x * SIDE * step, y * SIDE * step, SIDE * step, SIDE * step)
     reduced = window.resized(-(-window.width // step), -(-window.height // step))
     tile = Image.new("RGBA", (SIDE, SIDE))
-    tile.paste(pictured(scene, reduced.shifted(*shift)))
+    tile.paste(render_tile(scene, reduced.shifted(*shift)))
     return tile
 
 
-def pictured(scene: Scene, window: Grid) -> Image.Image:
+def render_tile(scene: Scene, window: Grid) -> Image.Image:
     return Image.fromarray(picture_of(scene, window))
 
 

@@ -13,12 +13,12 @@ import gradio as gr
 from satquery.assessment.reports import assess_and_save
 from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
-from satquery.ui.events import LIVE
-from satquery.ui.history import Answered, History
+from satquery.ui.controls import LIVE
+from satquery.ui.history import History, HistoryEntry
 from satquery.ui.map.description import describe
 from satquery.ui.map.service import MapService
 from satquery.ui.map.sheet import Sheet, Sheets, answer_sheet, plain_sheet
-from satquery.ui.marks import MOST_MARKS, Placed, held_marks
+from satquery.ui.marks import MOST_MARKS, PageMark, held_marks
 from satquery.ui.state import Form, Values
 
 _BROWSER = Path(__file__).with_name("browser")
@@ -39,15 +39,15 @@ class MapView:
             "", html_template="", js_on_load=_script(), server_functions=[fetch], sheet="", elem_id="map"
         )
 
-    def marks(self, values: Values) -> tuple[Placed, ...]:
+    def marks(self, values: Values) -> tuple[PageMark, ...]:
         return held_marks(values[self.field])
 
-    def show(self, answered: Answered, step: int) -> Any:
+    def show(self, answered: HistoryEntry, step: int) -> Any:
         """The update that shows this step's map, or none if it has none."""
         sheet = (answer_sheet(answered, step) or self._to_mark(answered, step)) if answered.report.results else None
         return self._shown(sheet, answered.state.zones) if sheet else gr.update(sheet="")
 
-    def _to_mark(self, answered: Answered, step: int) -> Sheet | None:
+    def _to_mark(self, answered: HistoryEntry, step: int) -> Sheet | None:
         """Marks may let a question be answered that could not be."""
         sources, index = answered.state.sources, answered.report.plan.steps[step].asset_indices[0]
         if answered.report.results[step].status == "cannot":
@@ -59,7 +59,7 @@ class MapView:
         def assess(values: Values, event: gr.EventData) -> str:
             try:
                 sheet = self._sheets.get(str(event.token))
-                answered = history.needed(sheet.answer)
+                answered = history.require(sheet.answer)
                 report = assess_and_save(answered.report, sheet.step, list(event.marks)[:MOST_MARKS])
             except SatQueryError as error:
                 raise gr.Error(escape(error.message), title="Check", print_exception=False) from None

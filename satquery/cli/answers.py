@@ -1,4 +1,4 @@
-"""`satquery sample` and `satquery assess`. They load GDAL when they run, which `--help` must not wait for."""
+"""The commands on saved answers. They load GDAL when they run, which `--help` must not wait for."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,11 +9,31 @@ from typer import Argument, Option
 from satquery import assessment
 from satquery.atomic import check_new, check_writable
 from satquery.cli.options import AsJson
-from satquery.cli.output import show
+from satquery.cli.output import printable, show
 from satquery.errors import SatQueryError
 from satquery.present.checking import checked_area, checked_ground
 from satquery.saved import load_report
 from satquery.schemas import Assessment, Report, Result
+
+
+def report(
+    answers: Annotated[list[Path], Argument(help="Answer folders made by `satquery ask --out`, in the order wanted.")],
+    out: Annotated[Path, Option(help="The HTML file to write.")],
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file if it exists.")] = False,
+) -> None:
+    """Put saved answers together in one HTML report."""
+    check_writable(out)
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise SatQueryError(
+            "invalid_option", f"{out} is no HTML file; give one ending in .html, and print that to PDF."
+        )
+    check_new(out, overwrite)
+    reports = [load_report(answer) for answer in answers]
+
+    from satquery.present.exports.html_report import write_combined  # loads GDAL, which `--help` must not wait for
+
+    print(printable(str(write_combined(reports, out))))
+
 
 Answer = Annotated[Path, Argument(help="An answer's folder made by `satquery ask --out`, or its report.json.")]
 StepNumber = Annotated[int | None, Option("--step", help="Which step's map, from 1, if the answer has several.")]
@@ -33,7 +53,7 @@ def sample(
     from satquery.sources.marks import write_marks
 
     report = load_report(answer)
-    result = report.results[_chosen(report, step)]
+    result = report.results[_step_index(report, step)]
     grid, mask = grid_of(result), Path(result.files["mask"])
     out = out or mask.with_name(f"{mask.stem.removesuffix('_mask')}_sample.geojson")
     check_writable(out)
@@ -60,7 +80,7 @@ def assess(
     from satquery.assessment.reports import assess_and_save
 
     report = load_report(answer)
-    chosen = _chosen(report, step)
+    chosen = _step_index(report, step)
     report = assess_and_save(report, chosen, points)
     result = report.results[chosen]
     check = result.assessment
@@ -69,7 +89,7 @@ def assess(
     show(check.model_dump(mode="json"), lines, as_json)
 
 
-def _chosen(report: Report, number: int | None) -> int:
+def _step_index(report: Report, number: int | None) -> int:
     """The step that was named, or else the only one with a map."""
     from satquery.assessment.strata import why_not
 

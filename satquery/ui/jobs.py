@@ -20,20 +20,20 @@ from satquery.sources.catalogue.found import Found, cut_of
 from satquery.sources.catalogue.periods import Period
 from satquery.sources.source import Source
 
-Made = TypeVar("Made", covariant=True)
+Output = TypeVar("Output", covariant=True)
 MOST_OFFERED = 8
 
 
-class Order(Protocol[Made]):
+class Job(Protocol[Output]):
     @property
     def sources(self) -> list[Source]:
         """The images that it opens."""
 
-    def fulfil(self, pipeline: Pipeline, progress: Progress) -> Made: ...
+    def run(self, pipeline: Pipeline, progress: Progress) -> Output: ...
 
 
 @dataclass(frozen=True)
-class Analysis:
+class AnswerJob:
     request: Request
     decision: Decision  # made from it by the server, which has the reader
     out: Path
@@ -42,7 +42,7 @@ class Analysis:
     def sources(self) -> list[Source]:
         return [image for image in self.request.images if isinstance(image, Source)]
 
-    def fulfil(self, pipeline: Pipeline, progress: Progress) -> Report:
+    def run(self, pipeline: Pipeline, progress: Progress) -> Report:
         return pipeline.answer(self.request, self.out, progress, self.decision)
 
 
@@ -57,12 +57,12 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchJob:
     area: AreaInput
     periods: list[Period]
     sources: list[Source] = field(default_factory=list)
 
-    def fulfil(self, pipeline: Pipeline, progress: Progress) -> list[Offer]:
+    def run(self, pipeline: Pipeline, progress: Progress) -> list[Offer]:
         parts = [part_of(progress, number, len(self.periods)) for number in range(len(self.periods))]
         return [self._offer(pipeline, period, part) for period, part in zip(self.periods, parts, strict=True)]
 
@@ -81,12 +81,12 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Download:
+class DownloadJob:
     found: Found
     folder: Path
     sources: list[Source] = field(default_factory=list)
 
-    def fulfil(self, pipeline: Pipeline, progress: Progress) -> Path:
+    def run(self, pipeline: Pipeline, progress: Progress) -> Path:
         """A copy, which expires as an upload does, whatever becomes of the cache."""
         cached = self.found.download(progress)
         with atomic_path(self.folder / cached.name) as scratch:
