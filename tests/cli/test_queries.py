@@ -117,3 +117,13 @@ def test_marks_from_a_file_teach_the_answer(run, tmp_path):
     assert (code, result["value"], len(result["marks"])) == (0, pytest.approx(10.24, rel=0.01), 2)
     code, _, fault = run("ask", "Where is the water?", image, "--marks", tmp_path / "gone.gpkg")
     assert code == 2 and "The marks file gone.gpkg does not exist" in fault
+
+
+def test_a_declined_question_names_the_option_that_answers_the_nearest(run):
+    asked = ("ask", "How much brackish water is there?", "b.tif")
+    code, output, _ = run(*asked)
+    assert (code, output.splitlines()[-1]) == (0, "Add --nearest to answer this instead: The area of water.")
+    assert "will not run" in output
+    assert "10.2" not in output
+    report = json.loads(run(*asked, "--nearest", "--json")[1])
+    assert (report["question"], report["results"][0]["value"]) == ("", pytest.approx(FLOODED_HA, rel=0.01))

@@ -182,3 +182,10 @@ def test_mcp_opens_no_file_that_is_named_inside_data(address, tmp_path):
     for given in ({"query": {"where": named}}, {"previous": {"files": {"a": named}}}, {"corrections": [named]}):
         assert "invalid_option" in tool(address, "route", question=HOW_MUCH, **given)
     assert not list(Path(get_upload_folder()).glob(f"*/{private.name}"))
+
+
+def test_a_declined_reply_holds_the_nearest_query_which_runs(client, lake):
+    (declined,) = client.predict("How much brackish water is there?", handle_file(lake), api_name="/ask")["results"]
+    assert (declined["status"], declined["value"], declined["files"]) == ("cannot", None, {})
+    (result,) = client.predict("", handle_file(lake), query=declined["nearest"], api_name="/ask")["results"]
+    assert result["value"] == pytest.approx(10.24, rel=0.01)

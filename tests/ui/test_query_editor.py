@@ -25,7 +25,8 @@ NESTED = {
         },
     },
     "per_zone": "most",
-    "unread": ["<img src=x onerror=window.hit=1> ${window.hit=1} {{7*7}}"],
+    "beyond": "<img src=x onerror=window.hit=1> ${window.hit=1} {{7*7}}",
+    "unread": ["tidal"],
 }
 
 
@@ -121,14 +122,14 @@ def test_a_nested_query_is_shown_whole_and_edited_in_place_on_a_phone(visit, url
     expect(card.get_by_label("Smallest patch")).to_have_value("2.5")
     expect(card.locator(".against [data-kind=any]").get_by_label("Date")).to_have_value("2021")
     expect(card.get_by_text("which zone has most").first).to_be_visible()
-    expect(card.locator("mark")).to_have_text(NESTED["unread"][0])
+    expect(card.locator("mark")).to_have_text(NESTED["beyond"])  # a loaded query has no unread words
     assert page.evaluate("window.hit") is None
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
     near.get_by_label("Cover").select_option("built-up")
-    card.get_by_label("Remove the unread words").click()
+    card.get_by_label("Remove <img").click()
     expect(card.locator("mark")).to_be_hidden()
-    expected = json.loads(json.dumps(NESTED).replace('"water"', '"built-up"')) | {"unread": []}
+    expected = json.loads(json.dumps(NESTED).replace('"water"', '"built-up"')) | {"unread": [], "beyond": None}
     assert Query.model_validate_json(saved(page).read_text()) == Query.model_validate(expected)
 
 
