@@ -66,7 +66,7 @@ def by_image_count(decision: Decision, settings: DispatchSettings, force_task: C
         assets.append(assets[0].model_copy(update={"modality": other} if fusion else {}))
     pair = decision.pair or Pair(relation="cross_modal" if fusion else "temporal")
     query = asked_in(decision)
-    words_unread = decision.dispatch.rule == "unread_words"  # which no image would mend
+    words_unread = decision.dispatch.task is None and query and query.unread  # which no image would mend
     return [
         decision.dispatch
         if count == len(decision.assets) or (count and words_unread)
