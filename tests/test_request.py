@@ -7,7 +7,7 @@ from satquery.pipeline import Pipeline
 from satquery.request import Request, nearest_queries
 from tests.scenes import optical_tiff
 
-BRACKISH = "How much brackish water is there?"
+UNREAD = "How much water is there by the school?"
 WATER = {"where": {"is": "cover", "name": "water"}}
 
 
@@ -50,12 +50,12 @@ def test_a_given_query_runs_whatever_it_lists_as_unread(pipeline, lake):
 
 
 def test_a_pick_keeps_the_unread_words(pipeline, lake):
-    (result,) = pipeline.answer(Request.of(BRACKISH, lake, pick="grounding")).results
+    (result,) = pipeline.answer(Request.of(UNREAD, lake, pick="grounding")).results
     assert (result.status, result.value, result.nearest.measure) == ("cannot", None, "map")
 
 
 def test_the_nearest_request_drops_the_title_and_keeps_the_other_requests(pipeline, lake):
-    request = Request.of("How much brackish water is there, and what is the mean NDVI?", lake, min_region_px=3)
+    request = Request.of("How much water is there by the school, and what is the mean NDVI?", lake, min_region_px=3)
     report = pipeline.answer(request.nearest(pipeline.decide(request)))
     assert (report.question, report.settings["min_region_px"]) == ("", 3)
     assert [(each.status, each.query.measure) for each in report.results] == [("ok", "area"), ("ok", "mean")]

@@ -120,9 +120,12 @@ def test_marks_from_a_file_teach_the_answer(run, tmp_path):
 
 
 def test_a_declined_question_names_the_option_that_answers_the_nearest(run):
-    asked = ("ask", "How much brackish water is there?", "b.tif")
+    asked = ("ask", "How much water is there by the school?", "b.tif")
     code, output, _ = run(*asked)
-    assert (code, output.splitlines()[-1]) == (0, "Add --nearest to answer this instead: The area of water.")
+    assert (code, output.splitlines()[-1]) == (
+        0,
+        "Add --nearest to answer this instead: The area, in hectares, of water.",
+    )
     assert "will not run" in output
     assert "10.2" not in output
     report = json.loads(run(*asked, "--nearest", "--json")[1])

@@ -101,13 +101,13 @@ def test_two_requests_of_one_capability_each_have_their_map_and_files(page, tmp_
 
 
 def test_unread_words_give_no_figure_until_the_nearest_question_is_chosen(page, tmp_path):
-    ask(page, "How much brackish water is there?")
+    ask(page, "How much water is there by the school?")
     upload(page, 1, optical_tiff(tmp_path / "lake.tif", patch="water"))
     card = page.locator("#dispatch")
     expect(card.get_by_text("will not run", exact=True)).to_be_visible()
     expect(card.locator(".strip > div")).to_contain_text(["Nothing"] * 3)
-    card.get_by_role("button", name="The area of water").click()
+    card.get_by_role("button", name="The area, in hectares, of water").click()
     expect(page.locator("#answer .sentence")).to_contain_text("10.2 ha")
     current(page)
-    expect(page.locator("#summary")).not_to_contain_text("brackish")
+    expect(page.locator("#summary")).not_to_contain_text("school")
     expect(page.locator("#nearest")).to_be_hidden()

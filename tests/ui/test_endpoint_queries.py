@@ -185,7 +185,9 @@ def test_mcp_opens_no_file_that_is_named_inside_data(address, tmp_path):
 
 
 def test_a_declined_reply_holds_the_nearest_query_which_runs(client, lake):
-    (declined,) = client.predict("How much brackish water is there?", handle_file(lake), api_name="/ask")["results"]
+    (declined,) = client.predict("How much water is there by the school?", handle_file(lake), api_name="/ask")[
+        "results"
+    ]
     assert (declined["status"], declined["value"], declined["files"]) == ("cannot", None, {})
     (result,) = client.predict("", handle_file(lake), query=declined["nearest"], api_name="/ask")["results"]
     assert result["value"] == pytest.approx(10.24, rel=0.01)
