@@ -106,7 +106,7 @@ class AskTab:
             task=FormField([self.override], lambda values: values[self.override] or None, "dispatch"),
             first=FormField(first.fields, first.source, "dispatch"),
             second=FormField(second.fields, second.source, "dispatch"),
-            reference=FormField([self.reference.field], self.reference.given, "reading"),
+            reference=FormField([self.reference.field], self.reference.given, "dispatch"),
             marks=FormField([self.answer.map.field], self.answer.map.marks, "reading"),
             settings=FormField(self.answer.settings.fields, self.answer.settings.read, "answer"),
         )
@@ -164,7 +164,6 @@ class AskTab:
             values[self.threshold],
             self.zones.names(values),
             previous,
-            reference=bool(values[self.reference.field]),
             labels=cover_labels(self.answer.map.marks(values)),
         )
         return card, plots.probabilities(reading), self._sweep_figure(reading)

@@ -43,15 +43,21 @@ class ReadingCard:
         self.draft.select(None, None, task, js="() => ''", api_visibility="private")
 
     def show(
-        self, question: str, held: str, threshold: float, places: list[str], previous: Decision | None, **attached: Any
+        self,
+        question: str,
+        held: str,
+        threshold: float,
+        places: list[str],
+        previous: Decision | None,
+        labels: list[str],
     ) -> tuple[Any, Reading | None]:
-        """The card's update, and the reading of the words, to be plotted. `attached` goes to `Pipeline.understand`."""
+        """The card's update, and the reading of the words, to be plotted."""
         draft, words, error = Draft(question=question), None, None
         try:
             draft = Draft.of(question, held)
             if question:
                 previous = None if draft.alone else previous
-                words = self.pipeline.understand(question, threshold, places=places, previous=previous, **attached)
+                words = self.pipeline.understand(question, threshold, places=places, previous=previous, labels=labels)
         except SatQueryError as problem:
             error = problem.message
         return gr.update(view=self._view(draft, words, error, places)), _reading_to_plot(words) if words else None
