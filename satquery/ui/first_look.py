@@ -6,7 +6,7 @@ from typing import Any
 
 import gradio as gr
 
-import satquery.present.first_look  # noqa: F401  (now, so that the first visitor does not wait for it)
+import satquery.runner  # noqa: F401  (now, so that the first visitor does not wait for it)
 from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
 from satquery.present.markup import render

@@ -155,7 +155,7 @@ def _serve(config: Config, pipe: Connection, stop: Event, scratch: str) -> None:
         pipe.send((share, message))
 
     try:
-        import satquery.present.report  # noqa: F401  (the whole engine, while there may be time to spare)
+        import satquery.runner  # noqa: F401  (the whole engine, while there may be time to spare)
 
         while True:
             job = pipe.recv()
