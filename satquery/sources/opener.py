@@ -15,6 +15,7 @@ from satquery.sources.band_set import BandSet
 from satquery.sources.cores import one_blas_thread
 from satquery.sources.files.bundle import Files, list_files
 from satquery.sources.files.formats import MEGABYTE, unreadable
+from satquery.sources.files.version import version_of
 from satquery.sources.scene import Scene
 from satquery.sources.source import ImageInput, Source, as_source
 from satquery.sources.survey import PixelSurvey, survey
@@ -65,8 +66,7 @@ def clear_cache() -> None:
 
 def _open(source: Source, limits: Limits) -> Scene:
     files = list_files(source, limits)
-    stats = {path: path.stat() for path in files}
-    key = (limits, *((path, files[path], stat.st_size, stat.st_mtime_ns, stat.st_ino) for path, stat in stats.items()))
+    key = limits, tuple(files.items()), version_of(files)
     # A date is only a label, unless the file holds several: then each has an entry of its own.
     scene = _cached_scene((key, source.variable), files, source, limits)
     scene = scene or _cached_scene((key, source.variable, source.date), files, source, limits)

@@ -15,6 +15,7 @@ from shapely.geometry.base import BaseGeometry
 
 from satquery.config import Limits
 from satquery.errors import SatQueryError
+from satquery.sources.files.version import version_of
 from satquery.sources.grid import Grid
 from satquery.sources.vectors.features import Fault, Features, beside, check_size, check_vertices, list_names, refusal
 from satquery.sources.vectors.formats import GIVE, layers_in
@@ -66,8 +67,7 @@ def open_zones(given: str | os.PathLike[str], limits: Limits, wanted: str | None
             raise refusal(os.fspath(given), f"{'is no file' if path.exists() else 'does not exist'}; {GIVE}")
         check_size(path.stat().st_size, limits)
         paths = (path,) if isinstance(given, ZonesUpload) else (path, *beside(path))
-        version = tuple((facts.st_ino, facts.st_size, facts.st_mtime_ns) for facts in map(Path.stat, paths))
-        return _open(paths, version, wanted or None, limits)
+        return _open(paths, version_of(paths), wanted or None, limits)
     except Fault as fault:
         raise refusal(path.name, str(fault)) from None
     except OSError as error:

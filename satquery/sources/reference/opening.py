@@ -14,6 +14,7 @@ from satquery.sources.assembly import assemble
 from satquery.sources.band_set import Band, BandSet
 from satquery.sources.files.bundle import list_files
 from satquery.sources.files.formats import unreadable
+from satquery.sources.files.version import version_of
 from satquery.sources.grid import Grid
 from satquery.sources.reference.given import LEGEND_FORMS, GivenReference
 from satquery.sources.reference.legends import Codes, recognised
@@ -83,8 +84,7 @@ class Reference:
 def open_reference(given: GivenReference, limits: Limits) -> Reference:
     source, codes = as_source(given.image), None if given.legend is None else read_legend(given.legend)
     try:
-        stats = [(path, path.stat()) for path in list_files(source, limits)]
-        return _open(source, codes, limits, tuple((path, s.st_size, s.st_mtime_ns, s.st_ino) for path, s in stats))
+        return _open(source, codes, limits, version_of(list_files(source, limits)))
     except OSError as error:
         cause = f"cannot be read ({error.strerror or 'input or output error'})"
         raise unreadable(source.title, cause, "check the path, its permissions and the free disk space") from error
