@@ -1,7 +1,9 @@
 """The USGS's Landsat 1 to 9, at Level-1 and Level-2."""
 
+import datetime as dt
 import math
 import re
+from collections.abc import Mapping
 
 from satquery.sources.bands import NUMBERING
 from satquery.sources.products.provider import (
@@ -19,10 +21,26 @@ from satquery.sources.products.provider import (
 
 LEVEL_2, _OLI_LEVEL_1 = (2.75e-5, -0.2), (2e-5, -0.1)
 ABOVE_BLACK = 4500  # both 16-bit scales put black at 5,000 or more
+_OLD_NAME = r"l[457]\d{6,7}_\d{11}"
 _THERMAL = {"oli": ("b10", "b11"), "tm": ("b6",), "mss_1_to_3": ("b8",)}
 _THERMAL_WORDS = r"st_b(6|10)|b6_vcid_[12]|lwir(11|12)?"
 # KEY = value, "KEY": "value" and <KEY>value, as the three forms of the MTL file write them.
 _ENTRY = re.compile(r'(?<![\w/])([A-Z][A-Z0-9_]{1,60})(?: = |": ?|>)"?([^"<,\r\n]*)')
+_RANGE_KEYS = (
+    ("RADIANCE_MINIMUM_BAND_", "RADIANCE_MAXIMUM_BAND_", "QUANTIZE_CAL_MIN_BAND_", "QUANTIZE_CAL_MAX_BAND_"),
+    ("LMIN_BAND", "LMAX_BAND", "QCALMIN_BAND", "QCALMAX_BAND"),  # until 2012
+)
+# Above the air, in W/m²/µm, by scanner, mission and band. From Chander, Markham and Helder (2009).
+_SUNLIGHT: dict[tuple[str, str], dict[int, float]] = {
+    ("MSS", "1"): {4: 1823, 5: 1559, 6: 1276, 7: 880.1},
+    ("MSS", "2"): {4: 1829, 5: 1539, 6: 1268, 7: 886.6},
+    ("MSS", "3"): {4: 1839, 5: 1555, 6: 1291, 7: 887.9},
+    ("MSS", "4"): {1: 1827, 2: 1569, 3: 1260, 4: 866.4},
+    ("MSS", "5"): {1: 1824, 2: 1570, 3: 1249, 4: 853.4},
+    ("TM", "4"): {1: 1983, 2: 1795, 3: 1539, 4: 1028, 5: 219.8, 7: 83.49},
+    ("TM", "5"): {1: 1983, 2: 1796, 3: 1536, 4: 1031, 5: 220, 7: 83.44},
+    ("TM", "7"): {1: 1997, 2: 1812, 3: 1533, 4: 1039, 5: 230.8, 7: 84.9, 8: 1362},
+}
 
 
 def _sensor(mission: int, letters: str, numbering: str, suffix: str = "") -> Sensor:
@@ -32,19 +50,53 @@ def _sensor(mission: int, letters: str, numbering: str, suffix: str = "") -> Sen
 
 def _metadata(content: bytes) -> Metadata:
     # A Level-2 file repeats the keys of its Level-1 source further down, so the first value of each key counts.
-    values = dict(reversed(_ENTRY.findall(content.decode(errors="replace"))))
+    entries = dict(reversed(_ENTRY.findall(content.decode(errors="replace"))))
+    # A band that the scanner lost has NULL for its factors.
+    values = {key: value.strip() for key, value in entries.items() if value.strip() != "NULL"}
     at_surface = values.get("PROCESSING_LEVEL", "").startswith("L2")
     sun = 1 if at_surface else math.sin(math.radians(finite(values.get("SUN_ELEVATION", "90"))))
+    date = values.get("DATE_ACQUIRED") or values.get("ACQUISITION_DATE", "")
+    factors = {band: _linear(values, "REFLECTANCE", band) or _by_radiance(values, band, date) for band in range(1, 10)}
     return Metadata(
         product=f"{values.get('LANDSAT_PRODUCT_ID', '')} {values['SPACECRAFT_ID']} {values.get('SENSOR_ID', '')}",
-        date=values.get("DATE_ACQUIRED", ""),
-        reflectance={
-            f"b{band}": (finite(values[key]) / sun, finite(values[f"REFLECTANCE_ADD_BAND_{band}"]) / sun)
-            for band in range(1, 10)
-            # A band that the scanner lost has NULL for its factors.
-            if values.get(key := f"REFLECTANCE_MULT_BAND_{band}", "NULL") != "NULL" and sun > 0
-        },
+        date=date,
+        reflectance={f"b{band}": (each[0] / sun, each[1] / sun) for band, each in factors.items() if each and sun > 0},
     )
+
+
+def _linear(values: Mapping[str, str], quantity: str, band: int) -> tuple[float, float] | None:
+    if (gain := values.get(f"{quantity}_MULT_BAND_{band}")) is None:
+        return None
+    return finite(gain), finite(values[f"{quantity}_ADD_BAND_{band}"])
+
+
+def _by_radiance(values: Mapping[str, str], band: int, date: str) -> tuple[float, float] | None:
+    """Files from before the collections give only radiance, which is divided by the sunlight of that day."""
+    scanner = "MSS" if "MSS" in values.get("SENSOR_ID", "") else "TM"
+    sunlight = _SUNLIGHT.get((scanner, values["SPACECRAFT_ID"][-1:]), {}).get(band)
+    # The range comes first, as the gain is rounded to as few as two digits.
+    radiance = _by_range(values, band) or _linear(values, "RADIANCE", band)
+    if not (sunlight and radiance and date and "SUN_ELEVATION" in values):
+        return None
+    day = dt.date.fromisoformat(date).timetuple().tm_yday
+    distance = 1 - 0.01672 * math.cos(math.tau * (day - 4) / 365.25)  # from the sun, which is nearest on 4 January
+    factor = math.pi * distance**2 / sunlight
+    return radiance[0] * factor, radiance[1] * factor
+
+
+def _by_range(values: Mapping[str, str], band: int) -> tuple[float, float] | None:
+    for keys in _RANGE_KEYS:
+        if all(f"{key}{band}" in values for key in keys):
+            low, high, first, last = (finite(values[f"{key}{band}"]) for key in keys)
+            gain = (high - low) / (last - first)
+            return gain, low - gain * first
+    return None
+
+
+def _label(stem: str) -> str | None:
+    """Until 2012, band 1 was B10, and the thermal band's two gains were B61 and B62."""
+    old = re.fullmatch(rf"{_OLD_NAME}_b(\d)0", stem, re.IGNORECASE)
+    return f"b{old[1]}" if old else None
 
 
 def _layout(product: Product) -> tuple[str, ...] | None:
@@ -99,7 +151,8 @@ PROVIDER = Provider(
         *(_sensor(mission, "t", "tm") for mission in (5, 4)),
         Sensor("Landsat", "optical", r"landsat"),
     ),
-    extras=r"qa|bqa|st|vcid|[sv][az]a|gm_b\d|sr_aerosol|bt_band\d+",
+    extras=r"qa|bqa|st|vcid|[sv][az]a|gm_b\d|sr_aerosol|bt_band\d+|(?<=\d{11}_)b6[12]",
+    label=_label,
     layout=_layout,
     metadata_file=r"(.*_)?MTL\.(txt|xml|json)",
     metadata=_metadata,
