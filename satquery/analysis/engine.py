@@ -115,7 +115,9 @@ def _reduce(selector: Selector, query: Query, values: dict[str, Any]) -> tuple[F
     if patches:
         where, of = patches.of, of.of if query.reducer.two_dates and isinstance(of, Patches) else of
     whole = None if of is None else selector.mask(of)
-    sample = GroundSample(job.stack.ground, selector.mask(where), whole, selector.left_out, **values)
+    sample = GroundSample(
+        job.stack.ground.with_gaps(selector.left_out), selector.mask(where), whole, selector.left_out, **values
+    )
     if query.per_zone:
         return by_zone(query, sample, job.zones, patches)
     if query.measure == "share" and whole is not None:

@@ -44,6 +44,7 @@ class Ground:
 
     def __init__(self, grid: Grid) -> None:
         self.grid, self.top, self.left = grid, 0, 0
+        self._unjudged: tuple[np.ndarray, int] | None = None
         self._block = -(-grid.width // _BLOCKS)
         blocks = -(-grid.width // self._block)
         coarse = Grid(blocks, grid.height, grid.transform @ Affine.scale(self._block, 1), grid.crs).pixel_area_m2()
@@ -58,6 +59,20 @@ class Ground:
         moved = copy(self)
         moved.top, moved.left = top, left
         return moved
+
+    def with_gaps(self, values: np.ndarray, least: int = 1) -> "Ground":
+        """The same, knowing that it is not judged where this map of the whole grid is `least` or more."""
+        known = copy(self)
+        known._unjudged = values, least
+        return known
+
+    def gaps(self, rows: slice, width: int) -> np.ndarray | None:
+        """Which pixels of these rows are not judged, or None if all are."""
+        if self._unjudged is None:
+            return None
+        values, least = self._unjudged
+        gaps = values[self.top + rows.start : self.top + rows.stop, self.left : self.left + width] >= least
+        return gaps if gaps.any() else None
 
     def hectares_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Of these pixels of the whole grid; 1 each without a scale."""

@@ -88,7 +88,7 @@ class Layer:
 
     @cached_property
     def patches(self) -> PatchIndex:
-        return PatchIndex(self.mask(), self.ground)
+        return PatchIndex(self.mask(), self.ground.with_gaps(self.classes, CLOUD))
 
     @cached_property
     def location(self) -> str | None:
@@ -101,7 +101,7 @@ class Layer:
             return self.patches
         table = np.zeros(256, np.uint8)
         table[self._outlined] = self._outlined
-        return PatchIndex(looked_up(table, self.classes), self.ground)
+        return PatchIndex(looked_up(table, self.classes), self.ground.with_gaps(self.classes, CLOUD))
 
     def regions(self, most: int, legend: list[LegendEntry]) -> list[Region]:
         """The largest ones."""

@@ -1,4 +1,7 @@
-"""The connected parts of a mask, or of each class of a map. Pixels that touch at a corner are one part."""
+"""The connected parts of a mask, or of each class of a map.
+
+Pixels that touch at a corner are one part, and so are those that face each other across a thin gap of unjudged ground.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -9,6 +12,8 @@ from scipy.sparse.csgraph import connected_components
 
 from satquery.analysis.ground import Ground
 from satquery.methods.windows import by_strip, filled, strips
+
+_THIN = 15  # pixels: Landsat 7's scan-line gaps are up to 14 wide
 
 
 class _Strip(NamedTuple):
@@ -34,7 +39,9 @@ class PatchIndex:
             rows.start: (part.runs, int(offset))
             for rows, part, offset in zip(strips(mask.shape), parts, offsets, strict=False)
         }
-        self.count, joined = _join(parts, offsets)
+        crossings = np.hstack(by_strip(mask.shape, lambda rows: _crossings(mask, rows, ground)))
+        bridges = np.array([self._label_at(*end) for end in (crossings[:2], crossings[2:])])
+        self.count, joined = _join(parts, offsets, bridges)
         pixels, hectares, boxes, values = (np.concatenate([part[field] for part in parts]) for field in range(4))
         del parts
         pixels, hectares = (np.bincount(joined, each, self.count) for each in (pixels, hectares))
@@ -50,6 +57,11 @@ class PatchIndex:
 
     def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The patch that each of these pixels belongs to, or -1."""
+        found = self._label_at(rows, columns)
+        found[found >= 0] = self._number[found[found >= 0]]
+        return found
+
+    def _label_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         found, order = np.full(len(rows), -1, np.intp), np.argsort(rows, kind="stable")
         ordered = rows[order]
         for strip in strips(self._shape):
@@ -59,7 +71,7 @@ class PatchIndex:
                 flat = (rows[here] - strip.start) * self._shape[1] + columns[here]
                 run = np.searchsorted(start, flat, side="right") - 1
                 held = (run >= 0) & (flat < start[run] + length[run])
-                found[here[held]] = self._number[offset + label[run[held]]]
+                found[here[held]] = offset + label[run[held]]
         return found
 
     def runs(self, most: int) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
@@ -107,6 +119,29 @@ def _label(mask: np.ndarray, rows: slice, ground: Ground) -> _Strip:
     return _Strip(pixels, hectares, boxes, values, edges, np.array([start, length, label], np.int32))
 
 
+def _crossings(mask: np.ndarray, rows: slice, ground: Ground) -> np.ndarray:
+    """The row and column of one end, then of the other, of each short way over a gap between pixels that are alike."""
+    reach = slice(rows.start, min(rows.stop + _THIN + 1, len(mask)))
+    if (gaps := ground.gaps(reach, mask.shape[1])) is None:
+        return np.empty((4, 0), np.intp)
+    row, left, right = _spanned(mask[rows], gaps[: rows.stop - rows.start])
+    column, top, bottom = _spanned(mask[reach].T, gaps.T)
+    return np.hstack([[row, left, row, right], [top, column, bottom, column]]) + np.array([[rows.start], [0]] * 2)
+
+
+def _spanned(values: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """For each thin gap along a row with one value on both sides: the row, and the columns before and after it."""
+    row, before = np.nonzero(gaps[:, 1:] & ~gaps[:, :-1] & (values[:, :-1] != 0))
+    found = [np.empty((3, 0), np.intp)]
+    for step in range(2, _THIN + 2):
+        row, before = (each[before + step < gaps.shape[1]] for each in (row, before))
+        over = ~gaps[row, before + step]
+        alike = over & (values[row, before + step] == values[row, before])
+        found.append(np.array([row[alike], before[alike], before[alike] + step]))
+        row, before = row[~over], before[~over]
+    return np.hstack(found)
+
+
 def _touching(start: np.ndarray, length: np.ndarray, value: np.ndarray, row: int) -> tuple[int, np.ndarray]:
     """How many groups the stretches that touch and are alike make, and each one's group.
 
@@ -132,8 +167,8 @@ def _enclosing(owner: np.ndarray, sides: Sequence[np.ndarray] | np.ndarray, coun
     return boxes.T
 
 
-def _join(parts: list[_Strip], offsets: np.ndarray) -> tuple[int, np.ndarray]:
-    links = [np.empty((2, 0), np.int64)]
+def _join(parts: list[_Strip], offsets: np.ndarray, bridges: np.ndarray) -> tuple[int, np.ndarray]:
+    links = [bridges]
     for index in range(1, len(parts)):
         above, below = parts[index - 1].edges[1], parts[index].edges[0]
         for upper, lower in ((above, below), (above[1:], below[:-1]), (above[:-1], below[1:])):

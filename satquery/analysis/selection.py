@@ -208,7 +208,7 @@ class Selector:
             case Near(to=inner, metres=metres):
                 return within(self.mask(inner), metres, job.grid)
             case model.Patches(of=inner):
-                return chosen_patches(self.mask(inner), selection, job.stack.ground)
+                return chosen_patches(self.mask(inner), selection, job.stack.ground.with_gaps(self.left_out))
         bits = self._bits[selection]
         if self._hidden is not None and not (isinstance(selection, Cover) and selection.name == "cloud"):
             # Ground under cloud is neither water nor not water.

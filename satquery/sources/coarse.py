@@ -19,10 +19,7 @@ class CoarseScene(Scene):
     ) -> Pixels:
         """Each pixel takes the nearest of the overview's, which are averages already."""
         grid, held, names = grid or self.grid, self.overview, tuple(bands or self.bands)
-        centres = np.arange(grid.width)[None] + 0.5, np.arange(grid.height)[:, None] + 0.5
-        columns, rows = grid.locate_in(held.grid, *np.broadcast_arrays(*centres))
-        inside = (columns >= 0) & (columns < held.grid.width) & (rows >= 0) & (rows < held.grid.height)
-        places = np.where(inside, np.floor(rows) * held.grid.width + np.floor(columns), 0).astype(np.intp)
+        places, inside = grid.nearest_in(held.grid)
         data = np.stack([held.band(name).take(places) for name in names])
         data[:, ~inside] = np.nan
         cloud, shadow = (None if mask is None else mask.take(places) & inside for mask in (held.cloud, held.shadow))

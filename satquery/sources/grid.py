@@ -77,6 +77,13 @@ class Grid:
         x, y = self._project(other.crs, columns, rows)
         return _apply_affine(~other.transform, _near(x, other._centre_x()) if other.crs.is_geographic else x, y)
 
+    def nearest_in(self, other: "Grid") -> tuple[np.ndarray, np.ndarray]:
+        """For each pixel, the place in the flattened `other` that holds its centre, and whether any does."""
+        centres = np.arange(self.width)[None] + 0.5, np.arange(self.height)[:, None] + 0.5
+        columns, rows = self.locate_in(other, *np.broadcast_arrays(*centres))
+        inside = (columns >= 0) & (columns < other.width) & (rows >= 0) & (rows < other.height)
+        return np.where(inside, np.floor(rows) * other.width + np.floor(columns), 0).astype(np.intp), inside
+
     def lonlat(self, columns: np.ndarray, rows: np.ndarray) -> Points:
         return self._project(WGS84, columns, rows)
 

@@ -10,6 +10,7 @@ from satquery.labels import Basis, ImageKind
 from satquery.schemas import Asset
 from satquery.sources.band_names import Names, corrected_bands, labelled_bands
 from satquery.sources.band_order import BandOrder, usual_order
+from satquery.sources.border_noise import border_noise
 from satquery.sources.calibration import Calibration, calibrate
 from satquery.sources.evidence import Belief, find_date, find_sensor
 from satquery.sources.modality import find_modality
@@ -38,6 +39,7 @@ class Identity:
     opaque_from: float  # the alpha value from which a pixel counts
     calibration: Calibration
     guesses: Guesses
+    noise: np.ndarray | None  # on the survey's grid: radar's border noise, which is no data
 
 
 def identify(survey: PixelSurvey, source: Source) -> Identity:
@@ -63,6 +65,9 @@ def identify(survey: PixelSurvey, source: Source) -> Identity:
     if alpha is not None:
         opaque_from = max(float(survey.samples[alpha].max(initial=0)) / 2, 0.5)
         valid &= survey.values[alpha] >= opaque_from
+    noise = _border_noise(survey, names, images, calibration) if modality.value == "sar" else None
+    if noise is not None:
+        valid &= ~noise
 
     placement, size = band_set.header.placement, band_set.grid.pixel_size_m()
     evidence = {
@@ -86,6 +91,8 @@ def identify(survey: PixelSurvey, source: Source) -> Identity:
         "pixel_size_m": "read" if size else "unknown",
         "valid_share": "assumed" if fills else "read",
     }
+    if noise is not None:
+        evidence["valid_share"] += " A rim that is darker than any water is border noise, and is left out."
     if band_set.cloud:
         evidence["cloud"] = (
             f"Cloud and its shadow are read from the product's {str(band_set.cloud.label).upper()} layer."
@@ -121,7 +128,18 @@ def identify(survey: PixelSurvey, source: Source) -> Identity:
     usable = [index for index in images if index not in empty] or images
     choices = (choice for raster in band_set.rasters if raster.header.variables for choice in raster.header.warnings)
     guesses = Guesses(order.rivals, calibration.doubt or next(iter(doubts), None), fills, tuple(choices))
-    return Identity(asset, names, tuple(usable), alpha, opaque_from, calibration, guesses)
+    return Identity(asset, names, tuple(usable), alpha, opaque_from, calibration, guesses, noise)
+
+
+def _border_noise(survey: PixelSurvey, names: Names, images: list[int], calibration: Calibration) -> np.ndarray | None:
+    if calibration.units == "picture":
+        return None
+    like = [index for index in images if names[index] in ("vv", "hh")]
+    band, calibrated = (like or images)[:1], calibration.physical_units == "db"
+    values = survey.values[band]
+    calibration.apply(values, band)
+    decibels = values[0] if calibrated else 20 * np.log10(np.maximum(values[0], 1))
+    return border_noise(decibels, like_polarised=bool(like), calibrated=calibrated, pixel_m=survey.grid.pixel_size_m())
 
 
 def _fills(survey: PixelSurvey, has_alpha: bool) -> tuple[float, ...]:

@@ -134,6 +134,9 @@ class Scene:
             calibration.apply(values, bands)
         if alpha is not None:
             values[:, ~(alpha >= self._identity.opaque_from)] = np.nan
+        if (noise := self._identity.noise) is not None:
+            places, inside = grid.nearest_in(self._survey.grid)
+            values[:, noise.take(places) & inside] = np.nan
         valid = np.ones(grid.shape, bool)
         for band in values:
             valid &= np.isfinite(band)
