@@ -1,13 +1,12 @@
 """Finding imagery for a place and dates."""
 
-import datetime as dt
 import os
 import re
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 from typer.core import TyperCommand
@@ -22,9 +21,6 @@ from satquery.progress import Progress
 from satquery.sources.catalogue.found import Found
 from satquery.sources.source import Source
 
-if TYPE_CHECKING:
-    from satquery.sources.catalogue.periods import Period
-
 _WORDS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|to|until|st|nd|rd|th|of"
 _DATE = re.compile(rf"(?!-)(?=.*\d)(?:[\d\s,./–-]|(?:{_WORDS})[a-z]*+)+", re.IGNORECASE)
 _AREA = "west,south,east,north in degrees; lon,lat,5km; a file of boundaries; or an image, for its footprint."
@@ -34,7 +30,8 @@ Dates = Annotated[
     Option(
         "--dates",
         metavar="A [B]",
-        help="Find an image for each: a day (the nearest clear pass within 15 days), a month, a year or START..END.",
+        help="Find an image for each: a day (the nearest clear pass within 15 days, never between two dates), a month, "
+        "a year or START..END.",
     ),
 ]
 
@@ -89,7 +86,7 @@ def found_images(
     progress: Progress,
 ) -> list[Source]:
     """The best image for each date. Without an area, the attached image or the zones give it."""
-    from satquery.sources.catalogue.periods import periods_of
+    from satquery.sources.catalogue.periods import days_held, periods_of
 
     if not dates:
         raise SatQueryError("invalid_option", "--area needs --dates; give one date, or two for a change.")
@@ -97,36 +94,37 @@ def found_images(
         raise SatQueryError("too_many_images", "The images and --dates come to more than two; give fewer.")
     if not (ground := area or next(iter(attached), zones)):
         raise SatQueryError("invalid_option", "--dates needs a place; give --area, an image or --zones.")
-    periods, images = periods_of(dates), []
-    # Beside radar, an optical image of the same day is what is wanted.
-    held = [
-        scene.asset.date
-        for scene in pipeline.open_images(attached)
-        if scene.asset.modality != "sar" and scene.asset.date
-    ]
-    for period in periods:
-        period = period.beside(dt.date.fromisoformat(held[0])) if held else period
-        found = pipeline.find(ground, period, progress)
-        if not (best := next((each for each in found if each.date not in held), None)):
+    images: list[Source] = []
+    assets = [scene.asset for scene in pipeline.open_images(attached)]
+    for period in periods_of(dates, assets):
+        found = [each for each in pipeline.find(ground, period, progress) if each.date not in days_held(assets)]
+        if not found:
             message = f"The only pass from {period} is of the attached image's own day; give another date."
             raise SatQueryError("no_imagery", message)
-        path = best.download(progress)
+        best, path, faults = _first_whole(found, progress)
         images.append(Source(path))
         asked = f", for {period.day}" if period.day and best.date != str(period.day) else ""
         lines = [
             f"Found     {best.date}{asked}: {best.cloud_share:.0%} cloud, {best.missing_share:.0%} missing. {path}",
-            *(f"Warning   {each}" for each in [*best.warnings, *_doubts(best, period)]),
+            *(f"Warning   {each}" for each in [*best.warnings, *faults]),
         ]
+        if best.cloud_share + best.missing_share > 0.5:
+            lines.append(f"Warning   Even the best pass from {period} shows under half of the area; give more days.")
         print(*map(printable, lines), sep="\n", file=sys.stderr)
     return images
 
 
-def _doubts(best: Found, period: "Period") -> Iterator[str]:
-    if period.inward(dt.date.fromisoformat(best.date)):
-        side = "after" if period.outward < 0 else "before"
-        yield f"{best.date} is {side} {period.day}, so a change between those days is missed; a range prevents that."
-    if best.cloud_share + best.missing_share > 0.5:
-        yield f"Even the best pass from {period} shows under half of the area; give a month or a range of more days."
+def _first_whole(found: Sequence[Found], progress: Progress) -> tuple[Found, Path, list[str]]:
+    """With the faults of the better ones. A search reads only headers, so damage further in shows here."""
+    from satquery.sources.catalogue.network import BadAsset
+
+    faults = []
+    for each in found[:-1]:
+        try:
+            return each, each.download(progress), faults
+        except BadAsset as fault:
+            faults.append(f"The pass of {each.date} could not be used. {fault}")
+    return found[-1], found[-1].download(progress), faults
 
 
 def _is_date(word: str) -> bool:

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from satquery.errors import Cannot
-from satquery.query.images import NAMES, NEAR_DAYS, date_parts, days_from, falls_on
+from satquery.errors import Cannot, Choice
+from satquery.query.images import NAMES, NEAR_DAYS, ONE_OBSERVATION_DAYS, date_parts, days_from, falls_on
 from satquery.query.model import Query
-from satquery.query.tree import images_named
+from satquery.query.tree import images_named, is_about_change, redated
 from satquery.schemas import Asset, Pair
 
 DEFAULT = "default"  # the image of a selection that names none
-ONE_OBSERVATION_DAYS = 3
 
 
 def is_one_observation(pair: Pair | None) -> bool:
@@ -31,17 +30,26 @@ def earlier_index(assets: Sequence[Asset], pair: Pair) -> int:
     return pair.before if radar is None else 1 - radar
 
 
-def stands_for(asset: Asset, on: str) -> bool:
-    """A satellite seldom passes on the day that is named, so imagery that was found stands for the days near it."""
-    days = days_from(asset.date, on) if asset.date and "origin" in asset.evidence else None
-    return falls_on(asset.date or "", on) or (days is not None and days <= NEAR_DAYS)
+def stand_ins(query: Query, assets: Sequence[Asset]) -> dict[str, int]:
+    """The found image for each day of a change that has none. It must lie outside the two days, or it could miss the
+    event. For any other question, another day's image would give another day's figure."""
+    if len(query.dates) != 2 or len(assets) != 2 or not all(each.date for each in assets) or not is_about_change(query):
+        return {}
+    order = sorted((0, 1), key=lambda index: assets[index].date or "")
+    gaps = {on: days_from(assets[order[0]].date or "", on) for on in query.dates}
+    days = sorted(query.dates) if None in gaps.values() else sorted(gaps, key=lambda on: -(gaps[on] or 0))
+    return {
+        on: index
+        for on, index, outward in zip(days, order, (-1, 1), strict=True)
+        if "origin" in assets[index].evidence
+        and 0 < outward * (days_from(assets[index].date or "", on) or 0) <= NEAR_DAYS
+    }
 
 
 def find_image(on: str, assets: Sequence[Asset], pair: Pair | None) -> int | None:
     """The index of the image that `on` names, if exactly one fits."""
     if date_parts(on):
-        gaps = {n: days_from(each.date or "", on) or 0 for n, each in enumerate(assets) if stands_for(each, on)}
-        fits = [index for index, days in gaps.items() if days == min(gaps.values())]
+        fits = [index for index, each in enumerate(assets) if falls_on(each.date or "", on)]
         if not fits and len(assets) == 1 and not assets[0].date:
             return 0
     elif on in ("optical", "radar"):
@@ -75,21 +83,34 @@ def bind(query: Query, assets: Sequence[Asset], pair: Pair | None, indices: Sequ
     """The image that each `on` means in a step on these images. One that means none is left out."""
     found = {on: find_image(on, assets, pair) for on in (*NAMES, *images_named(query))}
     default = pick_image(None, assets, pair)[0] if pair and len(indices) > 1 else indices[0]
-    return {on: index for on, index in found.items() if index is not None} | {DEFAULT: default}
+    named = {on: index for on, index in found.items() if index is not None}
+    return stand_ins(query, assets) | named | {DEFAULT: default}
 
 
-def require_dates(dates: Sequence[str], assets: Sequence[Asset]) -> None:
+def require_dates(query: Query, assets: Sequence[Asset]) -> None:
     """A change between other dates than the images' is not the one that was asked for."""
-    dated = sorted(assets, key=lambda asset: asset.date or "")
-    for place, date in enumerate(sorted(dates) if all(asset.date for asset in assets) else ()):
-        near = dated[place : place + 1] if len(dates) == len(dated) else dated  # one pass is not near both
-        if not any(falls_on(each.date or "", date) for each in dated) and not any(
-            stands_for(each, date) for each in near
-        ):
-            raise missing_image(date, assets)
+    if all(asset.date for asset in assets) and (lacking := _lacking(query, assets)):
+        raise missing_image(lacking[0], assets, query)
 
 
-def missing_image(on: str, assets: Sequence[Asset]) -> Cannot:
+def _lacking(query: Query, assets: Sequence[Asset]) -> list[str]:
+    near = stand_ins(query, assets)
+    return [on for on in query.dates if on not in near and not any(falls_on(each.date or "", on) for each in assets)]
+
+
+def _other_dates(query: Query, on: str, dates: Sequence[str]) -> list[Choice]:
+    """The same question of the dates that there are."""
+    if len(query.dates) == len(dates) == 2:
+        options = {f"Compare {' with '.join(dates)}": dict(zip(sorted(query.dates), dates, strict=True))}
+    else:
+        options = {f"Use {date}": {on: date} for date in dates if date not in (*query.dates, *images_named(query))}
+    return [
+        Choice(label=label, arguments={"query": redated(query, moves).model_dump(mode="json")})
+        for label, moves in options.items()
+    ]
+
+
+def missing_image(on: str, assets: Sequence[Asset], query: Query) -> Cannot:
     dates = [asset.date for asset in assets]
     if on == "reference":
         return Cannot(
@@ -107,4 +128,5 @@ def missing_image(on: str, assets: Sequence[Asset]) -> Cannot:
         return Cannot(
             f"Both images are from {named} ({held}).", "Name one by its full date, or as the earlier or later."
         )
-    return Cannot(f"No attached image is from {named}, only from {held}.", "Attach one from that date.")
+    choices = _other_dates(query, on, sorted(set(map(str, dates))))
+    return Cannot(f"No attached image is from {named}, only from {held}.", "Attach one from that date.", choices)

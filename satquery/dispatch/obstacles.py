@@ -124,10 +124,10 @@ class _Check:
 
     def _require_images(self) -> None:
         query, assets = self.query, self.decision.assets
-        require_dates(query.dates, assets)
+        require_dates(query, assets)
         for on in images_named(query):
             if on not in (*self.step.images, "difference") and not (on == "reference" and self.inputs.reference):
-                raise missing_image(on, assets)
+                raise missing_image(on, assets, query)
         if self.fusing and radar_index(assets) is None:
             raise Cannot("It is not known which image is the radar one.", "Set each image's sensor.")
         read = [each for each in (*query.selections(), query.index) if getattr(each, "on", None) == "reference"]

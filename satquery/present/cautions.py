@@ -7,12 +7,12 @@ from satquery.analysis.codes import CLOUD, NO_DATA
 from satquery.analysis.finding import Finding
 from satquery.analysis.job import Job
 from satquery.analysis.layer import Layer
-from satquery.dispatch.images import stands_for
+from satquery.dispatch.images import stand_ins
 from satquery.present.amounts import listed, percent
 from satquery.present.assumptions import assumption_warnings
 from satquery.present.names import date_name
 from satquery.present.reference import reference_warnings
-from satquery.query.images import date_parts, falls_on
+from satquery.query.images import date_parts
 from satquery.query.model import Query
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import images_named, uses_zones
@@ -29,9 +29,8 @@ def cautions(job: Job, query: Query, found: Finding) -> Iterator[str]:
     named = [*query.dates, *(on for on in images_named(query) if date_parts(on))]
     if named and not all(asset.date for asset in assets):
         yield f"A date is missing, so the imagery is taken to be from {listed([date_name(on) for on in named])}."
-    missed = [on for on in dict.fromkeys(named) if not any(falls_on(asset.date or "", on) for asset in assets)]
-    if near := [str(asset.date) for asset in assets if any(stands_for(asset, on) for on in missed)]:
-        days = listed([date_name(on) for on in missed])
+    if missed := stand_ins(query, job.assets):
+        days, near = listed([date_name(on) for on in missed]), [str(job.assets[n].date) for n in missed.values()]
         yield f"No image is from {days} exactly, so the imagery of {listed(near)} is used instead."
     if len(job.assets) == 1 and "earlier" in images_named(query):
         yield "The question asks about an earlier image, and the one that is attached is taken to be it."

@@ -5,6 +5,7 @@ import re
 
 NAMES = ("first", "second", "earlier", "later", "optical", "radar", "reference")
 NEAR_DAYS = 15  # from a day, within which imagery is found for it; Sentinel-2 passes six or more times in the two spans
+ONE_OBSERVATION_DAYS = 3  # within which an optical and a radar image show one state of the ground
 # As in ISO 8601, "--06" is June of any year.
 _DATE = re.compile(r"(?P<year>\d{4}|-(?=-))(?:-(?P<month>\d\d)(?:-(?P<day>\d\d))?)?", re.ASCII)
 
@@ -28,12 +29,12 @@ def falls_on(date: str, on: str) -> bool:
 
 
 def days_from(date: str, on: str) -> int | None:
-    """How far an image's ISO date is from the day that `on` names; None if it names no single day."""
+    """How many days an image's ISO date is after the day that `on` names; None if it names no single day."""
     year, month, day = date_parts(on) or (None, None, None)
     if not (month and day):
         return None
     taken = dt.date.fromisoformat(date)
-    return abs((dt.date(year or taken.year, month, 1) - taken).days + day - 1)
+    return (taken - dt.date(year or taken.year, month, 1)).days - day + 1
 
 
 def check_date(on: str) -> str:

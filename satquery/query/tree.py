@@ -115,6 +115,17 @@ def on_image(selection: Selection | None, on: str | None, *, unset_only: bool = 
     return rewritten(selection, moved)
 
 
+def redated(query: Query, moves: dict[str, str]) -> Query:
+    """With other dates in place of these, wherever they are named."""
+
+    def moved(each: Any) -> Any:
+        return each.model_copy(update={"on": moves[each.on]}) if getattr(each, "on", None) in moves else each
+
+    where, of = (rewritten(each, moved) for each in (query.where, query.of))
+    dates = tuple(moves.get(on, on) for on in query.dates)
+    return changed(moved(query), where=where, of=of, index=moved(query.index), dates=dates)
+
+
 def with_image(query: Query) -> Query:
     """With `on`, or else the one image that it names, given to every selection that names none.
 

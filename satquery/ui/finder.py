@@ -18,7 +18,7 @@ from satquery.present.markup import render
 from satquery.progress import Cancelled, Progress
 from satquery.query.tree import images_named
 from satquery.sources.catalogue.area import AreaInput, area_of, parse_place
-from satquery.sources.catalogue.periods import periods_of, propose_periods
+from satquery.sources.catalogue.periods import days_held, periods_of, propose_periods
 from satquery.ui.analyses import Analyses
 from satquery.ui.controls import IN_BROWSER, LIVE, script_control
 from satquery.ui.downloads import SAVE
@@ -114,9 +114,13 @@ class Finder:
         dates = {index: text for index in (0, 1) if (text := str(form.get(f"date-{index}", ""))[:100].strip())}
         if not dates:
             raise SatQueryError("invalid_option", "No date is given; type one such as 20 May 2024 or May 2024.")
-        area, periods = _area(state, form), periods_of(list(dates.values()))
+        assets = []
+        with suppress(SatQueryError):  # its slot shows it
+            assets = [scene.asset for scene in self.pipeline.open_images(state.sources)]
+        area, periods = _area(state, form), periods_of(list(dates.values()), assets)
         area_of(area, self.pipeline.config)  # a mistake is told at once, and takes no place in the queue
-        results = _Results(dict(zip(dates, self.analyses.submit(SearchJob(area, periods), progress), strict=True)))
+        offers = self.analyses.submit(SearchJob(area, periods, days_held(assets)), progress)
+        results = _Results(dict(zip(dates, offers, strict=True)))
         with self._lock:
             self._kept[results.key] = results
         return results

@@ -60,6 +60,7 @@ class Offer:
 class SearchJob:
     area: AreaInput
     periods: list[Period]
+    held: list[str]  # the days of attached images, which are not offered again
     sources: list[Source] = field(default_factory=list)
 
     def run(self, pipeline: Pipeline, progress: Progress) -> list[Offer]:
@@ -73,6 +74,8 @@ class SearchJob:
             if error.code != "no_imagery":
                 raise
             return Offer(period, [], error=error.message)
+        if not (found := [each for each in found if each.date not in self.held]):
+            return Offer(period, [], error="The only pass is of the attached image's own day; give another date.")
         best, pictures = found[:MOST_OFFERED], []
         with suppress(SatQueryError):  # a pass can be chosen without its picture
             for picture in thumbnails([cut_of(each) for each in best], part_of(progress, 1, 2)):

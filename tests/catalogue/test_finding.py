@@ -42,7 +42,7 @@ def test_passes_are_ranked_by_the_area_and_not_by_the_tile(router, catalogue):
     assert np.allclose(shares, [(0, 0), (0.5, 0), (0, 2 / 3)], atol=0.01)
     search, *files = catalogue.requests()
     assert set(parse_qs(search["query"])) == {"bbox", "datetime", "collections", "limit"}
-    assert all(each["path"].endswith("_scl.tif") for each in files)
+    assert all(each["path"].endswith("_scl.tif") or each["bytes"] <= 2**15 for each in files)  # only headers
 
 
 def test_a_found_pair_gives_the_flood_and_credits_its_items(router, tmp_path):
@@ -61,17 +61,40 @@ def test_found_imagery_stands_for_the_days_near_it(router):
     (result,) = router.ask("How much was flooded between 8 May 2024 and 24 May 2024?", pair).results
     assert result.value == pytest.approx(100, rel=0.02)
     assert "the imagery of 2024-05-05 and 2024-05-25 is used instead" in result.warnings[0]
-    assert router.ask("How much water was there on 8 May 2024?", pair).results[0].value == pytest.approx(30, rel=0.02)
-    for days in ("1 May 2024 and 8 May 2024", "1 April 2024 and 24 May 2024"):
+    for days in ("1 May 2024 and 8 May 2024", "1 April 2024 and 24 May 2024", "4 May and 24 May", "8 May and 26 May"):
         (result,) = router.ask(f"How much was flooded between {days}?", pair).results
         assert (result.value, result.answer[:25]) == (None, "No attached image is from")
+    (choice,) = result.choices
+    assert choice.label == "Compare 2024-05-05 with 2024-05-25"
+    assert router.ask("", pair, **choice.arguments).results[0].value == pytest.approx(100, rel=0.02)
 
 
-def test_a_users_own_image_stands_only_for_its_own_day(router):
-    path = one(router, "2024-05-05").download()
-    with rasterio.open(path, "r+") as file:
+def test_one_days_figure_is_never_another_days(router):
+    pair = [one(router, day) for day in ("2024-05-05", "2024-05-25")]
+    (result,) = router.ask("How much water was there on 19 May 2024?", pair).results
+    values = {each.label: router.ask("", pair, **each.arguments).results[0].value for each in result.choices}
+    assert (result.value, values) == (None, pytest.approx({"Use 2024-05-05": 30, "Use 2024-05-25": 130}, rel=0.02))
+
+
+def test_a_users_own_images_stand_only_for_their_own_days(router):
+    paths = [one(router, day).download() for day in ("2024-05-05", "2024-05-25")]
+    with rasterio.open(paths[0], "r+") as file:
         file.update_tags(SATQUERY_ORIGIN="")
-    assert router.ask("How much water was there on 8 May 2024?", path).results[0].value is None
+    assert router.ask("How much was flooded between 8 May 2024 and 25 May 2024?", paths).results[0].value is None
+
+
+def test_a_full_disk_caches_nothing(router, cache):
+    resource = pytest.importorskip("resource")
+    found, limits = one(router, "2024-05-05"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    size = (path := found.download()).stat().st_size
+    path.unlink()
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size - 2000, limits[1]))
+    try:
+        with pytest.raises(SatQueryError, match="cannot be written"):
+            found.download()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert list(cache.rglob("*.tif")) == []
 
 
 def test_a_found_survives_pickling_and_explains_that_its_fields_alone_do_not(router):
@@ -87,13 +110,13 @@ def test_its_cloud_is_left_out(router):
     assert re.search(r"66\.\d% of the area has no data", str(router.ask("", one(router, "2024-05-15"), query=WATER)))
 
 
-@pytest.mark.parametrize(("day", "doubted"), [("2024-05-05", False), ("2022-05-05", True)])
-def test_the_declared_offset_is_used_unless_the_pixels_deny_it(router, day, doubted):
+@pytest.mark.parametrize("day", ["2024-05-05", "2022-05-05"])
+def test_the_declared_offset_is_used_unless_the_pixels_deny_it(router, day):
     found = one(router, day)
     with rasterio.open(found.download()) as file:
         assert file.descriptions == (*SPECTRUM, "scl")
         assert np.median(file.read()[:6, 10:90, 10:90], axis=(1, 2)) == pytest.approx(COVERS["forest"][0], rel=0.01)
-    assert any("offset" in warning for warning in router.ask("", found, query=WATER).results[0].warnings) == doubted
+    assert router.ask("", found, query=WATER).results[0].warnings == []
 
 
 def test_tiles_are_joined_across_utm_zones_each_with_its_own_offset(router):
@@ -194,7 +217,7 @@ def test_one_bad_pass_does_not_end_a_search(router):
     ],
 )
 def test_a_failure_has_a_message_and_leaves_nothing(catalogue, cache, on, how, fault):
-    catalogue.misbehave(on, how, after=int(on == "_nir"))  # past the header, so inside GDAL's read
+    catalogue.misbehave(on, how, after=2 * (on == "_nir"))  # past the headers, so inside GDAL's read
     router = Router(catalogue.config(retries=1, timeout_seconds=0.5 if how == "slow" else 20))
     with pytest.raises(SatQueryError, match=fault) as raised:
         one(router, "2024-05-05").download()
@@ -271,8 +294,9 @@ def test_from_the_command_line(catalogue, cache, tmp_path):
     area, question, after = ",".join(map(str, VALLEY)), "How much was flooded?", tmp_path / "after.tif"
     value, said = flooded(question, "--area", area, "--dates", "8 May 2024", "2024-05-24")
     assert (value, "Found     2024-05-05, for 2024-05-08: 0% cloud" in said, "Warning" in said) == (100, True, False)
-    value, said = flooded("--dates=2024-05-04", "2024-05-28", question, "--area", area)
-    assert value == 100 and "2024-05-25 is before 2024-05-28, so a change between those days is missed" in said
+    value, said = flooded("--dates=2024-05-19", "2024-05-21", question, "--area", area)
+    assert value == 100 and "Found     2024-05-05" in said and "Found     2024-05-25" in said
+    assert run("ask", question, "--area", area, "--dates", "2024-05-08", "2024-05-28").exception.code == "no_imagery"
     listed = run("find", area, "May 2024", "--out", after)
     assert [each["id"] for each in json.loads(listed.stdout)] == ["flooded", "dry", "cloudy", "sliver"]
     for near in ("2024-05-19", "2024-05"):  # the attached image's own pass is the best, and would show no change

@@ -134,7 +134,49 @@ def test_cloud_does_not_hide_an_offset_that_is_untrue(find, catalogue):
     veiled = item(catalogue.folder, "veiled", "2024-05-05", west=WEST, north=NORTH, size=900, cloud=cloud, raised=False)
     area = rasterio.warp.transform_bounds(UTM, "EPSG:4326", WEST, NORTH - 900, WEST + 9000, NORTH)
     values, doubt = corner(*find([veiled], area))
-    assert values == pytest.approx(FOREST, rel=0.01) and "already applied" in doubt
+    assert (values, doubt) == (pytest.approx(FOREST, rel=0.01), "")
+
+
+@pytest.mark.parametrize(
+    ("cover", "applied", "asks"),
+    [
+        ("forest", True, False),
+        ("water", True, False),
+        ("water", False, False),
+        ("soil", True, True),
+        ("soil", False, True),
+    ],
+)
+def test_an_offset_flag_that_is_false_of_the_pixels(find, world, catalogue, cover, applied, asks):
+    name, levels = f"{cover}{applied}", COVERS[cover][0]
+    for band, level in zip(SPECTRUM, levels, strict=True):
+        values = np.random.default_rng(level).uniform(0.95, 1.05, (160, 160)) * level + 1000 * applied
+        write_cog(catalogue.folder / f"{name}{band}.tif", values.round().astype("uint16"), UTM, origin(WEST, NORTH, 20))
+    untrue = moved(world["dry"], name, "2024-05-05", **{band: f"FILES/{name}{band}.tif" for band in SPECTRUM})
+    untrue["properties"]["earthsearch:boa_offset_applied"] = applied
+    values, doubt = corner(*find([untrue]))
+    assert (values, bool(doubt)) == (pytest.approx(levels, rel=0.02), asks)
+
+
+@pytest.mark.parametrize("fault", ["absent", "short", "text"])
+def test_a_pass_with_a_bad_band_gives_way_to_a_whole_one(find, world, catalogue, fault):
+    whole = (catalogue.folder / "dry_red.tif").read_bytes()
+    (catalogue.folder / "short.tif").write_bytes(whole[: len(whole) // 2])
+    (catalogue.folder / "text.tif").write_text("<html>Moved</html>")
+    broken = moved(world["dry"], "broken", "2024-05-06", red=f"FILES/{fault}.tif")
+    (found,) = find([broken, world["dry"]])
+    assert found.id == "dry" and "The red asset of broken" in found.warnings[0]
+    twin = moved(world["dry"], "twin", "2024-05-06") | {"collection": OLD}
+    assert [each.items for each in find([broken, twin])] == [["twin"]]
+
+
+def test_an_empty_list_of_fields_in_the_next_link_is_dropped(find, world):
+    def page(asked):
+        items = [world[name] for name in ("dry", "flooded")[int(asked.get("page", 0)) :][:1]]
+        onward = {"rel": "next", "href": f"search?fields=%7B%7D&page={int(asked.get('page', 0)) + 1}"}
+        return {"features": [{"id": each["id"]} for each in items] if "fields" in asked else items, "links": [onward]}
+
+    assert [each.id for each in find(page)] == ["flooded", "dry"]
 
 
 @pytest.mark.parametrize("link", ["relative", "posted", "merged"])

@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 
 from satquery import SatQueryError
+from satquery.schemas import Asset
 from satquery.sources.catalogue.area import area_of
 from satquery.sources.catalogue.periods import between, periods_of, propose_periods
 
@@ -59,8 +60,9 @@ def test_a_plain_picture_has_no_footprint(config, tmp_path):
         (["20 May 2024"], ["2024-05-05 to 2024-06-04"]),
         (["2024-05-01/2024-05-03"], ["2024-05-01 to 2024-05-03"]),
         (["2023-11..2024-01"], ["2023-11-01 to 2024-01-31"]),
-        (["2024-05-20", "2024-05-10"], ["2024-05-15 to 2024-06-04", "2024-04-25 to 2024-05-14"]),
+        (["2024-05-20", "2024-05-10"], ["2024-05-20 to 2024-06-04", "2024-04-25 to 2024-05-10"]),
         (["2024-05-10", "2024-05-11"], ["2024-04-25 to 2024-05-10", "2024-05-11 to 2024-05-26"]),
+        (["2024-04", "2024-05-03"], ["2024-04-01 to 2024-04-30", "2024-05-03 to 2024-05-18"]),
         (["2024-04", "2024-05"], ["2024-04-01 to 2024-04-30", "2024-05-01 to 2024-05-31"]),
     ],
 )
@@ -68,10 +70,18 @@ def test_periods(texts, periods):
     assert list(map(str, periods_of(texts))) == periods
 
 
-def test_a_day_outside_two_dates_is_preferred_to_one_between_them():
-    before, after = periods_of(["2024-05-10", "2024-06-20"])
-    assert before.cost(dt.date(2024, 5, 6)) < before.cost(dt.date(2024, 5, 12))
-    assert after.cost(dt.date(2024, 6, 24)) < after.cost(dt.date(2024, 6, 18))
+@pytest.mark.parametrize(
+    ("modality", "date", "period"),
+    [
+        ("optical", "2024-05-30", "2024-05-04 to 2024-05-19"),
+        ("optical", "2023-05-30", "2024-05-19 to 2024-06-03"),
+        ("sar", "2024-05-30", "2024-05-04 to 2024-05-19"),
+        ("sar", "2024-05-20", "2024-05-04 to 2024-06-03"),
+    ],
+)
+def test_no_day_between_an_attached_image_and_the_date_is_searched(modality, date, period):
+    (found,) = periods_of(["2024-05-19"], [Asset.model_construct(modality=modality, date=date)])
+    assert str(found) == period
 
 
 def test_bad_dates_are_explained():

@@ -5,13 +5,13 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import rasterio
 from PIL import Image
+from rasterio.io import MemoryFile
 
 from satquery.atomic import atomic_path, check_writable, unwritable
 from satquery.config import Config
@@ -22,6 +22,7 @@ from satquery.sources.bands import RGB
 from satquery.sources.calibration import Calibration
 from satquery.sources.catalogue.area import Area
 from satquery.sources.catalogue.network import BadAsset, Connection
+from satquery.sources.catalogue.offsets import OFFSET, SCALE, true_offset
 from satquery.sources.catalogue.passes import BANDS, Pass, Tile
 from satquery.sources.catalogue.windows import RemoteWindow, prefetch
 from satquery.sources.files.bundle import list_files
@@ -32,8 +33,8 @@ from satquery.sources.products import MASKS
 from satquery.sources.source import Source
 from satquery.sources.survey import survey
 
-_VERSION = 2  # part of the cache's key
-_SCALE, _NO_DATA = 1e-4, -32768
+_VERSION = 3  # part of the cache's key
+_NO_DATA = -32768
 _SAMPLE_SIDE, _THUMBNAIL_SIDE = 512, 160
 _LEAST_SAMPLE = 25  # pixels
 _IN_USE = 2  # the latest cut-outs stay whatever their size, or a pair would push each other out
@@ -95,13 +96,13 @@ class Cut:
                 for place in range(len(bands)):
                     taken = stored[place][new].astype("float32")[None]
                     found.apply(taken, [place])
-                    taken /= _SCALE
+                    taken /= SCALE
                     values[place][new] = taken.round(out=taken).clip(-9000, 32767, out=taken)[0]
                 wanted &= ~new
         np.copyto(values, _NO_DATA, where=wanted)
         items = [tile.id for tile in self.tiles]
         tags = origin_tags(items, self.tiles[0].time, self.config.catalogue.host, doubts, outside)
-        scales = [*[_SCALE] * len(bands), 1]
+        scales = [*[SCALE] * len(bands), 1]
         return _write(folder / self.name, values, grid, names, scales, [0] * len(names), tags, _NO_DATA)
 
     def _calibration(self, tile: Tile, bands: list[str], sample: np.ndarray, folder: Path) -> Calibration:
@@ -109,14 +110,18 @@ class Cut:
         held, stated = _has_data(sample), [tile.bands[band] for band in bands]
         # Cloud is bright with an offset or without, and would hide what the ground shows.
         clear = held & ~MASKS["scl"].cloud(sample[-1:])
-        sample = sample[:-1] * (clear if clear.sum() >= _LEAST_SAMPLE else held)
+        ground = clear if clear.sum() >= _LEAST_SAMPLE else held
+        sample, offsets, unsure = sample[:-1] * ground, [band.offset for band in stated], False
+        if {(band.scale, band.offset) for band in stated} in ({(SCALE, 0)}, {(SCALE, OFFSET)}):
+            offset, unsure = true_offset(sample[:, ground], bands, offsets[0])
+            offsets = [offset] * len(bands)
         path = _write(
             folder / "sentinel-2.tif",
             sample,
             self.area.grid.resized(*sample.shape[:0:-1]),
             bands,
             [band.scale or 1 for band in stated],
-            [band.offset for band in stated],
+            offsets,
             {},
             0,
         )
@@ -124,7 +129,12 @@ class Cut:
         found = identify(survey(assemble(list_files(source, limits), tile.id, limits)), source).calibration
         if found.units != "reflectance":
             raise BadAsset(f"The values of {tile.id} are not surface reflectance; use a Level-2A collection.")
-        return found
+        if not unsure:
+            return found
+        said = f"The catalogue's offset seems untrue of the pixels, so {offsets[0]:g} was assumed"
+        return replace(
+            found, doubt=f"{said}; if it is true, correct it with offset={-OFFSET if offsets[0] else OFFSET}."
+        )
 
 
 def _counts(values: np.ndarray) -> np.ndarray:
@@ -157,7 +167,7 @@ def _picture(tiles: list[np.ndarray], inside: np.ndarray) -> Image.Image:
     colours = np.full(tiles[0].shape, np.nan, "float32")
     for values in tiles:
         darkest = np.nanmin(values, initial=1000)  # takes off the offset, if there is one, and some haze
-        colours = np.where(np.isnan(colours), (values - darkest) * _SCALE, colours)
+        colours = np.where(np.isnan(colours), (values - darkest) * SCALE, colours)
     levels = np.nan_to_num(colours / 0.3).clip(0, 1) ** 0.6
     return Image.fromarray((np.dstack([*levels, np.isfinite(colours).all(axis=0) & inside]) * 255).astype(np.uint8))
 
@@ -173,22 +183,14 @@ def _write(
     nodata: int,
 ) -> Path:
     layout = {"tiled": True, "compress": "deflate", "predictor": 2, "zlevel": 1, "photometric": "minisblack"}
-    with rasterio.open(
-        path,
-        "w",
-        "GTiff",
-        grid.width,
-        grid.height,
-        len(values),
-        grid.crs,
-        grid.transform,
-        values.dtype,
-        nodata,
-        **layout,
-    ) as file:
-        file.write(values)
-        file.descriptions, file.scales, file.offsets = names, scales, offsets
-        file.update_tags(**tags)
+    shape = {"width": grid.width, "height": grid.height, "count": len(values), "dtype": values.dtype}
+    # GDAL only logs a write that fails as the file closes, so on a full disk it would leave one that is cut short.
+    with MemoryFile() as memory:
+        with memory.open("GTiff", crs=grid.crs, transform=grid.transform, nodata=nodata, **shape, **layout) as file:
+            file.write(values)
+            file.descriptions, file.scales, file.offsets = names, scales, offsets
+            file.update_tags(**tags)
+        path.write_bytes(memory.getbuffer())
     return path
 
 

@@ -121,6 +121,8 @@ class Connection(HTTPAdapter):
         host = urlsplit(address).hostname
         try:
             with self.session.request(method, address, headers=headers, stream=True, **sent) as reply:
+                if reply.status_code == 500 and "Range" in headers:  # unlike the others, it may be this file's alone
+                    return reply, b""
                 if reply.status_code in _RETRIED:
                     state = "is limiting requests" if reply.status_code == 429 else "is failing"
                     tries = self.settings.retries + 1
@@ -177,7 +179,7 @@ class RemoteFile:
         headers = {"Range": f"bytes={start}-{stop - 1}", "Accept-Encoding": "identity"}
         reply, body = self._connection.fetch(self._address, headers)
         if not reply.ok:
-            state = "needs a login" if reply.status_code == 401 else "is not on its server"
+            state = {401: "needs a login", 500: "is failing"}.get(reply.status_code, "is not on its server")
             raise BadAsset(f"{self._title} {state} (HTTP {reply.status_code}); choose another date or catalogue.")
         size = reply.headers.get("Content-Range", "").rpartition("/")[2]
         if reply.status_code != 206 or not size.isdecimal():

@@ -1,6 +1,7 @@
 """Asking the catalogue for its items, and joining the tiles that a satellite took in one pass."""
 
 import datetime as dt
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -23,6 +24,7 @@ BANDS = ("blue", "green", "red", "nir", "swir16", "swir22")
 _NEEDED = (*BANDS[:4], "scl")
 _ONE_PASS = dt.timedelta(minutes=15)  # the next orbit is 100 minutes later
 _PAGE = 100
+_NO_FIELDS = re.compile(r"(?<=[?&])fields=(?:%7B%7D|\{\})?(?:&|$)", re.IGNORECASE)
 _EARLIEST, _LATEST = (dt.datetime(year, 1, 1, tzinfo=dt.UTC) for year in (1970, 2200))  # what any server can parse
 _FIRST_WITH_OFFSET = "04.00"  # of ESA's processing baselines
 
@@ -62,6 +64,8 @@ class _Requests(StacApiIO):
 
     def request(self, href: str, method: str | None = None, headers: Any = None, parameters: Any = None) -> str:
         method, sent = ("POST", {"json": parameters}) if method == "POST" else ("GET", {"params": parameters})
+        # stac-server 5.0.0 writes an empty list of fields into the next page's link, and then sends none of them.
+        href = _NO_FIELDS.sub("", href)
         call = partial(self._connection.fetch, urljoin(self._latest, href), headers or {}, method, **sent)
         ((reply, body),) = self._connection.together([call])
         if not reply.ok:

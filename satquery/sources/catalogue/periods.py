@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from satquery.errors import SatQueryError
-from satquery.query.images import NEAR_DAYS, date_parts
+from satquery.query.images import NEAR_DAYS, ONE_OBSERVATION_DAYS, date_parts
+from satquery.schemas import Asset
 from satquery.sources.typed_dates import parse_date
 
 AROUND = dt.timedelta(NEAR_DAYS)
@@ -22,7 +23,6 @@ class Period:
     start: dt.date
     end: dt.date
     day: dt.date | None = None  # the one that was named, which the period surrounds
-    outward: int = 0  # -1 for the earlier day of two, and 1 for the later
 
     def __str__(self) -> str:
         return f"{self.start} to {self.end}"
@@ -31,20 +31,14 @@ class Period:
         return self.start <= date <= self.end
 
     def beside(self, other: dt.date) -> "Period":
-        """As one of two dates, of which an attached image is the other."""
+        """As one of two dates. An image from between the two could lie on the wrong side of the event."""
         if not self.day or self.day == other:
             return self
-        if self.day < other:
-            return replace(self, end=min(self.end, other - dt.timedelta(1)), outward=-1)
-        return replace(self, start=max(self.start, other + dt.timedelta(1)), outward=1)
-
-    def inward(self, date: dt.date) -> bool:
-        """Whether it lies between the two days that were named, where an image may miss the event."""
-        return bool(self.day and (date - self.day).days * self.outward < 0)
+        return replace(self, end=self.day) if self.day < other else replace(self, start=self.day)
 
     def cost(self, date: dt.date) -> float:
         """Of an image of another day than was named."""
-        return abs((date - (self.day or date)).days) * _COST_OF_A_DAY * (3 if self.inward(date) else 1)
+        return abs((date - (self.day or date)).days) * _COST_OF_A_DAY
 
 
 def between(start: object, end: object) -> Period:
@@ -66,20 +60,31 @@ def period_of(text: str) -> Period:
     return Period(period.start - AROUND, period.end + AROUND, period.start)
 
 
-def periods_of(texts: Sequence[str]) -> list[Period]:
-    """In the order given. The days around two close dates stop halfway, so that no pass can serve for both."""
+def periods_of(texts: Sequence[str], attached: Sequence[Asset] = ()) -> list[Period]:
+    """In the order given. Of two dates, the earlier reaches only back, and the later only forward."""
     periods = [period_of(text) for text in texts]
     if len(periods) < 2:
-        return periods
+        return [_beside(period, attached[0]) if attached else period for period in periods]
     flipped = (periods[0].day or periods[0].start) > (periods[1].day or periods[1].start)
     early, late = periods[::-1] if flipped else periods
     last, first = early.day or early.end, late.day or late.start
     if last >= first:
         raise SatQueryError("invalid_option", f"The dates {' and '.join(texts)} overlap; give two that lie apart.")
-    halfway = last + (first - last - dt.timedelta(1)) // 2
-    early = replace(early, end=min(early.end, halfway), outward=-1)
-    late = replace(late, start=max(late.start, halfway + dt.timedelta(1)), outward=1)
+    early, late = early.beside(first), late.beside(last)
     return [late, early] if flipped else [early, late]
+
+
+def _beside(period: Period, attached: Asset) -> Period:
+    if not (period.day and attached.date):
+        return period
+    other = dt.date.fromisoformat(attached.date)
+    together = attached.modality == "sar" and abs((period.day - other).days) <= ONE_OBSERVATION_DAYS
+    return period if together else period.beside(other)
+
+
+def days_held(attached: Sequence[Asset]) -> list[str]:
+    """The days whose pass would be compared with itself. Beside radar, the same day is what is wanted."""
+    return [asset.date for asset in attached if asset.date and asset.modality != "sar"]
 
 
 def propose_periods(named: Sequence[str], attached: str | None, wanted: int, today: dt.date) -> list[str]:

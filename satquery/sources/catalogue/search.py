@@ -16,7 +16,7 @@ from satquery.sources.catalogue.found import Found, describe_cut
 from satquery.sources.catalogue.network import BadAsset, Connection
 from satquery.sources.catalogue.passes import Pass, Tile, passes_of, tiles_for
 from satquery.sources.catalogue.periods import Period
-from satquery.sources.catalogue.windows import RemoteWindow, prefetch
+from satquery.sources.catalogue.windows import RemoteWindow, fetch_headers, prefetch
 from satquery.sources.products import MASKS
 
 _SIDE = 256  # of the map on which cloud is measured
@@ -98,15 +98,23 @@ def _examine(
                 raise BadAsset(f"{tile.fault}; choose another date or catalogue.")
             part = parts.get(tile.key) or RemoteWindow(connection, tile, "scl", grid)
             seen = np.nan_to_num(part.read()).astype(np.uint8)
+            if (new := inside & (codes == 0) & (seen > _DEFECTIVE)).any():
+                _require_bands(connection, tile, area)
+                codes[new] = seen[new]
+                used.append(tile)
         except BadAsset as fault:
             faults.append(fault.message)
-            continue
-        if (new := inside & (codes == 0) & (seen > _DEFECTIVE)).any():
-            codes[new] = seen[new]
-            used.append(tile)
     mask, held = MASKS["scl"], codes[inside][None]
     assert mask.shadow
     return tuple(used), float(np.mean(mask.cloud(held) | mask.shadow(held))), float(np.mean(held == 0)), faults
+
+
+def _require_bands(connection: Connection, tile: Tile, area: Area) -> None:
+    """A catalogue may list a file that is gone. Learning that at the download would lose the other passes."""
+    parts = [RemoteWindow(connection, tile, band, area.grid) for band in tile.bands if band != "scl"]
+    fetch_headers(connection, parts)
+    for part in parts:
+        part.check()
 
 
 def _no_imagery_error(area: Area, period: Period, config: Config, faults: list[str]) -> SatQueryError:

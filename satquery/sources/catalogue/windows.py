@@ -93,28 +93,44 @@ class RemoteWindow:
         )  # fmt: skip
         return out
 
+    def check(self) -> None:
+        """Raises what would stop `read`, as far as the file's header shows it."""
+        if not self._file.size and not self._fault:
+            self._connection.together([self._keep])
+        if self._fault:
+            raise self._fault
+        if any(stop - _MARGIN > self._file.size for _, stop in self._blocks()):
+            raise BadAsset(f"{self._title} is cut short on its server; choose another date.")
+
     def _keep(self, *span: int) -> None:
         try:
             self._file.keep(*span)
         except BadAsset as fault:
             self._fault = fault
 
+    def _blocks(self) -> list[tuple[int, int]]:
+        """The bytes of each block that `read` will need."""
+        blocks = []
+        with self._open() as (dataset, window, _):
+            rows, columns = (
+                range(start // side, -(-stop // side) if stop > start else 0)
+                for (start, stop), side in zip(window.toranges(), dataset.block_shapes[0], strict=True)
+            )
+            for row, column in itertools.product(rows, columns):
+                start, size = (
+                    int(dataset.get_tag_item(f"BLOCK_{fact}_{column}_{row}", "TIFF", 1) or 0)
+                    for fact in ("OFFSET", "SIZE")
+                )
+                if size and start >= _MARGIN:
+                    blocks.append((start - _MARGIN, start + size + _MARGIN))
+        return blocks
+
     def _spans(self) -> list[tuple[int, int]]:
-        """The bytes of the blocks that `read` will need, with neighbours joined."""
+        """Those blocks that are not yet at hand, with neighbours joined."""
         blocks = []
         if not self._fault:
-            with suppress(BadAsset), self._open() as (dataset, window, _):
-                rows, columns = (
-                    range(start // side, -(-stop // side) if stop > start else 0)
-                    for (start, stop), side in zip(window.toranges(), dataset.block_shapes[0], strict=True)
-                )
-                for row, column in itertools.product(rows, columns):
-                    start, size = (
-                        int(dataset.get_tag_item(f"BLOCK_{fact}_{column}_{row}", "TIFF", 1) or 0)
-                        for fact in ("OFFSET", "SIZE")
-                    )
-                    if size and _MARGIN <= start < self._file.size:
-                        blocks.append((start - _MARGIN, start + size + _MARGIN))
+            with suppress(BadAsset):
+                blocks = [block for block in self._blocks() if block[0] + _MARGIN < self._file.size]
         spans: list[tuple[int, int]] = []
         for start, stop in sorted(blocks):
             if spans and start <= spans[-1][1] and stop - spans[-1][0] <= _RANGE_BYTES:
@@ -161,9 +177,13 @@ class RemoteWindow:
         return Window(left, top, right - left, bottom - top), max(1, int(step))
 
 
+def fetch_headers(connection: Connection, parts: Sequence[RemoteWindow]) -> None:
+    connection.together([part._keep for part in parts])
+
+
 def prefetch(connection: Connection, parts: Sequence[RemoteWindow]) -> Iterator[RemoteWindow]:
     """The same parts, each with its bytes at hand. Left to itself, GDAL would wait for one block after another."""
-    connection.together([part._keep for part in parts])
+    fetch_headers(connection, parts)
     ready, calls, size = [], [], 0
     for part in parts:
         ready.append(part)
