@@ -73,6 +73,8 @@ class Network:
         # One question is too little work to share out; batches and visitors run side by side instead.
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
+        # Processors without VNNI clip their int8 sums unless asked not to, and then read some questions otherwise.
+        options.add_session_config_entry("session.x64quantprecision", "1")
         # The fused residual and layer norm is slower on a CPU than its parts.
         self._session = onnxruntime.InferenceSession(
             graph, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]

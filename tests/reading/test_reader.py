@@ -62,7 +62,7 @@ def test_the_images_settle_an_ambiguous_question():
     pair = [ASSETS / "flood_before.tif", ASSETS / "flood_after.tif"]
     alone, paired = (satquery.route("any new houses?", images) for images in (pair[:1], pair))
     assert set(alone.reading.candidates) == {"vqa", "change"}
-    assert (alone.dispatch.task, paired.dispatch.task) == ("vqa", "change_vqa")  # "any?" wants a yes or a no
+    assert [each.plan.steps[0].capability for each in (alone, paired)] == ["vqa", "change_vqa"]  # "any?" wants a yes
 
 
 def test_two_requests():
