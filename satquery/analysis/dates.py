@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from satquery.analysis.coverage import Coverage
 from satquery.analysis.finding import Balance
 from satquery.analysis.maps import index_map
 from satquery.analysis.sample import statistics
@@ -11,7 +12,7 @@ from satquery.query.model import Change, Cover, Index, Patches, Query, Selection
 from satquery.query.tree import conditions, places_of, plain_cover
 
 
-def balance_of(selector: Selector, query: Query, scope: np.ndarray) -> Balance | None:
+def balance_of(selector: Selector, query: Query, scope: Coverage) -> Balance | None:
     """Of the cover whose gains and losses explain the value. `scope` is the judged ground of the query's places."""
     job = selector.job
     if selector.taught or not (job.paired or job.against_reference):  # the class maps know nothing of yes and no marks
@@ -22,13 +23,13 @@ def balance_of(selector: Selector, query: Query, scope: np.ndarray) -> Balance |
     if (cover := next((cover for cover in covers if cover in CLASSES_OF), None)) is None:
         return None
     states = selector.states(cover)
-    tally = job.stack.ground.tally_of(scope.shape, lambda rows: (states(rows) + np.uint8(1)) * scope[rows])
+    tally = scope.tally(job.stack.ground, lambda at: states(at) + np.uint8(1))
     never, gained, lost, kept = range(1, 5)
     parts = (lost, kept), (gained,), (lost,), (gained, kept), (never, gained, lost, kept)
     return Balance(cover, *map(tally.of, parts))
 
 
-def index_means(selector: Selector, query: Query, scope: np.ndarray) -> dict[str, float]:
+def index_means(selector: Selector, query: Query, scope: Coverage) -> dict[str, float]:
     """Of an index whose change is asked about: over a statistic's own ground, or else over all of the scope."""
     job, parts = selector.job, _parts(query)
     indices = [query.index] if query.index else [each for each in parts if isinstance(each, Index)]
@@ -36,7 +37,7 @@ def index_means(selector: Selector, query: Query, scope: np.ndarray) -> dict[str
     stored = Change() in parts and all(scene.asset.units == "index" for scene in job.stack.scenes)
     if not (job.paired and (name or stored)):
         return {}
-    mask = selector.mask(query.where) & scope if query.index and query.where else scope
+    mask = selector.coverage(query.where) & scope if query.index and query.where else scope
     dates = {"before_mean": "earlier", "after_mean": "later"}
     found = {key: statistics(index_map(job, name, on).values, mask) for key, on in dates.items()}
     return {key: each["mean"] for key, each in found.items() if each}

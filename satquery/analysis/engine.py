@@ -47,7 +47,8 @@ def _measure(job: Job, query: Query) -> Finding:
     about = _survey(selector, query)
     found, sample = _reduce(selector, query, values)
     if shown is query:
-        layer = paint_layer(selector, query, sample.where, sample.of)
+        layer = paint_layer(selector, query, sample.where.mask, sample.of.mask if sample.of else None)
+        found.mapped = found.amount
         if "patches" in vars(sample):
             layer.patches = sample.patches
     else:
@@ -93,16 +94,17 @@ def _values(selector: Selector, query: Query) -> dict[str, Any]:
 def _survey(selector: Selector, query: Query) -> Finding:
     """Within the query's parts and zones: the judged ground, its share of them, and how the two dates compare."""
     places = confined_to(query)
-    if not (extent := selector.extent(places)):
+    scope = selector.extent(places)
+    if (extent := scope.pixels) < 1e-3:
         raise Cannot("The parts and zones that are named share no ground in the image.", "Leave one of them out.")
-    scope = selector.mask(places)
-    if not (judged := selector.job.stack.ground.amount(scope)).pixels:
+    scope = scope.judged(selector.left_out)
+    if not (judged := scope.amount(selector.job.stack.ground)).pixels:
         raise Cannot(
             "None of that ground could be judged: it is under cloud or has no data.", "Supply a clearer image."
         )
-    seen_share = judged.pixels / extent
+    seen_share = scope.pixels / extent
     if query.reducer.of == "required" and (other := places_of(query.of)):
-        seen_share = min(seen_share, int(np.count_nonzero(selector.mask(other))) / max(selector.extent(other), 1))
+        seen_share = min(seen_share, selector.coverage(other).pixels / max(selector.extent(other).pixels, 1e-3))
     balance, means = balance_of(selector, query, scope), index_means(selector, query, scope)
     return Finding(judged=judged, seen_share=seen_share, balance=balance, statistics=means)
 
@@ -114,12 +116,16 @@ def _reduce(selector: Selector, query: Query, values: dict[str, Any]) -> tuple[F
     patches = where if query.per_zone and isinstance(where, Patches) else None
     if patches:
         where, of = patches.of, of.of if query.reducer.two_dates and isinstance(of, Patches) else of
-    whole = None if of is None else selector.mask(of)
+    whole = None if of is None else selector.coverage(of)
     sample = GroundSample(
-        job.stack.ground.with_gaps(selector.left_out), selector.mask(where), whole, selector.left_out, **values
+        job.stack.ground.with_gaps(selector.left_out),
+        selector.coverage(where),
+        whole,
+        lambda: selector.coverage(None),
+        **values,
     )
     if query.per_zone:
-        return by_zone(query, sample, job.zones, patches)
+        return by_zone(query, sample, job.zones, selector.left_out, patches)
     if query.measure == "share" and whole is not None:
-        np.logical_and(sample.where, whole, out=sample.where)
+        sample = replace(sample, where=sample.where & whole)
     return sample.measure(query), sample

@@ -39,6 +39,7 @@ class Finding:
     told: tuple[CoverName, ...] = ()  # the covers that a table of covers could have held
     layer: Layer | None = None
     amount: Amount | None = None  # of `where`
+    mapped: Amount | None = None  # the same, if that is the ground of the layer, which draws whole pixels
     other: Amount | None = None  # of `of`; for net, of the earlier date
     judged: Amount | None = None  # within the parts and zones that the query is confined to
     balance: Balance | None = None

@@ -24,8 +24,9 @@ class Tally:
 
     def of(self, values: Iterable[int] | np.ndarray) -> Amount:
         chosen = np.fromiter(values, np.intp)
-        hectares = None if self.hectares is None else float(self.hectares[chosen].sum())
-        return Amount(int(self.pixels[chosen].sum()), hectares)
+        pixels = round(float(self.pixels[chosen].sum()), 6)  # parts of pixels can leave a rounding error
+        hectares = None if self.hectares is None else float(self.hectares[chosen].sum()) if pixels else 0.0
+        return Amount(max(round(pixels), int(pixels > 0)), hectares)
 
 
 class RowRuns(NamedTuple):

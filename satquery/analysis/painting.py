@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from satquery.analysis import codes
+from satquery.analysis.coverage import Coverage
 from satquery.analysis.layer import CONTEXT, Layer, Meaning
 from satquery.analysis.maps import any_change, index_map, new_burn
 from satquery.analysis.sample import PAIRS, tally_transitions, transition_codes
@@ -135,7 +136,7 @@ def _levels(values: np.ndarray, name: str, on: str | None) -> Painted:
 def _transitions(selector: Selector, mask: np.ndarray) -> Painted:
     """Only those that there are, largest first, since a map has room for fewer than all the pairs of classes."""
     was, now = (each.values for each in selector.dates())
-    pixels = tally_transitions(was, now, mask, selector.job.stack.ground).pixels
+    pixels = tally_transitions(was, now, Coverage(mask), selector.job.stack.ground).pixels
     found = [divmod(int(code), PAIRS) for code in np.argsort(-pixels, kind="stable") if pixels[code]]
     found = [(one, other) for one, other in found if one != other]
     places = np.zeros(PAIRS**2, np.uint8)
@@ -145,7 +146,7 @@ def _transitions(selector: Selector, mask: np.ndarray) -> Painted:
     meanings += [Meaning("kind", names=("other change",))] * (len(found) > _MOST_TRANSITIONS)
 
     def place_of(rows: slice) -> np.ndarray:
-        return places.take(transition_codes(was[rows], now[rows], mask[rows]))
+        return places.take(transition_codes(was[rows], now[rows]) * mask[rows])
 
     return place_of, [Meaning("kind", names=("unchanged",)), *meanings]
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,22 +10,18 @@ import numpy as np
 import shapely
 from cachetools import LRUCache, cached
 from pyproj import Geod
-from rasterio.env import Env
-from rasterio.features import rasterize
-from rasterio.transform import Affine
 from shapely.geometry.base import BaseGeometry
 
+from satquery.analysis.coverage import Coverage, Window, cover
 from satquery.errors import Cannot
 from satquery.query.model import PartName
 from satquery.query.names import find_zone
 from satquery.sources.grid import Grid
-from satquery.sources.vectors.outlines import polygons_in
 from satquery.sources.zones import Zones
 
 COMPASS, SIDES = ("north", "east", "south", "west"), ("top", "right", "bottom", "left")
 _STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))
 _STENCIL_BYTES = 96 * 2**20  # zones that fill a whole tile take about 25 MB, and their vertices up to 48 MB
-Window = tuple[slice, slice]
 
 
 def bearing(grid: Grid, right: float, down: float) -> float:
@@ -57,7 +54,7 @@ class ZoneMasks:
 
     def __init__(self, zones: Zones | None, grid: Grid) -> None:
         self._zones, self._grid = zones, grid
-        self._unions: dict[tuple[str, ...], np.ndarray] = {}  # as bits
+        self._unions: dict[tuple[str, ...], Coverage] = {}  # with their masks as bits
 
     def names(self) -> tuple[str, ...]:
         return self._attached().names
@@ -65,32 +62,47 @@ class ZoneMasks:
     def find(self, name: str) -> str:
         return find_zone(name, self.names())
 
-    def cut(self, name: str) -> tuple[Window, np.ndarray] | None:
-        """The zone's box on the grid and its mask within it; None if it lies outside."""
-        box, bits, _ = _stencil(self._shapes[name], self._grid.shape)
+    def cut(self, name: str) -> tuple[Window, Coverage] | None:
+        """The zone's box on the grid and its coverage within it; None if it lies outside."""
+        box, bits, edges, shares, _ = _stencil(self._shapes[name], self._grid.shape)
         if box is None:
             return None
-        return box, np.unpackbits(bits, axis=1, count=box[1].stop - box[1].start).view(bool)
+        return box, Coverage(np.unpackbits(bits, axis=1, count=box[1].stop - box[1].start).view(bool), edges, shares)
 
     def whole_pixels(self, name: str) -> float:
         """Its size in pixels, with any part that lies outside the image."""
         return float(self._shapes[name].area)
 
-    def overhangs(self, name: str) -> bool:
-        left, top, right, bottom = self._shapes[name].bounds
-        return bool(min(left, top) < -1 or right > self._grid.width + 1 or bottom > self._grid.height + 1)
+    def coverage(self, names: Iterable[str]) -> Coverage:
+        """Of all these zones, with any overlap counted once."""
+        if (names := tuple(names)) not in self._unions:
+            union = self._union(names)
+            self._unions[names] = replace(union, mask=np.packbits(union.mask, axis=1))
+        kept = self._unions[names]
+        return replace(kept, mask=np.unpackbits(kept.mask, axis=1, count=self._grid.width).view(bool))
 
-    def mask(self, names: Iterable[str]) -> np.ndarray:
-        if (bits := self._unions.get(names := tuple(names))) is not None:
-            return np.unpackbits(bits, axis=1, count=self._grid.width).view(bool)
-        mask = np.zeros(self._grid.shape, bool)
-        with Env():  # or each drawing would set GDAL up anew
-            for name in names:
-                if cut := self.cut(name):
-                    mask[cut[0]] |= cut[1]
-        if len(names) > 1:
-            self._unions[names] = np.packbits(mask, axis=1)
-        return mask
+    def _union(self, names: tuple[str, ...]) -> Coverage:
+        """Neighbours' shares of a pixel add up. Only zones that overlap need their outlines joined, which is slow."""
+        found, apart = self._summed(filter(None, map(self.cut, names)))
+        if apart or len(names) < 2:
+            return found
+        joined = cover(shapely.union_all([self._shapes[name] for name in names]), self._grid.shape)
+        return self._summed(filter(None, [joined]))[0]
+
+    def _summed(self, cuts: Iterable[tuple[Window, Coverage]]) -> tuple[Coverage, bool]:
+        """With whether no pixel was counted more than once."""
+        mask, places, shares, pixels = np.zeros(self._grid.shape, bool), [np.empty(0, np.int64)], [np.empty(0)], 0.0
+        for box, own in cuts:
+            mask[box] |= own.mask
+            rows, columns = np.divmod(own.edges, own.mask.shape[1])
+            places.append((rows + box[0].start) * self._grid.width + columns + box[1].start)
+            shares.append(own.shares)
+            pixels += own.pixels
+        edges, owner = np.unique(np.concatenate(places), return_inverse=True)
+        summed = np.bincount(owner, np.concatenate(shares)).astype(float)
+        mask.reshape(-1)[edges[summed >= 0.5]] = True
+        found = Coverage(mask, edges, summed.round(3).clip(max=1))
+        return found, bool(pixels - found.pixels < 1e-3 * (1 + len(edges)))
 
     @cached_property
     def _shapes(self) -> dict[str, BaseGeometry]:
@@ -105,25 +117,17 @@ class ZoneMasks:
 class _Stencil(NamedTuple):
     box: Window | None  # None if the shape holds no pixel of the grid
     bits: np.ndarray
+    edges: np.ndarray
+    shares: np.ndarray
     weight: int  # in bytes, with the shape that is its key
 
 
 @cached(LRUCache(_STENCIL_BYTES, lambda stencil: stencil.weight), lock=threading.Lock())
 def _stencil(shape: BaseGeometry, size: tuple[int, int]) -> _Stencil:
     """Kept as bits: one question needs each zone several times, and drawing it costs more than measuring it."""
-    weight = 1000 + 24 * int(shapely.get_num_coordinates(shape))
-    outside = _Stencil(None, np.empty(0, np.uint8), weight)
-    if shape.is_empty:
-        return outside
-    low, high = np.floor(shape.bounds[:2]), np.ceil(shape.bounds[2:])
-    (left, top), (right, bottom) = np.clip([low, high], 0, size[::-1]).astype(int).tolist()
-    if right <= left or bottom <= top:
-        return outside
-    # Many times faster than the shape's own mapping, which goes point by point.
-    rings = [
-        [shapely.get_coordinates(ring).tolist() for ring in shapely.get_rings(each)] for each in polygons_in(shape)
-    ]
-    outline = {"type": "MultiPolygon", "coordinates": rings}
-    drawn = rasterize([outline], (bottom - top, right - left), transform=Affine.translation(left, top), dtype="uint8")
-    bits = np.packbits(drawn, axis=1)
-    return _Stencil(np.s_[top:bottom, left:right], bits, weight + bits.nbytes) if bits.any() else outside
+    weight, nothing = 1000 + 24 * int(shapely.get_num_coordinates(shape)), np.empty(0)
+    if (found := cover(shape, size)) is None:
+        return _Stencil(None, nothing, nothing, nothing, weight)
+    box, own = found
+    bits = np.packbits(own.mask, axis=1)
+    return _Stencil(box, bits, own.edges, own.shares, weight + bits.nbytes + 2 * own.edges.nbytes)

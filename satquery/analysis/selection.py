@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_, or_
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from satquery.analysis import codes
 from satquery.analysis.class_maps import ClassMap, ClassMaps, signed_covers
 from satquery.analysis.codes import CLOUD
+from satquery.analysis.coverage import At, Coverage
 from satquery.analysis.distance import within
 from satquery.analysis.finding import ReferenceUse
 from satquery.analysis.ground import Ground
@@ -41,7 +43,7 @@ from satquery.query.model import (
     Thing,
     Zone,
 )
-from satquery.query.tree import conditions, cover_in
+from satquery.query.tree import all_of, conditions, cover_in
 
 _VALUES = np.arange(256)
 _DEFINED = ("forest", "cropland")  # their caveats say what the method takes for them, which marks overrule
@@ -118,9 +120,28 @@ class Selector:
         mask = np.ones(self.job.grid.shape, bool) if selection is None else self._select(selection)
         return np.greater(mask, self.left_out, out=mask)
 
-    def extent(self, places: Selection | None) -> int:
-        """The pixels of these parts and zones, judged or not."""
-        return self.left_out.size if places is None else int(np.count_nonzero(self._select(places)))
+    def coverage(self, selection: Selection | None) -> Coverage:
+        """`mask`, with the share of each pixel on a zone's edge."""
+        return self.extent(selection).judged(self.left_out)
+
+    def extent(self, selection: Selection | None, negated: bool = False) -> Coverage:
+        """Judged or not. A distance or a patch takes whole pixels."""
+        if selection is None:
+            return Coverage(np.ones(self.job.grid.shape, bool))
+        match selection if _has_edges(selection) else None:
+            case Zone() as zone:
+                return self.job.zones.coverage(self._zone_names(zone))
+            case Not(of=inner):
+                return ~self.extent(inner, not negated)
+            case AllOf():
+                whole = all_of(each for each in conditions(selection) if not _has_edges(each))
+                parts = [*filter(_has_edges, conditions(selection)), *filter(None, [whole])]
+                return reduce(and_, (self.extent(each, negated) for each in parts))
+            case AnyOf(of=inner):
+                names = [name for each in inner if isinstance(each, Zone) for name in self._zone_names(each)]
+                others = (self.extent(each, negated) for each in inner if not isinstance(each, Zone))
+                return reduce(or_, others, self.job.zones.coverage(dict.fromkeys(names)))
+        return Coverage(self._select(selection, negated))
 
     def classes(self, on: str | None, covers: Iterable[CoverName] = ()) -> ClassMap:
         """A date's classes, which must be able to tell these covers."""
@@ -152,7 +173,7 @@ class Selector:
         covers = list(covers)
         return [self.classes(on, covers) for on in ("earlier", "later")]
 
-    def states(self, cover: CoverName) -> Callable[[slice], np.ndarray]:
+    def states(self, cover: CoverName) -> Callable[[At], np.ndarray]:
         """For some rows, each pixel's place in STATES."""
         table, (was, now) = np.isin(_VALUES, CLASSES_OF[cover]).view(np.uint8), self._dates
         return lambda rows: (2 * table).take(was.values[rows]) + table.take(now.values[rows])
@@ -195,7 +216,7 @@ class Selector:
             case Part(name=name):
                 return part_mask(name, job.grid)
             case Zone():
-                return job.zones.mask(self._zone_names(selection))
+                return job.zones.coverage(self._zone_names(selection)).mask
             case Not(of=inner):
                 mask = self._select(inner, not negated)
                 return np.logical_not(mask, out=mask)
@@ -222,7 +243,7 @@ class Selector:
         name = zones.find(zone.name)
         if (cut := zones.cut(name)) is None:
             raise Cannot(f"The zone “{name}” holds no pixel of the image.", "Supply a sharper image that covers it.")
-        if (inside := np.count_nonzero(cut[1]) / zones.whole_pixels(name)) < 0.9 and zones.overhangs(name):
+        if (inside := cut[1].pixels / zones.whole_pixels(name)) < 0.9:
             self.basis.warnings[f"Only {inside:.0%} of the zone “{name}” lies within the image."] = None
         return [name]
 
@@ -296,6 +317,12 @@ def chosen_patches(mask: np.ndarray, wanted: model.Patches, ground: Ground) -> n
     fits[:] = False
     fits[ranked[wanted.skip :][: wanted.take]] = True
     return patches.painted(fits)
+
+
+def _has_edges(selection: Selection) -> bool:
+    return isinstance(selection, Zone) or (
+        isinstance(selection, AllOf | AnyOf | Not) and any(map(_has_edges, model.children(selection)))
+    )
 
 
 def _own_class(found: ClassMap, name: str) -> Map:

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from satquery.analysis.codes import NO_DATA
+from satquery.analysis.coverage import Coverage
 from satquery.analysis.finding import Finding
-from satquery.analysis.places import Window, ZoneMasks
+from satquery.analysis.places import ZoneMasks
 from satquery.analysis.sample import GroundSample
 from satquery.analysis.selection import chosen_patches
 from satquery.query.measures import Row
@@ -19,41 +19,31 @@ _FEW = 16  # so few zones may each be large, and those are rows_of in strips on 
 
 
 def by_zone(
-    query: Query, sample: GroundSample, zones: ZoneMasks, wanted: Patches | None
+    query: Query, sample: GroundSample, zones: ZoneMasks, left_out: np.ndarray, wanted: Patches | None
 ) -> tuple[Finding, GroundSample]:
-    """The rows, and all the ground that they count, to which `sample` may be cut down in place.
-
-    Each zone picks its own `wanted` patches.
-    """
+    """The rows, and all the ground that they count. Each zone picks its own `wanted` patches."""
     names, lock = _asked_about(query, zones), threading.Lock()
-    picked = [np.zeros(each.shape, bool) for each in _sides(sample)] if wanted else []
+    picked = [np.zeros(left_out.shape, bool) for _ in _sides(sample)] if wanted else []
 
     def rows_of(name: str) -> list[Row]:
         if (cut := zones.cut(name)) is None:
             return [{"zone": name, "value": None, "area_ha": None, "area_px": 0, "judged_share": 0.0}]
-        box, inside = cut
-        own = _within(query, sample, box, inside, wanted)
+        own = _narrowed(query, sample.within(*cut, left_out), wanted)
         with lock:
             for ground, part in zip(picked, _sides(own), strict=False):
-                ground[box] |= part
-        whole = zones.whole_pixels(name) if zones.overhangs(name) else int(np.count_nonzero(inside))
-        judged = own.left_out.size - int(np.count_nonzero(own.left_out))
-        seen: Row = {"judged_share": round(min(judged / whole, 1.0), 4)}
-        return [{"zone": name, **cells, **seen} for cells in _cells(query, own, judged > 0)]
+                ground[cut[0]] |= part.mask
+        share = round(min(own.whole().pixels / zones.whole_pixels(name), 1.0), 4)
+        found = own.measure(query)
+        cells = found.table or [{"value": found.value if own.whole().pixels else None, **own.amount.cells}]
+        return [{"zone": name, **each, "judged_share": share} for each in cells]
 
     with ThreadPoolExecutor(2 if len(names) > _FEW else 1) as pool:
         rows = [each for own in pool.map(rows_of, names) for each in own]
 
     if wanted:
-        sample = replace(sample, where=picked[0], of=None if sample.of is None else picked[1])
-    else:
-        asked = zones.mask(names)
-        for side in _sides(sample):
-            side &= asked
-        if sample.of is not None and query.measure == "share":
-            np.logical_and(sample.where, sample.of, out=sample.where)
-    if query.measure == "share" and sample.of is None:  # of the zones' judged ground, not the image's
-        sample = replace(sample, left_out=sample.left_out | ~zones.mask(names) * np.uint8(NO_DATA))
+        sample = replace(sample, where=Coverage(picked[0]), of=sample.of and Coverage(picked[1]))
+    grid = slice(0, left_out.shape[0]), slice(0, left_out.shape[1])
+    sample = _narrowed(query, sample.within(grid, zones.coverage(names), left_out), None)
     together = sample.measure(query)
     found = replace(together, table=rows, value=None, total=None if query.reducer.of_patches else together.value)
     if query.per_zone != "each":
@@ -62,7 +52,7 @@ def by_zone(
     return found, sample
 
 
-def _sides(sample: GroundSample) -> list[np.ndarray]:
+def _sides(sample: GroundSample) -> list[Coverage]:
     return [sample.where] if sample.of is None else [sample.where, sample.of]
 
 
@@ -82,18 +72,13 @@ def leaders(rows: list[Row], query: Query) -> list[str]:
     return [name for name, value in values.items() if value == best]
 
 
-def _within(
-    query: Query, sample: GroundSample, box: Window, inside: np.ndarray, wanted: Patches | None
-) -> GroundSample:
-    own = sample.within(box, inside)
-    where, of = chosen_patches(own.where, wanted, own.ground) if wanted else own.where, own.of
-    if of is not None and query.measure == "share":
-        where &= of
-    elif of is not None and wanted:
-        of = chosen_patches(of, wanted, own.ground)
-    return replace(own, where=where, of=of)
+def _narrowed(query: Query, sample: GroundSample, wanted: Patches | None) -> GroundSample:
+    """To its own patches, and for a share to what lies in its whole."""
 
+    def own_patches(ground: Coverage) -> Coverage:
+        return ground & Coverage(chosen_patches(ground.mask, wanted, sample.ground)) if wanted else ground
 
-def _cells(query: Query, own: GroundSample, judged: bool) -> list[Row]:
-    found = own.measure(query)
-    return found.table or [{"value": found.value if judged else None, **own.amount.cells}]
+    where, of = own_patches(sample.where), sample.of
+    if of and query.measure == "share":
+        return replace(sample, where=where & of)
+    return replace(sample, where=where, of=of and own_patches(of))

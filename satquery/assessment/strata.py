@@ -49,7 +49,7 @@ class Scope:
         if isinstance(places, Part):
             return part_mask(places.name, self._grid)
         if isinstance(places, Zone):
-            return self._zones.mask([self._zones.find(places.name)] if places.name else self._zones.names())
+            return self._zones.coverage([self._zones.find(places.name)] if places.name else self._zones.names()).mask
         if isinstance(places, Not):
             return ~self._select(places.of)
         assert isinstance(places, AllOf | AnyOf)

@@ -115,7 +115,7 @@ def _figures(found: Finding) -> dict[str, Figure]:
     if layer := found.layer:
         if layer.has_mask:
             figures["share"] = layer.answer.share_of(layer.judged)
-            figures["area_ha"] = layer.answer.area_ha
+            figures["area_ha"] = (found.mapped or layer.answer).area_ha
             figures |= {"patch_count": layer.patches.count, "location": layer.location}
         if layer.has_regions:
             figures["region_count"] = layer.parts.count

@@ -50,7 +50,7 @@ def _total(query: Query, found: Finding, zones: int) -> str | None:
     if found.total is None or query.measure == "presence" or ranked or zones < 2:
         return None
     assert found.amount
-    shared = sum(as_number(row["area_px"]) for row in found.table) > found.amount.pixels
+    shared = sum(as_number(row["area_px"]) for row in found.table) > found.amount.pixels + zones  # each row is rounded
     across = f"across the {zones:,} zones{', counting their overlap once' * shared}"
     if query.measure in ("area", "map"):
         return f"{across}, {extent(query, found.amount)}"
