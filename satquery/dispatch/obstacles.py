@@ -9,17 +9,20 @@ from satquery.dispatch.images import DEFAULT, missing_image, radar_index, requir
 from satquery.dispatch.inputs import Inputs
 from satquery.dispatch.reference import is_steady, runs_against_reference
 from satquery.dispatch.sizes import require_detail
-from satquery.errors import Cannot
+from satquery.errors import Cannot, Choice
 from satquery.query.covers import CLASSES_OF, MASKS, cover_meant, stem
 from satquery.query.model import Change, Cover, Index, Near, Patches, Query, Selection, Thing, Zone, walk
-from satquery.query.names import find_zone
+from satquery.query.names import UnknownZone, find_zone
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import (
+    any_of,
+    changed,
     conditions,
     counted_ground,
     images_named,
     places_of,
     reads_classes,
+    rewritten,
     sides_of,
     subject_of,
     with_image,
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
     from satquery.sources.scene import Scene
 
 _WATER = ("water", "land")
+_MOST_CHOICES = 12
 
 
 def with_obstacles(decision: Decision, inputs: Inputs, vision: VisionSettings) -> Decision:
@@ -67,6 +71,22 @@ def _unread(query: Query, nearest: Query | None) -> Cannot:
     reason = f"SatQuery is not sure what {quoted} means here" if unsure else f"SatQuery could not apply {quoted}"
     remedy = "Put it in other words, or run the nearest query." if nearest else "Put it in other words."
     return Cannot(f"{reason}, so it gives no figure.", remedy)
+
+
+def _zone_choices(query: Query, unknown: Zone, names: list[str], *, together: bool) -> list[Choice]:
+    """The query with each of the zones in the unknown one's place, and for namesakes with all of them."""
+
+    def choice(label: str, meant: list[str]) -> Choice:
+        place = any_of(Zone(name=name) for name in meant)
+        where, of = (
+            rewritten(side, lambda each: place if each == unknown else each) for side in (query.where, query.of)
+        )
+        return Choice(label=label, arguments={"query": changed(query, where=where, of=of).model_dump(mode="json")})
+
+    choices = [choice(name, [name]) for name in names[:_MOST_CHOICES]]
+    return (
+        [*choices, choice("All of these together", names)] if together and 1 < len(names) <= _MOST_CHOICES else choices
+    )
 
 
 @dataclass(frozen=True)
@@ -156,7 +176,12 @@ class _Check:
                     "This asks about zones, and none are attached.", "Attach a zones file with their boundaries."
                 )
             elif isinstance(each, Zone) and zones and each.name:
-                name = find_zone(each.name, zones.names)
+                try:
+                    name = find_zone(each.name, zones.names)
+                except UnknownZone as unknown:
+                    seen = [other for other in unknown.candidates if zones.meets(other, base.grid)]
+                    choices = _zone_choices(self.step.asked or query, each, seen, together=unknown.namesakes)
+                    raise Cannot(unknown.reason, unknown.remedy, choices) from None
                 if not zones.meets(name, base.grid):
                     raise Cannot(
                         f"The zone “{name}” lies outside {base.asset.name}.", "Supply an image that covers it."

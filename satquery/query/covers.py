@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from satquery.query.names import joined, words_in
+
 # A class is what one pixel can be, and a group is its children together. A remainder is a class that cannot be asked
 # for, since it only says what a method could not tell. A mask lies over the classes, and has a method of its own.
 Role = Literal["class", "group", "remainder", "mask"]
@@ -112,10 +114,10 @@ _PLURALS = ((r"(?<=..)(?:ies|ie|y)$", "i"), (r"(?<=[^s])s$", ""), (r"(?<=[sxzh])
 
 def stem(name: str) -> str:
     """The same for a name's singular and plural, in any case, and with or without spaces and hyphens."""
-    words = re.findall(r"[^\W_]+", name.casefold())
+    words = list(words_in(name))
     for ending, short in _PLURALS:
         words = [re.sub(ending, short, word) for word in words]
-    return "".join(words)
+    return joined(words)
 
 
 _BY_WORD = {stem(word): name for name in COVERS for word in (name, *COVER_TYPES[name].words)}

@@ -10,7 +10,9 @@ from dataclasses import dataclass, replace
 
 from satquery.query.covers import cover_meant, stem
 from satquery.query.model import Query, Selection, Thing
+from satquery.query.names import word_spans
 from satquery.query.tree import rewritten
+from satquery.reading.places import places_in
 from satquery.reading.understanding import Understanding
 
 _STAND_INS = ("greenhouses", "warehouses", "runways", "stadiums")
@@ -55,13 +57,11 @@ def disguise(question: str, labels: Sequence[str], places: Sequence[str]) -> Dis
     if not own:
         return Disguised(question, {})
     free = [each for each in _STAND_INS if stem(each) not in stem(question)]
-    zones = [name for name in places if name.lower() in question.lower() and stem(name) not in own]
-    taken = [found.span() for name in zones for found in re.finditer(re.escape(name), question, re.IGNORECASE)]
-    words, swaps, given = list(re.finditer(r"[^\W_]+", question)), [], dict[str, str]()
+    taken = [(start, end) for start, end, name in places_in(question, places) if stem(name) not in own]
+    words, swaps, given = word_spans(question), [], dict[str, str]()
     names: dict[str, str] = {}
     for length in range(_LONGEST, 0, -1):
-        for first, last in zip(words, words[length - 1 :], strict=False):
-            start, end = first.start(), last.end()
+        for (start, _), (_, end) in zip(words, words[length - 1 :], strict=False):
             name = stem(question[start:end])
             if name in own and (free or name in given) and not any(start < high and low < end for low, high in taken):
                 if name not in given:

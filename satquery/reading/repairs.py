@@ -8,6 +8,7 @@ from satquery.labels import Task
 from satquery.query.covers import COVER_TYPES, cover_meant
 from satquery.reading import quantities
 from satquery.reading.mentions import is_noun, is_verb, is_when, of_kind
+from satquery.reading.places import with_places
 from satquery.reading.tags import CHANGES, INDEX_NAMES, TABLE_COVERS, Parse, Tag
 
 _NUMERIC = ("above", "below", "over", "under", "within", "outside", "date")
@@ -124,31 +125,6 @@ def with_whole_numbers(parse: Parse) -> Parse:
         if not (tags and tags[-1].kind == tag.kind and tags[-1].start <= tag.start and tag.end <= tags[-1].end):
             tags.append(tag)
     return replace(parse, tags=tuple(tags))
-
-
-def with_places(parse: Parse, places: Sequence[str]) -> Parse:
-    """The name of an attached zone is that zone, also when it is a tree, a colour or two words that were cut apart."""
-    tags, lowered = list(parse.tags), parse.text.lower()
-    for name in sorted((name for name in places if len(name) > 2 and name.lower() in lowered), key=len):
-        for match in re.finditer(rf"(?<!\w){re.escape(name)}(?!\w)", parse.text, re.IGNORECASE):
-            held = [tag for tag in tags if tag.start < match.end() and match.start() < tag.end]
-            beside = any(
-                not re.search(r"[.?!] ", parse.text[min(tag.end, match.end()) : max(tag.start, match.start())])
-                for tag in tags
-            )
-            if not held and (match[0] != name or name.islower() or (of_kind(tags, "zone") and not beside)):
-                continue  # an ordinary word, or background
-            if (
-                len(held) == 1
-                and held[0].kind not in ("zone", "zones", "thing", "cannot", "unread")
-                and " " not in name
-            ):
-                continue  # a zone named Forest or North does not take those words over
-            if any(tag.kind in ("zone", "cannot", "unread") and tag.end - tag.start > len(name) + 6 for tag in held):
-                continue
-            like = held[0] if held else Tag(0, 0)
-            tags = [tag for tag in tags if tag not in held] + [Tag(*match.span(), "zone", "", like.scope, like.negated)]
-    return replace(parse, tags=tuple(sorted(tags, key=lambda tag: tag.start)))
 
 
 def with_task(parse: Parse, task: Task) -> Parse:

@@ -20,9 +20,18 @@ from satquery.sources.grid import Grid
 from satquery.sources.vectors.features import Fault, Features, beside, check_size, check_vertices, list_names, refusal
 from satquery.sources.vectors.formats import GIVE, layers_in
 from satquery.sources.vectors.layers import read_chosen
-from satquery.sources.vectors.outlines import in_lonlat, in_pixels, polygons_in, repair, unbroken
+from satquery.sources.vectors.outlines import (
+    check_crossings,
+    in_lonlat,
+    in_pixels,
+    polygons_in,
+    repair,
+    unbroken,
+    united,
+)
 from satquery.sources.vectors.upload import ZonesUpload
-from satquery.sources.vectors.zone_names import name_field, text_fields, zone_names
+from satquery.sources.vectors.zone_fields import name_field, text_fields
+from satquery.sources.vectors.zone_names import zone_names
 
 _CACHED_VERTICES = 4_000_000  # about 100 MB in each of the two caches
 
@@ -69,7 +78,7 @@ def open_zones(given: str | os.PathLike[str], limits: Limits, wanted: str | None
         paths = (path,) if isinstance(given, ZonesUpload) else (path, *beside(path))
         return _open(paths, version_of(paths), wanted or None, limits)
     except Fault as fault:
-        raise refusal(path.name, str(fault)) from None
+        raise refusal(path.name, str(fault), fault.choices) from None
     except OSError as error:
         raise refusal(path.name, f"cannot be read ({error.strerror}); give a file that can") from None
 
@@ -82,21 +91,18 @@ def _weight(shapes: tuple[BaseGeometry, ...]) -> int:
 @cached(LRUCache(_CACHED_VERTICES, lambda zones: _weight(zones.shapes)), lock=threading.Lock())
 def _open(paths: tuple[Path, ...], version: Hashable, wanted: str | None, limits: Limits) -> Zones:
     with layers_in(paths, limits) as layers:
-        layer, features, chosen = read_chosen(layers, wanted, limits)
+        layer, features, chosen = read_chosen(layers, wanted)
     zones = _gather(features, paths[0].name, chosen, limits)
     if len(layers) == 1:
         return zones
-    others = list_names([each.name for each in layers if each is not layer])
-    note = f"{zones.name}: the layer {layer.name} was used, not {others}. To use another, choose it as the zone field."
-    warnings = zones.warnings if wanted else (note, *zones.warnings)
-    return replace(zones, warnings=warnings, layer=layer.name, layers=tuple(each.name for each in layers))
+    return replace(zones, layer=layer.name, layers=tuple(each.name for each in layers))
 
 
 def _gather(features: Features, file: str, chosen: str | None, limits: Limits) -> Zones:
     check_vertices(int(shapely.get_num_coordinates(features.shapes).sum()), limits)
     parts = [polygons_in(shape) for shape in features.shapes]
     kept = [index for index, polygons in enumerate(parts) if polygons]
-    texts = text_fields({key: values[kept].tolist() for key, values in features.fields.items()})
+    texts = text_fields({key: values[kept] for key, values in features.fields.items()})
     if chosen is not None and chosen not in texts:
         raise Fault(f"has no names in its field {chosen!r}; choose another")
     chosen = name_field(texts) if chosen is None else chosen
@@ -105,7 +111,7 @@ def _gather(features: Features, file: str, chosen: str | None, limits: Limits) -
         raise Fault(f"has {count:,} zones, over {limits.max_zones:,} (limits.max_zones); keep only those needed")
 
     owners = [name for name, index in zip(names, kept, strict=True) for _ in parts[index]]
-    polygons = [polygon for index in kept for polygon in parts[index]]
+    polygons: list[BaseGeometry] = [polygon for index in kept for polygon in parts[index]]
     if not (abs(shapely.get_coordinates(polygons)) < 1e9).all():
         raise Fault("has coordinates that are no place on Earth; export it again in WGS 84")
     mended: list[str] = []
@@ -117,13 +123,16 @@ def _gather(features: Features, file: str, chosen: str | None, limits: Limits) -
     grouped: dict[str, list[BaseGeometry]] = {name: [] for name in names}
     for name, polygon in zip(owners, polygons, strict=True):
         grouped[name].append(polygon)
-    shapes = {name: shapely.union_all(pieces) for name, pieces in grouped.items() if pieces}
+    shapes = {name: united(pieces) for name, pieces in grouped.items() if pieces}
     if not shapes:
         raise Fault("has no polygons that enclose any ground; draw the zones again")
 
     warnings = [f"{file}: {note}." for note in features.notes]
     if skipped := len(parts) - len(kept):
-        warnings.append(f"{file}: {skipped:,} of {len(parts):,} features are not polygons, and were skipped.")
+        others = [index for index, polygons in enumerate(parts) if not polygons]
+        called = text_fields({chosen: features.fields[chosen][others]}).get(chosen, []) if chosen else []
+        which = f" ({list_names(list(filter(None, called)))})" if called else ""
+        warnings.append(f"{file}: {skipped:,} of {len(parts):,} features are not polygons, and were skipped{which}.")
     if flat := [name for name in grouped if name not in shapes]:
         warnings.append(f"{file}: no ground is enclosed by {list_names(flat)}, so that was skipped.")
     if mended := [name for name in dict.fromkeys(mended) if name in shapes]:
@@ -133,16 +142,18 @@ def _gather(features: Features, file: str, chosen: str | None, limits: Limits) -
 
 def _valid(
     owners: list[str], shapes: Iterable[BaseGeometry], mended: list[str]
-) -> tuple[list[str], list[shapely.Polygon]]:
-    """Valid polygons, and the zone of each. A zone that needed repair is added to `mended`."""
-    names, polygons = [], []
+) -> tuple[list[str], list[BaseGeometry]]:
+    """Valid shapes that enclose ground, and the zone of each. A zone that needed repair is added to `mended`."""
+    names, kept = [], []
     for name, shape in zip(owners, shapes, strict=True):
-        pieces = polygons_in(valid := repair(shape))
-        names += [name] * len(pieces)
-        polygons += pieces
-        if valid is not shape:
+        if not shape.is_valid:
+            check_crossings(shape, name)
+            shape = repair(shape)
             mended.append(name)
-    return names, polygons
+        if not shape.is_empty:
+            names.append(name)
+            kept.append(shape)
+    return names, kept
 
 
 def _on_earth(polygons: np.ndarray, features: Features) -> np.ndarray:

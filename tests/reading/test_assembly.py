@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from satquery import Query, Router
 from satquery.corpus.markup import load_marked, parse_marked
 from satquery.query.meaning import meaning
-from satquery.reading.repairs import with_places, with_whole_numbers
+from satquery.reading.places import with_places
+from satquery.reading.repairs import with_whole_numbers
 from satquery.reading.tags import ASKS, KINDS, ROLES, SCOPES, Parse, Tag
 from satquery.reading.understanding import queries_of
 from tests.selections import (

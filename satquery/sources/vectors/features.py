@@ -3,7 +3,7 @@
 import re
 import warnings
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -15,7 +15,7 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from satquery.config import Limits
-from satquery.errors import SatQueryError
+from satquery.errors import Choice, SatQueryError
 from satquery.sources.files.member import is_hidden
 
 _MAX_FIELDS = 1000  # GDAL gives every feature a place for each field of any other
@@ -34,9 +34,13 @@ class Features:
 class Fault(Exception):
     """What is wrong with a zones file and how to mend it, worded to follow the file's name."""
 
+    def __init__(self, cause_and_fix: str, choices: Sequence[Choice] = ()) -> None:
+        super().__init__(cause_and_fix)
+        self.choices = choices
 
-def refusal(name: str, cause_and_fix: str) -> SatQueryError:
-    return SatQueryError("invalid_option", f"The zones file {name} {cause_and_fix}.")
+
+def refusal(name: str, cause_and_fix: str, choices: Sequence[Choice] = ()) -> SatQueryError:
+    return SatQueryError("invalid_option", f"The zones file {name} {cause_and_fix}.", choices)
 
 
 def list_names(names: list[str] | tuple[str, ...], most: int = 3) -> str:

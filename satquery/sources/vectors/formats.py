@@ -51,7 +51,7 @@ def _layers(parts: list[VectorFile], folder: Path, limits: Limits, points: bool)
     if start.startswith(b"<") and re.search(rb"<(\w+:)?(kml|Document|Folder|Placemark)\b", start):
         return only_layer(read_kml(parts[:1], folder, limits, points=points))
     if start.startswith(b"{") or not start:
-        return only_layer(read_geojson(parts[0].read(), folder, limits))
+        return only_layer(read_geojson(parts[0].read(), limits))
     if head.startswith(SHAPEFILE) or parts[0].suffix in SHAPEFILE_SUFFIXES:
         if len(parts) == 1 or not any(part.suffix == ".shp" for part in parts):
             raise Fault("is only one part of a shapefile; zip the .shp with its .shx, .dbf and .prj, and give the zip")
@@ -59,7 +59,15 @@ def _layers(parts: list[VectorFile], folder: Path, limits: Limits, points: bool)
     raise Fault(f"is not a file of boundaries; {GIVE}")
 
 
+def _several(parts: list[VectorFile]) -> Fault:
+    return Fault(f"holds {list_names([part.name.name for part in parts])}; unzip it, and give one of them")
+
+
 def _zipped_layers(parts: list[VectorFile], folder: Path, limits: Limits, points: bool) -> list[VectorLayer]:
+    sets = [part for part in parts if part.suffix in (".shp", ".gpkg", ".geojson", ".kml")]
+    suffixes, stems = {part.suffix for part in sets}, {part.name.stem.lower() for part in sets}
+    if len(sets) < len(suffixes) * len(stems):  # else they are the same boundaries in each format
+        raise _several(sets)
     if any(part.suffix == ".shp" for part in parts):
         return shapefile_layers(parts, folder, limits, points=points)
     for suffix in (".gpkg", ".geojson", ".kml", ".json"):
@@ -68,6 +76,6 @@ def _zipped_layers(parts: list[VectorFile], folder: Path, limits: Limits, points
             if suffix == ".kml":  # a KMZ may keep each folder in a file of its own
                 return only_layer(read_kml(found, folder, limits, points=points))
             if len(found) > 1:
-                raise Fault(f"holds {list_names([part.name.name for part in found])}; unzip it, and give one of them")
+                raise _several(found)
             return _layers(found, folder, limits, points)
     raise Fault(f"holds no boundaries; {GIVE}")

@@ -1,36 +1,38 @@
-"""Reading the features of a GeoJSON file, such that the file cannot make GDAL open anything else."""
+"""Reading the features of a GeoJSON file.
+
+Not with GDAL, which retypes text that looks like a date, drops what it cannot read, and fetches a linked `crs`.
+"""
 
 import json
 import re
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+import shapely
 from pyproj import CRS
+from shapely.errors import ShapelyError
+from shapely.geometry.base import BaseGeometry
 
 from satquery.config import Limits
 from satquery.decoding import decode_text
-from satquery.sources.vectors.features import Fault, Features, check_table, check_vertices, crs_by_code, read_copy
+from satquery.sources.vectors.features import Fault, Features, check_table, check_vertices, crs_by_code
 
-_TYPES = (
-    "FeatureCollection", "Feature", "GeometryCollection",
-    "Polygon", "MultiPolygon", "LineString", "MultiLineString", "Point", "MultiPoint",
-)  # fmt: skip
+_SHAPES = ("polygon", "multipolygon", "linestring", "multilinestring", "point", "multipoint")
+_GEOMETRIES = (*_SHAPES, "geometrycollection")
 _CRS_NAME = re.compile(
     r"(?:urn:(?:x-)?ogc:def:crs:|https?://www\.opengis\.net/def/crs/)?([a-z]+)[:/](?:[\d.]*[:/])?(\w+)", re.IGNORECASE
 )
 _EXPORT = "export the boundaries as GeoJSON in WGS 84"
 
 
-def read_geojson(data: bytes, folder: Path, limits: Limits) -> Features:
-    text = _text(data)
-    outline = _Outline(text, limits)
-    (copy := folder / "zones.geojson").write_text(text, encoding="utf-8")
-    features = read_copy(f"GeoJSON:{copy}", "GeoJSON")  # the prefix forces the driver
-    if len(outline.ids) == len(features.shapes) and any(each is not None for each in outline.ids):
-        features.fields.setdefault("id", np.array(outline.ids))  # GDAL does not count a numeric id among the fields
-    return replace(features, crs=outline.crs, pixels=outline.pixels)
+def read_geojson(data: bytes, limits: Limits) -> Features:
+    reader = _Reader(limits)
+    try:
+        return reader.read(json.loads(_text(data), object_hook=reader.with_shape, strict=False))
+    except json.JSONDecodeError as error:
+        raise Fault(f"is not GeoJSON (its JSON breaks at line {error.lineno}); {_EXPORT}") from None
+    except (RecursionError, ValueError):
+        raise Fault(f"is not GeoJSON; {_EXPORT}") from None
 
 
 def _text(data: bytes) -> str:
@@ -53,6 +55,12 @@ def _picture_size(member: Any) -> tuple[int, int] | None:
     raise Fault("has a satquery member that this version cannot read; draw the zones again")
 
 
+def _members(given: Any) -> dict[str, Any]:
+    """Of an object, with its keys and its type in lower case."""
+    members = {key.lower(): value for key, value in given.items()} if isinstance(given, dict) else {}
+    return members | {"type": str(members.get("type") or "").strip().lower()}
+
+
 def _vertices(coordinates: Any) -> int:
     if not isinstance(coordinates, list) or not coordinates:
         return 0
@@ -61,58 +69,92 @@ def _vertices(coordinates: Any) -> int:
     return len(coordinates) if first and not isinstance(first[0], list) else sum(map(_vertices, coordinates))
 
 
-class _Outline:
-    """A first pass over the JSON, which keeps no coordinates and refuses what GDAL must not see.
+def _flat(points: Any) -> np.ndarray:
+    return np.array([(x, y) for x, y, *_ in map(list.copy, points)], float).reshape(-1, 2)  # only a list is a point
 
-    GDAL fetches the address in a `crs` of type link, on a geometry as well as on the whole file.
-    """
 
-    def __init__(self, text: str, limits: Limits) -> None:
+def _polygon(rings: Any) -> shapely.Polygon:
+    closed = [np.pad(ring, ((0, max(4 - len(ring), 0)), (0, 0)), "edge") for ring in map(_flat, rings) if len(ring)]
+    return shapely.Polygon(closed[0], closed[1:]) if closed else shapely.Polygon()
+
+
+def _shape(kind: str, coordinates: Any) -> BaseGeometry | None:
+    """None if the coordinates are not those of such a shape."""
+    parts = coordinates if kind.startswith("multi") else [coordinates]
+    try:
+        with np.errstate(invalid="ignore"):  # a coordinate that is no number is refused later
+            if kind.endswith("polygon"):
+                return shapely.MultiPolygon([_polygon(part) for part in parts])
+            if kind.endswith("point"):
+                return shapely.MultiPoint(_flat(part for part in parts if part != []))
+            return shapely.MultiLineString([line for line in map(_flat, parts) if len(line) > 1])
+    except (TypeError, ValueError, OverflowError, ShapelyError):
+        return None
+
+
+class _Reader:
+    def __init__(self, limits: Limits) -> None:
         self._limits, self._vertices = limits, 0
-        self._fields: set[str] = set()
-        self.ids: list[int | None] = []
-        self.crs: CRS | None = None
-        try:
-            top = json.loads(text, object_pairs_hook=self._visit, strict=False)
-        except json.JSONDecodeError as error:
-            raise Fault(f"is not GeoJSON (its JSON breaks at line {error.lineno}); {_EXPORT}") from None
-        except (RecursionError, ValueError):
-            top = None
-        if not isinstance(top, dict) or top.get("type") not in _TYPES:
+        self._crs: CRS | None = None
+
+    def with_shape(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Coordinates become a shape as soon as they are parsed, since as lists they take many times the memory."""
+        members = _members(given)
+        if members["type"] not in _SHAPES or not (coordinates := members.get("coordinates")):
+            return given
+        self._vertices += _vertices(coordinates)
+        check_vertices(self._vertices, self._limits)
+        shape = _shape(members["type"], coordinates)
+        return given if shape is None else {key: shape if v is coordinates else v for key, v in given.items()}
+
+    def read(self, given: Any) -> Features:
+        top = _members(given)
+        if top["type"] not in ("featurecollection", "feature", *_GEOMETRIES):
             raise Fault(f"is not GeoJSON; {_EXPORT}")
-        self.pixels = _picture_size(top.get("satquery"))
+        features = self._features(given)
+        rows = [each["properties"] if isinstance(each.get("properties"), dict) else {} for each in features]
+        names = dict.fromkeys(name for row in rows for name in row)
+        check_table(len(rows), len(names), self._limits)
+        fields = {name: np.fromiter((row.get(name) for row in rows), object) for name in names}
+        if any(each.get("id") is not None for each in features):
+            fields.setdefault("id", np.fromiter((each.get("id") for each in features), object))
+        shapes = np.fromiter((self._outline(each, number) for number, each in enumerate(features, 1)), object)
+        return Features(shapes, fields, self._crs, _picture_size(top.get("satquery")))
 
-    def _visit(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        # As GDAL reads a key: in any case, and up to a NUL.
-        read = [(key.partition("\0")[0].lower(), value) for key, value in pairs]
-        for key, value in read:
-            if key == "crs" and isinstance(value, dict):
-                self._state_crs(value)
-            elif key == "coordinates":
-                self._vertices += _vertices(value)
-                check_vertices(self._vertices, self._limits)
-        members = {key: None if key in ("coordinates", "features") else value for key, value in read}
-        if len(members) < len(read):
-            members["repeats"] = True  # GDAL might take the other of the two
-        if members.get("type") == "Feature":
-            self._count(members)
-        return members
+    def _features(self, given: Any) -> list[dict[str, Any]]:
+        """A collection pasted into another is read too."""
+        members = _members(given)
+        self._state_crs(members)
+        if members["type"] != "featurecollection":
+            return [members]
+        if not isinstance(inside := members.get("features"), list):
+            raise Fault(f"has no list of features; {_EXPORT}")
+        check_table(len(inside), 0, self._limits)
+        return [feature for each in inside if each is not None for feature in self._features(each)]
 
-    def _count(self, feature: dict[str, Any]) -> None:
-        self.ids.append(feature["id"] if isinstance(feature.get("id"), int) else None)
-        if isinstance(feature.get("properties"), dict):
-            self._fields.update(feature["properties"])
-        check_table(len(self.ids), len(self._fields), self._limits)
+    def _outline(self, members: dict[str, Any], number: int) -> BaseGeometry | None:
+        """Of a feature or a geometry. What cannot be read is refused, as the figures would lack its ground."""
+        self._state_crs(members)
+        if "geometry" in members or members["type"] == "feature":
+            return self._outline(_members(members["geometry"]), number) if members.get("geometry") else None
+        if members["type"] == "geometrycollection" and isinstance(inside := members.get("geometries"), list):
+            return shapely.GeometryCollection([self._outline(_members(each), number) for each in inside])
+        shape = members.get("coordinates")
+        if members["type"] in _SHAPES and (isinstance(shape, BaseGeometry) or shape == []):
+            return shape or None
+        raise Fault(f"has a geometry that cannot be read, in feature {number:,}; mend or remove that feature")
 
-    def _state_crs(self, member: dict[str, Any]) -> None:
-        kind, properties = str(member.get("type")).lower(), member.get("properties")
-        properties = properties if isinstance(properties, dict) else {}
-        if kind not in ("name", "epsg") or "repeats" in member or "repeats" in properties:
+    def _state_crs(self, holder: dict[str, Any]) -> None:
+        if (stated := holder.get("crs")) is None:
+            return
+        member = _members({"type": "name", "properties": {"name": stated}} if isinstance(stated, str) else stated)
+        kind, properties = member["type"], _members(member.get("properties"))
+        if kind not in ("name", "epsg"):
             raise Fault(f"has a crs that is not a name, and links are never followed; {_EXPORT}")
-        name = str(properties.get("name")) if kind == "name" else f"EPSG:{properties.get('code')}"
+        name = str(properties.get("name")).strip() if kind == "name" else f"EPSG:{properties.get('code')}"
         found = _CRS_NAME.fullmatch("OGC:CRS84" if name.upper() in ("CRS84", "WGS84") else name)
         if (crs := crs_by_code(found[1], found[2]) if found else None) is None:
             raise Fault(f"has the unknown crs {name[:60]!r}; name an EPSG code, or {_EXPORT}")
-        if self.crs is not None and crs != self.crs:
+        if self._crs is not None and crs != self._crs:
             raise Fault(f"states more than one crs; {_EXPORT}")
-        self.crs = crs
+        self._crs = crs

@@ -56,14 +56,14 @@ def geopackage_layers(parts: list[VectorFile], folder: Path, limits: Limits, *, 
             base.row_factory = sqlite3.Row
             systems = {row["srs_id"]: dict(row) for row in base.execute("SELECT * FROM gpkg_spatial_ref_sys")}
             layers = []
-            for name, shape, _, system in base.execute(_LAYERS, ["%POLYGON" if points else "%POINT"]).fetchall():
+            for name, shape, kind, system in base.execute(_LAYERS, ["%POLYGON" if points else "%POINT"]).fetchall():
                 table = '"{}"'.format(str(name).replace('"', '""'))
                 (count,) = base.execute(f"SELECT count(*) FROM {table}").fetchone()
                 columns = base.execute("SELECT name FROM pragma_table_info(?) WHERE NOT pk", [name])
                 fields = tuple(column for (column,) in columns if column != shape)
                 if count:
                     read = partial(_read, copy, name, count, len(fields), systems.get(system, {}), limits)
-                    layers.append(VectorLayer(str(name), count, fields, read))
+                    layers.append(VectorLayer(str(name), count, fields, read, str(kind).upper().startswith("GEOM")))
             base.executescript(_NO_SYSTEMS)
             return layers
     except (sqlite3.Error, IndexError):

@@ -13,10 +13,20 @@ from defusedxml.ElementTree import fromstring
 
 from satquery.config import Limits
 from satquery.decoding import decode_text
+from satquery.query.names import name_key
 from satquery.sources.vectors.features import Fault, Features, VectorFile, check_table, check_vertices, read_copy
-from satquery.sources.vectors.zone_names import FOLDER
+from satquery.sources.vectors.zone_fields import FOLDER
 
-_UNNAMED = "untitled polygon"  # what Google Earth calls every new one
+# Google Earth calls every new shape "Untitled Polygon", in the user's language. In a language that is missing here,
+# such shapes are still separate zones, as any namesakes are.
+_UNTITLED = (
+    "untitled", "unnamed polygon", "sin título", "sans titre", "sem título", "senza titolo", "senza nome", "unbenannt",
+    "ohne Titel", "naamloos", "naamloze", "zonder titel", "namnlös", "uten navn", "uden navn", "unavngivet", "nimetön",
+    "bez tytułu", "bez nazwy", "bez názvu", "névtelen", "fără titlu", "sense títol", "başlıksız", "adsız",
+    "tanpa judul", "tanpa tajuk", "không có tiêu đề", "без названия", "без назви", "χωρίς τίτλο", "بلا عنوان",
+    "بدون عنوان", "ללא שם", "शीर्षक रहित", "ไม่มีชื่อ", "無題", "未命名", "无标题", "제목 없",
+)  # fmt: skip
+_IS_UNTITLED = re.compile("|".join(map(name_key, _UNTITLED)))
 
 
 def read_kml(parts: list[VectorFile], folder: Path, limits: Limits, *, points: bool) -> Features:
@@ -85,8 +95,13 @@ def _properties(mark: Element, within: str | None) -> dict[str, str | None]:
     name = (mark.findtext("name") or "").strip()
     found = {each.get("name", ""): each.text for each in mark.iterfind("ExtendedData/SchemaData/SimpleData")}
     found |= {each.get("name", ""): each.findtext("value") for each in mark.iterfind("ExtendedData/Data")}
-    own = {"Name": name} if name and name.lower() != _UNNAMED else {}
+    own = {"Name": name} if name and not _is_untitled(name) else {}
     return {**own, **found, **own, **({FOLDER: within} if within else {})}
+
+
+def _is_untitled(name: str) -> bool:
+    """A number makes it a name: the user can tell "Untitled 2" from the others."""
+    return bool(_IS_UNTITLED.search(name_key(name))) and len(name.split()) < 7 and not any(map(str.isdigit, name))
 
 
 def _points(mark: Element) -> shapely.MultiPoint:

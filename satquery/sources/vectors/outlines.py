@@ -1,5 +1,6 @@
 """Carrying polygons between CRSs, with their edges kept in place, also across 180° and around a pole."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ from shapely.affinity import translate
 from shapely.geometry.base import BaseGeometry
 
 from satquery.sources.grid import Grid
+from satquery.sources.vectors.features import Fault
 
 _LONLAT = CRS("OGC:CRS84")
 _STEP_DEGREES = 0.005  # a straight edge of this length bends by about a centimetre in another projection
 _MAX_ADDED_VERTICES = 1_000_000
+_SPARE_CROSSINGS = 10_000  # that an outline may have, beyond one for each corner
 _MARGINS = (25, 1, 0)  # degrees around an image. Further off, a projection tears or folds.
 
 
@@ -24,6 +27,33 @@ def polygons_in(shape: BaseGeometry | None) -> list[shapely.Polygon]:
 
 def repair(shape: BaseGeometry) -> BaseGeometry:
     return shape if shape.is_valid else shapely.make_valid(shape, method="structure", keep_collapsed=False)
+
+
+def check_crossings(shape: BaseGeometry, name: str) -> None:
+    """Corners in no order cross about as often as the square of their number, and each crossing is work to repair."""
+    points, rings = shapely.get_coordinates(shapely.get_rings(polygons_in(shape)), return_index=True)
+    most = _SPARE_CROSSINGS + len(points)
+    if len(points) ** 2 <= 2 * most:
+        return
+    edges = shapely.linestrings(np.stack([points[:-1], points[1:]], axis=1)[rings[:-1] == rings[1:]])
+    tree, met, tried = shapely.STRtree(edges), 0, 0
+    # In batches that double and are spread along the outline, so that the count stops soon after the limit.
+    for batch in np.split(np.random.default_rng(0).permutation(edges), 2 ** np.arange(len(edges).bit_length())):
+        ours, theirs = tree.query(batch)
+        if (tried := tried + len(ours)) > 20 * most:
+            return  # long spikes, whose boxes overlap though they seldom cross
+        met += np.count_nonzero(shapely.crosses(batch[ours], edges[theirs]))
+        if met > 2 * most:
+            fix = "put its corners in order along the boundary, or draw it again"
+            raise Fault(f"has an outline, of {name}, that crosses itself over {most:,} times; {fix}")
+
+
+def united(shapes: Sequence[BaseGeometry]) -> BaseGeometry:
+    """The union of valid shapes. `union_all` would take each apart, and join a repair's many pieces again."""
+    left = np.array([shape for shape in shapes if not shape.is_empty] or [shapely.Polygon()])
+    while len(left) > 1:
+        left = np.append(shapely.union(left[:-1:2], left[1::2]), left[len(left) // 2 * 2 :])
+    return left[0]
 
 
 def in_lonlat(polygons: np.ndarray, crs: CRS) -> np.ndarray:
@@ -42,11 +72,13 @@ def in_lonlat(polygons: np.ndarray, crs: CRS) -> np.ndarray:
     return shapely.set_coordinates(polygons.copy(), moved)
 
 
-def unbroken(polygon: shapely.Polygon) -> BaseGeometry:
+def unbroken(polygon: BaseGeometry) -> BaseGeometry:
     """A polygon in degrees whose edges take the short way, so that one across 180° runs on past it."""
     west, _, east, _ = polygon.bounds
     if east - west <= 180:
         return polygon
+    if not isinstance(polygon, shapely.Polygon):
+        return united([repair(unbroken(part)) for part in polygons_in(polygon)])
     shell = _enclose(polygon.exterior)
     holes = [translate(_enclose(ring), turn) for ring in polygon.interiors for turn in (-360, 0, 360)]
     return repair(shell).difference(shapely.union_all([repair(hole) for hole in holes])) if holes else shell
@@ -131,8 +163,7 @@ def _within(shape: BaseGeometry, box: shapely.Polygon) -> BaseGeometry:
         return shape
     (west, _, east, _), (left, _, right, _) = shape.bounds, box.bounds
     turns = range(int(np.ceil((left - east) / 360)), int(np.floor((right - west) / 360)) + 1)
-    parts = [part for turn in turns for part in polygons_in(repair(translate(shape, 360 * turn)) & box)]
-    return shapely.union_all(parts) if parts else shapely.Polygon()
+    return united([shapely.MultiPolygon(polygons_in(repair(translate(shape, 360 * turn)) & box)) for turn in turns])
 
 
 def _step(shapes: np.ndarray, finest: float) -> float:

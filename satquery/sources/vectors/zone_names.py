@@ -1,76 +1,47 @@
-"""Which of a boundary file's fields holds the names that people use."""
+"""Which features are one zone, and a name for each zone that no other has."""
 
-import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from itertools import count
-from typing import Any
 
-FOLDER = "Folder"  # the field that a KML placemark's folder is given in
-_MAX_LENGTH = 200
-_LEVELS = r"name(\d)|adm(?:in)?(\d)(?:en|name|nameen|fr|es|pt)"
-# Best first, in lower case without separators. Where a pattern has a level, the highest is the smallest unit.
-_NAME_FIELDS = (
-    r"name",
-    r"nameen|shapename|zonename|nom|nombre|nome|naam|namn|navn",
-    _LEVELS,
-    *(f"{unit}(?:name)?" for unit in ("zone", "field", "parcel", "plot", "site", "village", "ward", "parish")),
-    *(f"{unit}(?:name)?" for unit in ("commune", "municipality", "district", "county", "province", "region")),
-    r"label|title",
-)
-_ID_FIELD = re.compile(r"(^|[^a-z])(o|f|g|object|geo|uu|gu|global)?id$|^(code|no|number)$", re.IGNORECASE)
+from satquery.query.names import name_key
+from satquery.sources.vectors.zone_fields import Texts, has_parent_level, id_field, is_grouping, larger_units
 
 
-def text_fields(fields: Mapping[str, Sequence[Any]]) -> dict[str, list[str]]:
-    """The fields that could name zones, with their values as text."""
-    return {field: names for field, values in fields.items() if any(names := [_as_text(each) for each in values])}
-
-
-def zone_names(texts: Mapping[str, list[str]], field: str | None, length: int) -> list[str]:
-    """A name for each of `length` features."""
-    names = [""] * length if field is None else _disambiguate(texts, field)
-    taken = {name.casefold() for name in names}
-    spare = (name for number in count(1) if (name := f"Zone {number}").casefold() not in taken)
+def zone_names(texts: Texts, field: str | None, length: int) -> list[str]:
+    """A name for each of `length` features. Those that get the same name are one zone."""
+    names = [""] * length if field is None else _told_apart(texts, field)
+    taken = set(map(name_key, names))
+    spare = (name for number in count(1) if name_key(name := f"Zone {number}") not in taken)
     return [name or next(spare) for name in names]
 
 
-def _disambiguate(texts: Mapping[str, list[str]], field: str) -> list[str]:
-    """Two districts of one name in different provinces, or two fields in different folders, are not one zone."""
-    names = texts[field]
-    level = re.fullmatch(_LEVELS, _key(field)) and re.search(r"\d", field)
-    higher = [field.replace(level[0], str(each)) for each in reversed(range(int(level[0])))] if level else []
-    for above in (each for each in (*higher, FOLDER) if each in texts):
-        pairs = list(zip(names, texts[above], strict=True))
-        homes = Counter(name for name, home in set(pairs) if home)
-        names = [f"{name} ({home})" if name and home and homes[name] > 1 else name for name, home in pairs]
+def _told_apart(texts: Texts, field: str) -> list[str]:
+    """Features of one name are different places, unless the file shows that they are one."""
+    names, ids = list(texts[field]), id_field(texts, field)
+    homes = [texts[each] for each in larger_units(texts, field)]
+    name_is_enough = is_grouping(texts, field) or has_parent_level(texts, field)
+    places: dict[str, dict[Hashable, list[int]]] = {}
+    for row, name in enumerate(names):
+        own = (ids and texts[ids][row]) or name_is_enough or (row,)
+        places.setdefault(name, {}).setdefault((own, *(home[row] for home in homes)), []).append(row)
+
+    taken = set(names)
+    for name, namesakes in places.items():
+        if name and len(namesakes) > 1:
+            firsts = [rows[0] for rows in namesakes.values()]
+            told = _qualified(name, firsts, [*homes, texts[ids]] if ids else homes, taken)
+            taken.update(told)
+            for rows, full in zip(namesakes.values(), told, strict=True):
+                for row in rows:
+                    names[row] = full
     return names
 
 
-def name_field(texts: Mapping[str, list[str]]) -> str | None:
-    for pattern in _NAME_FIELDS:
-        found = {field: re.fullmatch(pattern, _key(field)) for field in texts}
-        if levels := {field: "".join(match.groups("")) for field, match in found.items() if match}:
-            return max(levels, key=lambda field: (levels[field], _key(field).endswith("en")))
-
-    distinct = [field for field, names in texts.items() if len(set(names) - {""}) == sum(map(bool, names))]
-    ids = [field for field in distinct if _ID_FIELD.search(field)]
-    worded = [field for field in distinct if field not in ids and _is_wording(texts[field])]
-    worded.sort(key=lambda field: "name" not in field.lower())
-    return next(iter((*worded, *ids)), None)
-
-
-def _key(field: str) -> str:
-    return re.sub(r"[\W_]", "", field.lower())
-
-
-def _is_wording(values: Sequence[str]) -> bool:
-    """Not a number, a date, a yes or no, a colour, an address, markup or nested JSON."""
-    return any(
-        re.match(r"(?![#{\[<]|(?:True|False)$|[-\d.]+e[-+]\d+$|\w+://|\d{4}-\d\d-).*[^\W\d]", each) for each in values
-    )
-
-
-def _as_text(value: Any) -> str:
-    if isinstance(value, float):  # whole numbers with gaps come as floats, and the gaps as NaN
-        value = None if value != value else int(value) if value.is_integer() else value
-    return " ".join(str(value).split())[:_MAX_LENGTH] if isinstance(value, str | int | float) else ""
+def _qualified(name: str, rows: Sequence[int], columns: Sequence[list[str]], taken: set[str]) -> list[str]:
+    """By the first column in which they all differ, or else by number."""
+    for column in columns:
+        told = [f"{name} ({column[row]})" for row in rows if column[row]]
+        if len(set(told) - taken) == len(rows):
+            return told
+    numbered = (full for number in count(1) if (full := f"{name} ({number})") not in taken)
+    return [next(numbered) for _ in rows]
