@@ -10,6 +10,7 @@ from satquery.reading.tags import Parse, Tag
 _LONGEST = 12  # words
 _OPEN = ("zone", "cannot", "unread")  # the kinds of tag that can hold any words
 _LINKS = frozenset({"the", "in", "of", "and", "or", "vs", "versus", "s"})
+_PLOT_NUMBER = re.compile(r"\d{1,3}(?:[-/:]\d{1,3})+")
 _SIDE = re.compile(r"(?:north|south)?(?:east|west)?|upper|lower|inner|outer|central", re.IGNORECASE)
 
 
@@ -39,7 +40,8 @@ def with_places(parse: Parse, places: Sequence[str]) -> Parse:
         as_written = text[start:end].replace(" ", "") == name.replace(" ", "") and not name.islower()
         if not held and (not as_written or (any(tag.kind == "zone" for tag in tags) and not beside)):
             continue  # an ordinary word, or background
-        if len(held) == 1 and held[0].kind not in (*_OPEN, "zones", "thing") and " " not in spaced(name):
+        is_word = " " not in spaced(name) and not (as_written and _PLOT_NUMBER.fullmatch(name))
+        if len(held) == 1 and held[0].kind not in (*_OPEN, "zones", "thing") and is_word:
             continue  # a zone named Forest or North does not take those words over
         if any(tag.kind in _OPEN and tag.end - tag.start > end - start + 6 for tag in held if tag.kind != "zone"):
             continue

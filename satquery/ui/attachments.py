@@ -41,13 +41,21 @@ class ZonesBox:
         zones, error = self._open(upload)
         # A field that fails must leave the list from which to choose another.
         offered = zones or (upload and upload.field and self._open(replace(upload, field=None))[0])
-        return render("zones", file=upload and Path(upload).name, zones=zones, offered=offered, error=error)
+        choices = error.choices if error and not offered else []
+        return render(
+            "zones",
+            file=upload and Path(upload).name,
+            zones=zones,
+            offered=offered,
+            error=error and error.message,
+            choices=choices,
+        )
 
-    def _open(self, upload: ZonesUpload | None) -> tuple["Zones | None", str | None]:
+    def _open(self, upload: ZonesUpload | None) -> tuple["Zones | None", SatQueryError | None]:
         try:
             return self.pipeline.open_zones(upload), None
         except SatQueryError as problem:
-            return None, problem.message
+            return None, problem
 
 
 class ReferenceBox:

@@ -100,6 +100,29 @@ def test_most_and_least_name_a_zone_unless_they_tie(ask, pair, zones):
     assert ask(pair[1], where=cover("cropland"), zones=zones, per_zone="most").answer.startswith("No zone has any")
 
 
+@pytest.mark.parametrize(
+    ("typed", "choices"),
+    [
+        *((name, {"Marrow": 0.8}) for name in ("West Marrow", "upper marrow", "Marrow II", "Marrow B")),
+        ("San Telmo", {"San Telmo (a)": 1.6, "San Telmo (b)": 2.4, "All of these together": 4}),
+    ],
+)
+def test_a_doubtful_name_is_declined_with_choices_that_run(measuring, pair, zones_on, typed, choices):
+    boxes = {"Marrow": (0, 0, 10, 9), "San Telmo (a)": (10, 0, 30, 9), "San Telmo (b)": (30, 0, 60, 9)}
+    given = {"images": pair[:1], "zones": zones_on(pair[0], **boxes)}
+    (found,) = measuring.ask(f"How much water is in {typed}?", **given).results
+    assert (found.status, found.value) == ("cannot", None)
+    figures = {each.label: measuring.ask("", **given, **each.arguments).results[0].value for each in found.choices}
+    assert figures == pytest.approx(choices, rel=0.01)
+
+
+@pytest.mark.parametrize(("typed", "name"), [("west marrow", "WestMarrow"), ("12-03-04", "12-03-04")])
+def test_a_typed_name_finds_its_zone(measuring, pair, zones_on, typed, name):
+    zones = zones_on(pair[0], **{name: (0, 0, 10, 9), "Marrow": (10, 0, 30, 9)})
+    (found,) = measuring.ask(f"How much water is in {typed}?", pair[:1], zones=zones).results
+    assert found.value == pytest.approx(0.8, rel=0.01)
+
+
 def test_a_zone_is_named_as_its_file_names_it_or_refused_with_the_others(ask, pair, zones):
     found = ask(*pair, where=both(FLOOD, zone("birch district")), zones=zones, unit="px")
     assert found.answer.startswith("528 pixels of new water appeared in Birch,")

@@ -140,7 +140,7 @@ def test_a_file_that_was_cut_short_is_refused(opened, tmp_path, name, cut):
 
 
 @pytest.mark.parametrize("suffix", [".gpkg", ".shp"])
-def test_of_several_layers_the_finest_is_used_unless_another_is_chosen(opened, tmp_path, suffix):
+def test_of_several_layers_the_user_chooses_one(opened, tmp_path, suffix):
     layers = {
         "adm1": {"NAME_1": ["North"], "capital": ["Oak"]},
         "adm2": {"NAME_1": ["East", "East"], "NAME_2": ["Ash", "Elm"]},
@@ -149,14 +149,33 @@ def test_of_several_layers_the_finest_is_used_unless_another_is_chosen(opened, t
         path = write_layer(tmp_path / f"{name if suffix == '.shp' else 'z'}{suffix}", options={"layer": name}, **fields)
     if suffix == ".shp":
         path = zipped(tmp_path / "z.zip", {each.name: each for each in tmp_path.iterdir()})
-    zones = opened(path)
-    assert (zones.names, zones.layer, zones.layers) == (("Ash", "Elm"), "adm2", ("adm1", "adm2"))
-    assert "the layer adm2 was used, not adm1" in zones.warnings[0]
-    chosen = {"name_1": "East", "adm1": "North", "adm1/": "North", "capital": "Oak", "adm1/NAME_1": "North"}
+    with pytest.raises(SatQueryError, match=r"several sets of boundaries \(adm1, adm2\)") as refused:
+        opened(path)
+    provinces, zones = (opened(path, each.arguments["zone_field"]) for each in refused.value.choices)
+    assert (zones.names, zones.layer, zones.layers, zones.warnings) == (("Ash", "Elm"), "adm2", ("adm1", "adm2"), ())
+    assert provinces.names == ("North",)
+    chosen = {"name_1": "North", "adm1/": "North", "capital": "Oak", "adm2/NAME_1": "East", "name 1": "North"}
     assert {field: opened(path, field).names for field in chosen} == {field: (n,) for field, n in chosen.items()}
-    assert opened(path, max_zones=1).layer == "adm1"
-    with pytest.raises(SatQueryError, match=r"no field 'ward'; choose one of NAME_1, NAME_2, capital, .* adm1, adm2"):
+    with pytest.raises(SatQueryError, match=r"no field 'ward'; choose one of NAME_1, capital, NAME_2, .* adm1, adm2"):
         opened(path, "ward")
+
+
+def test_a_field_that_two_layers_have_does_not_choose_between_them(opened, tmp_path):
+    for layer, names in (("farms", ["Ash", "Elm"]), ("wards", ["Oak"])):
+        path = write_layer(tmp_path / "z.gpkg", options={"layer": layer}, name=names)
+    with pytest.raises(SatQueryError, match="farms/name, wards/name"):
+        opened(path, "name")
+
+
+@pytest.mark.parametrize(
+    ("title", "names"),
+    [
+        *((each, ("Zone 1", "Zone 2")) for each in ("Polígono sin título", "Unbenanntes Polygon", "無題のポリゴン")),
+        ("Poligoni bila jina", ("Poligoni bila jina (1)", "Poligoni bila jina (2)")),
+    ],
+)
+def test_untitled_placemarks_are_separate_zones_in_any_language(opened, tmp_path, title, names):
+    assert opened(written(tmp_path / "z.kml", kml(placemark(title), placemark(title, 32, 0, 40, 8)))).names == names
 
 
 def test_a_larger_layer_that_turns_out_to_be_points_is_passed_over(opened, tmp_path):
@@ -267,6 +286,8 @@ def test_a_zip_with_no_boundaries_or_with_several_files_of_them(opened, tmp_path
         opened(zipped(tmp_path / "a.zip", {"notes.txt": b"hello"}))
     with pytest.raises(SatQueryError, match=r"holds a\.geojson, b\.geojson; unzip it"):
         opened(zipped(tmp_path / "b.zip", {"a.geojson": b"{}", "b.geojson": b"{}"}))
+    with pytest.raises(SatQueryError, match=r"holds farms\.kml, wards\.gpkg; unzip it"):
+        opened(zipped(tmp_path / "d.zip", {"farms.kml": kml(), "wards.gpkg": b""}))
     with zipfile.ZipFile(tmp_path / "c.zip", "w", zipfile.ZIP_BZIP2) as archive:
         archive.writestr("doc.kml", kml())
     with pytest.raises(SatQueryError, match="unusual compression"):

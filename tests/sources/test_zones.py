@@ -43,7 +43,7 @@ def test_zones_come_in_file_order_and_in_pixels(opened):
     features = [
         feature(plot(0, 0, 10, 20), name="West") | {"id": 9},
         feature(plot(30, 40, 60, 50), name="Ærø 东") | {"id": 2},
-        feature(plot(0, 30, 10, 40), name=" West ") | {"id": 5},
+        feature(plot(0, 30, 10, 40), name=" West ") | {"id": 9},
     ]
     zones = opened(collection(*features))
     assert (zones.name, zones.names, zones.warnings) == ("farms.geojson", ("West", "Ærø 东"), ())
@@ -75,6 +75,58 @@ def test_zones_come_in_file_order_and_in_pixels(opened):
 def test_the_field_that_names_the_zones(opened, properties, names):
     features = [feature(plot(), **{key: values[at] for key, values in properties.items()}) for at in range(2)]
     assert opened(collection(*features)).names == names
+
+
+@pytest.mark.parametrize(
+    ("properties", "field", "names"),
+    [
+        ({"shapeName": "AAB", "shapeID": "xyz"}, None, "A (x), A (y), B"),
+        ({"shapeName": "AAB", "shapeID": "xyz"}, "shapeName", "A (x), A (y), B"),
+        ({"shapeName": "AAB", "shapeID": "xxz", "OBJECTID": [1, 2, 3]}, None, "A, B"),
+        ({"name": "AAB", "fid": [1, 2, 3], "code": "xxz"}, None, "A, B"),
+        ({"name": "AAB"}, None, "A (1), A (2), B"),
+        ({"name": ["A", "A", "A (1)"]}, None, "A (2), A (3), A (1)"),
+        ({"name": "AAA", "Id": [0, 0, 0], "state_code": "xxx"}, None, "A (1), A (2), A (3)"),
+        ({"name": "AAB", "id": [1, 2, 3], "province": "PQQ"}, None, "A (P), A (Q), B"),
+        ({"DIST_NAME": "AAB", "DIST_CODE": [7, 8, 9]}, None, "A (7), A (8), B"),
+        ({"NAME_1": "PPP", "NAME_2": "AAB", "GID_2": "xyz"}, None, "A (x), A (y), B"),
+        ({"ADM1_EN": "PPP", "ADM2_EN": "AAB", "ADM2_PCODE": "xyz"}, None, "A (x), A (y), B"),
+        ({"ADM1_EN": "PPQ", "ADM2_EN": "ABC", "ADM2_PCODE": "xyz"}, "adm1 en", "P, Q"),
+        ({"name": "ABC", "id": [1, 2, 3], "crop": "rrw", "farm": "PQQ"}, "crop", "r, w"),
+        ({"name": ["12-03-04", "12-03-05", "2020/01/02"]}, None, "12-03-04, 12-03-05, 2020/01/02"),
+        ({"name": ["10:30", "10:30:00", "11:00"]}, None, "10:30, 10:30:00, 11:00"),
+        ({"name": ["007", "1.10", 1.1]}, None, "007, 1.10, 1.1"),
+        ({"name": [2**60 + 1, None, 2.0]}, None, f"{2**60 + 1}, Zone 1, 2"),
+    ],
+)
+def test_namesakes_are_one_zone_only_where_the_file_shows_it(tmp_path, config, properties, field, names):
+    features = [feature(plot(), **{key: values[at] for key, values in properties.items()}) for at in range(3)]
+    (path := tmp_path / "z.json").write_text(json.dumps(collection(*features)))
+    assert ", ".join(open_zones(path, config.limits, field).names) == names
+
+
+def test_no_feature_is_dropped_for_the_way_it_is_typed(opened):
+    zones = opened(
+        collection(
+            feature(plot(), name="A") | {"type": "feature"},
+            {"Properties": {"name": "B"}, "Geometry": plot() | {"type": "POLYGON"}},
+            collection(feature(plot(), name="C", type="Feature", crs="none")),
+            plot(),
+        )
+        | {"type": "featurecollection"}
+    )
+    assert (zones.names, zones.warnings) == (("A", "B", "C", "Zone 1"), ())
+    for broken in ({"type": "Polygone", "coordinates": plot()["coordinates"]}, plot() | {"type": "MultiPolygon"}):
+        with pytest.raises(SatQueryError, match="cannot be read, in feature 2"):
+            opened(collection(feature(plot()), feature(broken)), name=f"{broken['type']}.json")
+
+
+def test_many_crossings_are_repaired_but_corners_in_no_order_are_refused(opened):
+    side = np.column_stack([np.arange(500), (-1) ** np.arange(500)])
+    braid = np.concatenate([side, side[::-1] * [1, -1]]) / 1000 + [4, 47]
+    assert opened(polygon(*braid.tolist())).shapes[0].area == pytest.approx(499e-6)
+    with pytest.raises(SatQueryError, match="of Zone 1, that crosses itself over 11,001 times"):
+        opened(polygon(*np.random.default_rng(0).random((1000, 2)).tolist()), name="scribble.json")
 
 
 @pytest.mark.parametrize("ids", [(7, 3), ("a", "b")])
@@ -140,7 +192,7 @@ def test_faults_beside_good_polygons_are_warnings(opened, crs):
         ({"type": ["Polygon"]}, "is not GeoJSON"),
         (collection(), "has no polygons"),
         (collection(feature(POINT)), "has no polygons"),
-        (collection(feature({"type": "Polygon", "coordinates": "here"})), "has no polygons"),
+        (collection(feature({"type": "Polygon", "coordinates": "here"})), "cannot be read, in feature 1"),
         (polygon((0, 0), (1, 1), (2, 2)), "has no polygons"),
         (box(0, 0, float("nan"), 1), "no place on Earth"),
         (plot(crs=UTM), "not degrees, and no crs"),

@@ -112,7 +112,7 @@ class _Reader:
         if top["type"] not in ("featurecollection", "feature", *_GEOMETRIES):
             raise Fault(f"is not GeoJSON; {_EXPORT}")
         features = self._features(given)
-        rows = [each["properties"] if isinstance(each.get("properties"), dict) else {} for each in features]
+        rows = [row if isinstance(row := each.get("properties"), dict) else {} for each in features]
         names = dict.fromkeys(name for row in rows for name in row)
         check_table(len(rows), len(names), self._limits)
         fields = {name: np.fromiter((row.get(name) for row in rows), object) for name in names}

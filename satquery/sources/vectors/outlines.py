@@ -42,7 +42,7 @@ def check_crossings(shape: BaseGeometry, name: str) -> None:
         ours, theirs = tree.query(batch)
         if (tried := tried + len(ours)) > 20 * most:
             return  # long spikes, whose boxes overlap though they seldom cross
-        met += np.count_nonzero(shapely.crosses(batch[ours], edges[theirs]))
+        met += int(shapely.crosses(batch[ours], edges[theirs]).sum())
         if met > 2 * most:
             fix = "put its corners in order along the boundary, or draw it again"
             raise Fault(f"has an outline, of {name}, that crosses itself over {most:,} times; {fix}")
