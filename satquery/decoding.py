@@ -1,6 +1,7 @@
 """From the bytes of a user's file to its text."""
 
 import math
+import re
 
 from charset_normalizer import CharsetMatch, from_bytes
 
@@ -18,6 +19,11 @@ def decode_text(data: bytes, stated: str | None = None) -> CharsetMatch | None:
 
     fitting = from_bytes(data, cp_isolation=known, threshold=math.inf, preemptive_behaviour=bool(stated))
     return min(fitting, key=rank, default=None)  # its own first choice takes some UTF-8 with a € for Windows-1252
+
+
+def plain_text(text: str) -> str:
+    """On one line, and without the control and other characters that XML cannot hold."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]", " ", text).split())
 
 
 def is_unicode(match: CharsetMatch) -> bool:

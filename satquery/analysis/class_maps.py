@@ -7,22 +7,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from satquery.analysis.cache import Kept
-from satquery.analysis.codes import CLOUD, NO_DATA, mark_unjudged, sieve_classes
+from satquery.analysis.codes import NO_DATA, mark_unjudged, sieve_classes
 from satquery.analysis.job import Job
 from satquery.analysis.maps import any_change
 from satquery.analysis.settling import Compared, any_class, settle, since_reference, water_alone
 from satquery.analysis.stack import Stack
-from satquery.analysis.teaching.covers import FIRST_OWN, Blank, MarkedCovers
+from satquery.analysis.teaching.covers import FIRST_OWN, Blank
+from satquery.analysis.teaching.dates import unchanged
 from satquery.analysis.teaching.marks import Taught, TrainingMarks
+from satquery.analysis.teaching.own_classes import teach_classes
 from satquery.dispatch import needs
 from satquery.errors import Cannot
 from satquery.methods import choice
 from satquery.methods.alignment import View
-from satquery.methods.classifier import BARE, BUILT, OTHER, Card, Classifier, Prediction, changed_clearly
+from satquery.methods.classifier import BARE, BUILT, Card, Classifier, Prediction, changed_clearly
 from satquery.methods.fusion import Fusion, seen_by
 from satquery.methods.reference import DividedByReference, ReferenceMap
 from satquery.methods.vision.opinions import Roofs
-from satquery.methods.windows import filled, looked_up, paint
+from satquery.methods.windows import filled, paint
 from satquery.query.covers import CLASS_NAMES, CLASSES_OF
 from satquery.query.model import Cover, Not, Query, Selection, children
 from satquery.query.tasks import compares_dates
@@ -39,18 +41,21 @@ class ClassMap:
     classifier: Classifier
     seen_by: np.ndarray | None = None  # of two sensors together; see fusion.SEEN_BY
     doubtful: np.ndarray | None = None  # as bits: where it took the other date's class
-    own: tuple[str, ...] = ()  # the user's own classes, which `values` counts as other land
+    own: tuple[str, ...] = ()  # this and the next three are as in TaughtClasses
     with_own: np.ndarray | None = None
+    listed: np.ndarray | None = None
+    divided: tuple[str, ...] = ()
     taught: Taught | None = None
 
     @property
     def every(self) -> np.ndarray:
         """The values that `names` explains."""
-        return self.values if self.with_own is None else self.with_own
+        return self.values if self.listed is None else self.listed
 
     @property
     def names(self) -> dict[int, str]:
-        return CLASS_NAMES | dict(enumerate(self.own, FIRST_OWN))
+        covers = {value: f"other {name}" if name in self.divided else name for value, name in CLASS_NAMES.items()}
+        return covers | dict(enumerate(self.own, FIRST_OWN))
 
 
 class _OnStack:
@@ -94,7 +99,7 @@ class ClassMaps:
             views, found = stack.views, self._kept(stack, stack.views, "fused", self._fused)
         else:
             views, found = [job.view(on)], self._of_image(job.view(on))
-        found = self._taught(views, found)
+        found = self._taught(views, found) if self.marks.covers_on(views) else self._following(views, found)
         if self._beside_reference and job.inputs.reference:
             return self._giving_way(views, found, self.on("reference"), since_reference)
         if job.fusing and self._compares and [view.scene for view in views] == [job.radar]:
@@ -181,24 +186,41 @@ class ClassMaps:
         return job.stack.kept(job.stack.views, (compared, tuple(views), self.key), make)
 
     def _taught(self, views: list[View], found: ClassMap) -> ClassMap:
-        if not (named := self.marks.covers_on(views)):
-            return found
-        job, card = self._job, found.classifier.card
+        job, card, named = self._job, found.classifier.card, self.marks.covers_on(views)
         key = card.method, tuple(card.methods.items()), job.inputs.reference
 
         def make() -> ClassMap:
-            marked = MarkedCovers(job, views, found.values, found.classifier, named, key)
-            taught = replace(found, values=(values := marked.paint()), classifier=marked, taught=marked.taught)
-            if not marked.own:
-                return taught
-            plain = looked_up(np.where((_VALUES >= FIRST_OWN) & (_VALUES < CLOUD), OTHER, _VALUES), values)
-            return replace(taught, values=plain, own=marked.own, with_own=values)
+            return replace(found, **vars(teach_classes(job, views, found.values, found.classifier, named, key)))
 
         dates = job.dates and (*job.dates.scenes, job.threshold)  # which the untaught map was settled by
         taught = self._kept(job.stack, views, ("taught", key, dates, tuple(named.items())), make)
         assert taught.taught
         self.marks.teaching.add(taught.taught)
         return taught
+
+    def _following(self, views: list[View], found: ClassMap) -> ClassMap:
+        """Where the pixels did not change, what marks correct on the other date is corrected on this one too."""
+        job, dates = self._job, self._job.dates
+        if not (dates and self._compares and len(views) == 1 and views[0].scene in dates.scenes):
+            return found
+        marked = [view for view in dates.views if view.scene is not views[0].scene and self.marks.covers_on([view])]
+        if not marked:
+            return found
+
+        def make() -> ClassMap:
+            untaught = self._of_image(marked[0])
+            taught, still = self._taught(marked, untaught).values, unchanged(job, dates)
+
+            def follow(rows: slice) -> np.ndarray:
+                same = (found.values[rows] == untaught.values[rows]) & still[rows]
+                return np.where(same, taught[rows], found.values[rows])
+
+            return replace(found, values=filled(taught.shape, np.uint8, follow))
+
+        try:
+            return dates.kept(dates.views, ("following", self.key), make)
+        except Cannot:  # the dates' pixels cannot be compared
+            return found
 
     def _is_radar(self, view: View) -> bool:
         return view.scene is self._job.radar or view.scene.asset.modality == "sar"

@@ -331,4 +331,4 @@ def _own_class(found: ClassMap, name: str) -> Map:
         table[FIRST_OWN + found.own.index(name)] = 1
     elif found.taught:
         raise Cannot(f"Every mark of “{name}” is under cloud or has no data.", "Mark it where it can be seen.")
-    return Map(looked_up(table, found.every), NO_METHOD)
+    return Map(looked_up(table, found.values if found.with_own is None else found.with_own), NO_METHOD)

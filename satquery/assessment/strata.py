@@ -92,6 +92,8 @@ class Strata:
 
 def why_not(result: Result) -> str | None:
     """Why this result cannot be checked; None if it can."""
+    if result.status == "ok" and result.query is None:
+        return "This answer was saved without its query, as early releases did; ask the question again, and check that."
     if result.status != "ok" or result.query is None:
         return "This question was not answered, so there is no map to check; ask for an area, such as that of water."
     where = shown_for(result.query).where

@@ -30,9 +30,7 @@ ZoneField = Annotated[
 ReferenceFile = Annotated[Path | None, Option("--reference", help="A class map of how the ground usually is.")]
 ReferenceLegend = Annotated[
     str | None,
-    Option(
-        "--reference-legend", help="What its codes mean: worldcover, dynamic-world, '1=water, 2=forest', or a file."
-    ),
+    Option("--reference-legend", help="What its codes mean: a name such as esri, '1=water, 2-4=forest', or a file."),
 ]
 Previous = Annotated[
     Path | None, Option("--previous", help="The answer that a follow-up amends: its folder, or its JSON file.")

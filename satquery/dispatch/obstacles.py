@@ -10,7 +10,7 @@ from satquery.dispatch.inputs import Inputs
 from satquery.dispatch.reference import is_steady, runs_against_reference
 from satquery.dispatch.sizes import require_detail
 from satquery.errors import Cannot, Choice
-from satquery.query.covers import CLASSES_OF, MASKS, cover_meant, stem
+from satquery.query.covers import CLASSES_OF, MASKS, stem
 from satquery.query.model import Change, Cover, Index, Near, Patches, Query, Selection, Thing, Zone, walk
 from satquery.query.names import UnknownZone, find_zone
 from satquery.query.tasks import compares_dates
@@ -28,6 +28,7 @@ from satquery.query.tree import (
     with_image,
 )
 from satquery.schemas import Decision, DispatchRule, Step
+from satquery.sources.reference.covers import cover_holding
 
 if TYPE_CHECKING:
     from satquery.sources.scene import Scene
@@ -288,7 +289,7 @@ class _Check:
         fused = self.fusing and (on is None or (on == "later" and self.against_reference))
         for scene in [self._scene("radar"), self._scene("optical")] if fused else [self._scene(on)]:
             kind = needs.classifier_kind(scene, radar=self._is_radar(scene))
-        marked = set(map(cover_meant, self.inputs.labels))
+        marked = set(map(cover_holding, self.inputs.labels))
         if kind != "radar" and marked and (name is None or name in marked):
             return
         if kind == "opinion":

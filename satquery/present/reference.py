@@ -14,8 +14,7 @@ def reference_sentences(job: Job, query: Query, found: Finding) -> Iterator[str]
     reference, use = job.inputs.reference, found.reference
     if reference is None or not use.roles:
         return
-    legend = f"assumed from its codes to be {reference.legend_name}" if reference.codes.assumed else None
-    named = f"{reference.name} ({legend or reference.legend_name})"
+    named = f"{reference.name} ({reference.legend_name})"
     if job.against_reference:
         yield f"The ground as it was before is taken from the reference map {named}."
     elif "for radar" in use.roles:

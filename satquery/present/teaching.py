@@ -57,7 +57,10 @@ def _warnings(teaching: Teaching, used: list[Mark]) -> Iterator[str]:
     if any(len(each.covers) == 1 for each in teaching.refits):
         yield "The marks name only one cover, so it may take ground that only looks like it. Mark other covers too."
     if teaching.one_date_only:
-        yield "Covers were taught on one date only, so a correction can show as change. Mark the other date too."
+        yield "Covers were taught on one date only, so the other is untaught where the ground changed. Mark it too."
+    if teaching.idle:
+        names = listed([f"“{name}”" for name in teaching.idle])
+        yield f"No cover is known as {names}, so those marks changed no cover. To correct one, label them with it."
     for name in teaching.guessed:
         yield f"“{name}” has no marks on an image that is asked about, so a model guessed it there. Mark it there too."
     if any(each.lacks_model for each in teaching.refits):

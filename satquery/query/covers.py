@@ -1,7 +1,7 @@
 """The one table of land covers. Adding a row makes a cover known to queries, marks, legends, maps and the app."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -20,8 +20,8 @@ class CoverType:
     role: Role = "class"
     title: str = ""  # in a sentence, if not its name
     words: tuple[str, ...] = ()  # that mean the whole cover: an orchard or a pond is less than one
-    kinds: str = ""  # a pattern for what a legend may call any part of it
-    codes: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # in each known legend
+    kinds: str = ""  # a pattern for what a legend or a mark may call any part of it, in up to three words
+    codes: Mapping[str, Sequence[int]] = field(default_factory=dict)  # in each known legend
 
 
 # A class's place in the table is its value in every map.
@@ -29,66 +29,123 @@ TABLE = (
     CoverType(
         "water", None, "#1e90ff",
         words=("water body", "open water"),
-        kinds=r"water(?: ?(?:bod(?:y|ies)|courses?|ways?))?|lakes?|rivers?|ponds?|reservoirs?|seas?|oceans?|lagoons?"
-        r"|estuar(?:y|ies)|canals?",
-        codes={"worldcover": (80,), "dynamic-world": (0,)},
+        kinds=r"(?:fresh|salt|sea|flood)?waters?(?: ?(?:bod(?:y|ies)|courses?|ways?))?|lakes?|rivers?|(?:fish ?)?ponds?"
+        r"|reservoirs?|seas?|oceans?|lagoons?|estuar(?:y|ies)|canals?|streams?|creeks?|lochs?|bays?|aquaculture",
+        codes={
+            "worldcover": (80,), "dynamic-world": (0,), "esri": (1,), "corine": (511, 512, 521, 522, 523),
+            "nlcd": (11,), "mapbiomas": (26, 31, 33), "jrc-seasonality": (12,), "jrc-transitions": (1, 2, 7),
+            "jrc-yearly": (3,), "jrc-monthly": (2,), "jrc-extent": (1,), "jrc-occurrence": range(90, 101),
+        },
     ),
     CoverType("vegetation", "land", "#65d645", "group"),
     CoverType(
         "forest", "vegetation", "#00a05a",
         words=("tree", "tree cover", "wood", "woodland"),
-        kinds=r"forest\w*|trees?|wood(?:s|ed|lands?)?|mangroves?|conifer\w*|broad ?lea[fv]\w*|deciduous",
-        codes={"worldcover": (10, 95), "dynamic-world": (1,)},
+        kinds=r"(?:rain ?|cloud )?forest(?:s|ed|ry|land)?|trees?|wood(?:s|ed|lands?)?|mangroves?|conifer(?:s|ous)?"
+        r"|(?:broad|needle) ?lea(?:f|ved)|deciduous|evergreen|jungle|(?:hard|soft)woods?|pines?|spruces?|firs?|larch"
+        r"|oaks?|beech|birch|poplars?|eucalyptus|teak",
+        codes={
+            "worldcover": (10, 95), "dynamic-world": (1,), "esri": (2,), "corine": (311, 312, 313),
+            "nlcd": (41, 42, 43), "mapbiomas": (1, 3, 4, 5, 6, 9, 49),
+        },
     ),
     CoverType(
         "cropland", "vegetation", "#b5e550",
         words=("crop", "crop land", "farmland", "agriculture"),
-        kinds=r"crop\w*|farm\w*|agricultur\w+|arable|cultivat\w+|padd(?:y|ies)|rice|orchards?|vineyards?|^fields?$",
-        codes={"worldcover": (40,), "dynamic-world": (4,)},
+        kinds=r"crop(?:s|lands?)?|farm(?:s|ing|lands?)?|agricultur(?:e|al)|arable|cultivat(?:ed|ion)|padd(?:y|ies)|rice"
+        r"|orchards?|vineyards?|fields?|irrigated land|fruit trees?|olive groves?|agro ?forestry|fallow|cereals?|wheat"
+        r"|maize|corn|barley|oats|rye|sorghum|millet|soy(?:a|beans?)?|cotton|sugar ?(?:cane|beet)|potato(?:es)?"
+        r"|rapeseed|canola|sunflowers?|cassava|vegetables?|coffee|tea|citrus",
+        codes={
+            "worldcover": (40,), "dynamic-world": (4,), "esri": (5,), "nlcd": (82,),
+            "corine": (211, 212, 213, 221, 222, 223, 241, 242, 243, 244),
+            "mapbiomas": (18, 19, 20, 35, 36, 39, 40, 41, 46, 47, 48, 62),
+        },
     ),
     CoverType(
         "built-up", "land", "#ff3d71", title="built-up land",
         words=("built", "builtup", "built-up land", "built-up area", "building", "urban", "town"),
-        kinds=r"built|builtup|buildings?|urban|towns?|city|settlements?|developed|artificial|impervious|residential"
-        r"|industrial|commercial|roads?|houses?|villages?|airports?",
-        codes={"worldcover": (50,), "dynamic-world": (6,)},
+        kinds=r"built(?: ?up)?|buildings?|urban|towns?|cit(?:y|ies)|settlements?|developed|artificial|impervious|sealed"
+        r"|residential|industrial|commercial|roads?|streets?|highways?|rail(?:ways?)?|houses?|housing|roofs?|villages?"
+        r"|suburbs?|(?:air)?ports?|factor(?:y|ies)|construction sites?|(?:treatment|power) (?:plants?|works)",
+        codes={
+            "worldcover": (50,), "dynamic-world": (6,), "esri": (7,), "corine": (111, 112, 121, 122, 123, 124, 133),
+            "nlcd": (21, 22, 23, 24), "mapbiomas": (24, 75),
+        },
     ),
     CoverType(
         "bare ground", "land", "#f2b84b",
         words=("bare", "bare soil", "bare land", "soil"),
-        kinds=r"bare\w*|barren|soil|sand|rocks?|desert|dunes?|beach(?:es)?",
-        codes={"worldcover": (60,), "dynamic-world": (7,)},
+        kinds=r"bare(?:land|ground|soil)?|barren|soils?|sands?|clay|gravel|rock[sy]?|deserts?|dunes?|beach(?:es)?"
+        r"|quarr(?:y|ies)|mining|mineral extraction|dump sites?|sparse(?:ly)? vegetat(?:ed|ion)|(?:non|un) ?vegetated",
+        codes={
+            "worldcover": (60,), "dynamic-world": (7,), "esri": (8,), "corine": (131, 132, 331, 332, 333),
+            "nlcd": (31,), "mapbiomas": (23, 25, 29, 30),
+        },
     ),
     CoverType(
         "snow", "land", "#7df9ff",
-        words=("ice",), kinds=r"snow|ice|glaciers?", codes={"worldcover": (70,), "dynamic-world": (8,)},
+        words=("ice",), kinds=r"snow|ice|glaciers?",
+        codes={
+            "worldcover": (70,), "dynamic-world": (8,), "esri": (9,), "corine": (335,), "nlcd": (12,),
+            "mapbiomas": (34,),
+        },
     ),
-    CoverType("other land", "land", "#a8a29e", "remainder", kinds=r"others?|background|dry"),
+    CoverType(
+        "other land", "land", "#a8a29e", "remainder", kinds=r"others?|background|dry|(?:dry|up)?lands?",
+        codes={
+            "corine": (334,), "mapbiomas": (22,), "jrc-seasonality": range(12), "jrc-yearly": (1, 2),
+            "jrc-transitions": (0, 3, 4, 5, 6, 8, 9, 10), "jrc-monthly": (1,), "jrc-extent": (0,),
+            "jrc-occurrence": range(11),
+        },
+    ),
     CoverType("dry land seen by radar", "land", "#78716c", "remainder"),
     CoverType(
         "other vegetation", "vegetation", "#8a9a3b", "remainder",
-        kinds=r"vegetation|vegetated|moss|lichens?|tundra|savann\w+|rangelands?", codes={"worldcover": (100,)},
+        kinds=r"vegetation|vegetated|moss(?:es)?|lichens?|tundra|savann?ah?s?|rangelands?|urban green|green urban",
+        codes={"worldcover": (100,), "esri": (11,), "corine": (141, 142), "nlcd": (73, 74),
+               "mapbiomas": (10, 13, 14, 21)},
     ),
     CoverType(
         "grass", "vegetation", "#e3e27a",
-        words=("grassland", "grass land"), kinds=r"grass\w*|pastures?|meadows?|herbaceous",
-        codes={"worldcover": (30,), "dynamic-world": (2,)},
+        words=("grassland", "grass land"),
+        kinds=r"grass(?:es|y|lands?)?|pastures?|meadows?|herbaceous|hay|sedges?|lawns?|prairies?|steppes?",
+        codes={
+            "worldcover": (30,), "dynamic-world": (2,), "esri": (3,), "corine": (231, 321), "nlcd": (71, 72, 81),
+            "mapbiomas": (12, 15, 50),
+        },
     ),
     CoverType(
         "shrub", "vegetation", "#b08a3e", title="shrubland",
-        words=("shrubland", "scrub", "scrubland"), kinds=r"shrub\w*|scrub\w*|bush\w*|heath\w*|moors?",
-        codes={"worldcover": (20,), "dynamic-world": (5,)},
+        words=("shrubland", "scrub", "scrubland"),
+        kinds=r"(?:shrub|scrub|bush|heath|moor)(?:e?s|lands?)?|sclerophyllous",
+        codes={"worldcover": (20,), "dynamic-world": (5,), "esri": (6,), "corine": (322, 323, 324), "nlcd": (51, 52)},
     ),
     CoverType(
         "wetland", "vegetation", "#2bb5a8",
         words=("flooded vegetation",),
-        kinds=r"wetlands?|\w*marsh(?:es)?|swamps?|bogs?|peat\w*|flooded (?:veg|grass)\w*",
-        codes={"worldcover": (90,), "dynamic-world": (3,)},
+        kinds=r"wetlands?|(?:salt)?marsh(?:es|lands?)?|swamps?|bogs?|fens?|reeds?|peat(?:lands?|bogs?)?|salines"
+        r"|(?:inter)?tidal flats?|flooded (?:veg(?:etation)?|grass(?:lands?)?)",
+        codes={
+            "worldcover": (90,), "dynamic-world": (3,), "esri": (4,), "corine": (411, 412, 421, 422, 423),
+            "nlcd": (90, 95), "mapbiomas": (11, 32),
+        },
     ),
     CoverType("cloud", None, "#c4b5fd", "mask"),
     CoverType("land", None, "#ffe600", "group", title="dry land"),
     CoverType("burn scar", None, "#ff6a00", "mask", title="burnt ground"),
 )  # fmt: skip
+
+# Words that leave a cover what it is. Any other word may not, as "former" and "solar" do not.
+QUALIFIERS = (
+    r"areas?|covers?|covered|class|zones?|surfaces?|ground|use|units?|fabric|networks?|formations?|fields?|spaces?"
+    r"|patterns?|plantations?|outcrops?|associated land|mostly|mainly|permanent(?:ly)?|perennial|perpetual|annual"
+    r"|open|closed|closed to open|dense|sparse|mixed|complex|transitional|(?:dis)?continuous|low|medium|high|tall|short"
+    r"|dwarf|intensity|density|large|small|deep|shallow|clear|turbid|muddy|fresh|salt|brackish|inland|coastal|marine"
+    r"|natural|semi natural|native|planted|managed|improved|primary|secondary|mature|young|old growth|woody|emergent"
+    r"|(?:sub)?tropical|temperate|boreal|alpine|montane|lowland|riparian|rural|moist|humid|green|exposed|paved"
+    r"|(?:non |not |un)?irrigated|rain ?fed|winter|spring|summer|row|berry"
+)
 
 COVER_TYPES = {cover.name: cover for cover in TABLE}
 COVERS = tuple(cover.name for cover in TABLE if cover.role != "remainder")  # that a query can name

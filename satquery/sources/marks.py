@@ -16,6 +16,7 @@ from pyproj.exceptions import ProjError
 
 from satquery.atomic import atomic_path
 from satquery.config import Limits
+from satquery.decoding import plain_text
 from satquery.errors import SatQueryError
 from satquery.query.images import check_image
 from satquery.schemas import Mark
@@ -176,4 +177,4 @@ def _text(given: Any) -> str:
     """A table stores whole numbers as reals once one of its cells is empty."""
     if given is None or (isinstance(given, Real) and np.isnan(float(given))):
         return ""
-    return " ".join((f"{float(given):g}" if isinstance(given, Real) else str(given)).casefold().split())
+    return plain_text(f"{float(given):g}" if isinstance(given, Real) else str(given)).casefold()

@@ -71,10 +71,10 @@ def test_a_map_on_another_grid_and_projection(measuring, image, tmp_path):
     west, _, _, north = transform_bounds(UTM, "EPSG:4326", 599_900, 5_199_260, 600_740, 5_200_100)
     codes, transform = np.zeros((400, 600), "uint8"), origin(west, north, 0.00002)
     reproject(USUAL, codes, src_transform=origin(), src_crs=UTM, dst_transform=transform, dst_crs="EPSG:4326")
-    path = write_tiff(tmp_path / "map.tif", codes, crs="EPSG:4326", transform=transform)
+    path = write_tiff(tmp_path / "WorldCover.tif", codes, crs="EPSG:4326", transform=transform)
     (result,) = measuring.ask(CROPS_FLOODED, image(40), reference=path).results
     assert result.value == QUARTER
-    assert "assumed from its codes to be ESA WorldCover" in result.answer
+    assert "(ESA WorldCover)" in result.answer
 
 
 def test_ground_off_the_map_is_not_judged(ask, image, tmp_path):
@@ -97,8 +97,8 @@ def test_what_a_map_cannot_tell(ask, image, usual):
     refusals = [
         (ask(flood, where=mapped), "none is attached. Attach one"),
         (ask(flood, where={"is": "all", "of": [mapped, FLOOD]}), "none is attached. Attach one"),
-        (ask(flood, where=mapped, reference=usual, reference_legend="80=water, 40=land"), "has no cropland"),
-        (ask(flood, where=FLOOD, reference=usual, reference_legend="10=forest"), "has no water"),
+        (ask(flood, where=mapped, reference=usual, reference_legend="80=water, 10-40=land"), "has no cropland"),
+        (ask(flood, where=FLOOD, reference=usual, reference_legend="10=forest, 11-80=no data"), "has no water"),
         (ask(flood, measure="mean", index={"name": "ndvi", "on": "reference"}, reference=usual), "only land covers"),
         (ask(flood, where=cover("cloud", "reference"), reference=usual), "only land covers"),
         (ask(flood, measure="fact", on="reference", reference=usual), "only land covers"),

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -221,6 +222,41 @@ def test_a_question_can_name_ones_own_class(measuring, painted, label, question)
     result = measuring.ask(question, [painted(GLASS)], marks=iter(marks(label, *IN_SQUARE))).results[0]
     assert result.value == pytest.approx(2 * POND, rel=0.02)
     assert stem(label) in stem(result.answer.split(" taught ")[0]) and not result.query.unread
+
+
+@pytest.mark.parametrize("label", ["lake", "Rivers", "fish pond", "Wasser", "boat\x01\x00s"])
+def test_no_label_takes_ground_out_of_its_cover(ask, painted, label, tmp_path):
+    image, given = painted(None), [*marks(label, *IN_WATER), *marks("pine", *ON_LAND)]
+    result = ask(image, where=WATER, marks=given)
+    assert result.value == pytest.approx(10.24, rel=0.01)
+    assert ask(image, where=cover("forest"), marks=given).value == pytest.approx(30.72, rel=0.01)
+    is_known = label in ("lake", "Rivers", "fish pond")
+    assert any("No cover is known as" in each for each in result.warnings) != is_known
+    table = ask(image, measure="covers", marks=given, out=tmp_path / "out")
+    name = "water" if is_known else result.marks[0].label
+    assert [row["cover"] for row in table.table][:2] == ["forest", name]
+    assert name in [each.text for each in ElementTree.parse(f"{table.files['classes']}.aux.xml").iter("Category")]
+
+
+def test_a_kind_teaches_its_cover_and_can_be_asked_for(ask, painted):
+    image, given = painted(MURKY), [*marks("pond", *IN_SQUARE), *marks("lake", *IN_WATER), *marks("forest", *ON_LAND)]
+    assert ask(image, where=WATER, marks=given).value == pytest.approx(10.24 + 2 * POND, rel=0.02)
+    assert ask(image, where={"is": "thing", "words": "ponds"}, marks=given).value == pytest.approx(2 * POND, rel=0.02)
+    covers = [row["cover"] for row in ask(image, measure="covers", marks=given).table]
+    assert covers[:3] == ["forest", "lake", "pond"] and "water" not in covers
+
+
+def test_a_correction_on_one_date_is_no_change(ask, painted):
+    given = [*marks("water", *IN_SQUARE), *marks("forest", *ON_LAND)]
+    for earlier, gained in (MURKY, 0), (GLASS, 2 * POND):
+        result = ask(painted(earlier), painted(MURKY), where=NEW_WATER, marks=given)
+        assert result.value == pytest.approx(gained, abs=0.2)
+
+
+def test_a_things_words_cannot_break_the_names_file(ask, painted, tmp_path):
+    where = {"is": "thing", "words": "glass\x07houses"}
+    result = ask(painted(GLASS), where=where, marks=marks("glass houses", *IN_SQUARE), out=tmp_path / "out")
+    assert "“glass houses”" in [each.text for each in ElementTree.parse(f"{result.files['classes']}.aux.xml").iter()]
 
 
 def test_a_zones_name_is_no_class():

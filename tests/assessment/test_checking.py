@@ -150,6 +150,11 @@ def test_an_answer_with_nothing_to_check_says_so(ask, asked, words):
         satquery.sample(ask(**asked).results[0], 100)
 
 
+def test_an_answer_saved_without_its_query_is_not_called_unanswered(result):
+    with pytest.raises(SatQueryError, match=r"saved without its query.*ask the question again"):
+        satquery.sample(result.model_copy(update={"query": None}), 100)
+
+
 def test_bad_input_names_its_cause(ask, result, tmp_path):
     points = judged(satquery.sample(result, 100))
     gone = ask().results[0]

@@ -18,6 +18,7 @@ from satquery.methods.windows import paint
 from satquery.query.covers import CLASS_NAMES, CLASSES_OF
 from satquery.schemas import Mark
 from satquery.sources.grid import Grid
+from satquery.sources.reference.covers import cover_holding
 
 FIRST_OWN = max(CLASS_NAMES) + 1
 NO_METHOD = "likeness to the marked places"
@@ -28,8 +29,8 @@ _OTHER_CLASS_BAR = 0.9  # almost as sure as at a mark
 class Blank:
     """For an image that no method can classify: it can tell only the covers that were marked."""
 
-    def __init__(self, view: View, marked: Collection[str], why: Cannot) -> None:
-        self._view = view
+    def __init__(self, view: View, labels: Collection[str], why: Cannot) -> None:
+        self._view, marked = view, {*map(cover_holding, labels)}
         self.card = Card(
             "opinion", NO_METHOD, lacks={each: why for each in CLASSES_OF if each not in marked or each == "land"}
         )

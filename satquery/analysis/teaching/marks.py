@@ -32,6 +32,7 @@ class Taught:
     lacks_model: bool = False
     covers: tuple[str, ...] = ()  # that the used marks name
     classes: frozenset[int] = frozenset()  # under those marks, before the refit and after it
+    apart: tuple[str, ...] = ()  # the user's own classes that are no kind of any cover
 
 
 @dataclass
@@ -44,6 +45,7 @@ class Teaching:
     is_first_step: bool = True
     one_date_only: bool = False  # and the other date is read for a cover that the marks correct
     guessed: tuple[str, ...] = ()  # the user's own classes that were asked of an image without their marks
+    idle: tuple[str, ...] = ()  # those that are no kind of any cover, and were not asked about
 
     def add(self, refit: Taught) -> None:
         if refit not in self.refits:
@@ -100,8 +102,10 @@ class TrainingMarks:
         used = set(self.teaching.used)
         dates = {scene for mark, scene, _ in self.covers if mark in used}
         things = [each for each in query.selections() if isinstance(each, Thing) and stem(each.words) in self.own]
+        apart = dict.fromkeys(name for refit in self.teaching.refits for name in refit.apart)
         return replace(
             self.teaching,
+            idle=() if things or query.reducer.reads == "classes" else tuple(apart),
             one_date_only=self._job.paired and compares_dates(query) and self._is_one_sided(query, dates),
             guessed=tuple(dict.fromkeys(each.words for each in things if not self.own_class(each))),
         )

@@ -16,6 +16,7 @@ from rasterio.windows import Window
 
 from satquery.analysis.codes import CLOUD, INDEX_CLOUD, INDEX_SCALE, NO_DATA
 from satquery.analysis.layer import IndexMap, Layer, is_answer
+from satquery.decoding import plain_text
 from satquery.schemas import LegendEntry
 from satquery.sources.grid import Grid
 from satquery.sources.scene import Scene
@@ -36,7 +37,7 @@ def write_mask(layer: Layer, path: Path) -> Path:
 
 def write_classes(layer: Layer, legend: list[LegendEntry], scenes: Sequence[Scene], path: Path) -> Path:
     """The legend's values in its colours. `scenes` are the report's assets."""
-    names = {0: "other ground"} | {entry.value or 0: entry.label for entry in legend}
+    names = {0: "other ground"} | {entry.value or 0: plain_text(entry.label) for entry in legend}
     colours = {0: (255, 255, 255)} | {entry.value: ImageColor.getrgb(entry.colour) for entry in legend}
     views = [{"image": scenes.index(view.scene), "shift": list(map(float, view.shift))} for view in layer.views]
     with _created(path, layer.grid, dtype="uint8", nodata=NO_DATA, photometric="palette") as file:

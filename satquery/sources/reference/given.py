@@ -10,7 +10,7 @@ from satquery.sources.source import ImageInput
 
 # The name of a known legend, text such as "1=water, 2=forest", a file, or a mapping from codes to covers.
 Legend = str | Path | Mapping[int, str] | Mapping[str, str]
-LEGEND_FORMS = "worldcover, dynamic-world, text such as “1=water, 2=forest”, or a CSV or JSON file"
+LEGEND_FORMS = "a name such as worldcover, esri or corine, text such as “1=water, 2-4=forest”, or a CSV or JSON file"
 
 
 @dataclass(frozen=True)
