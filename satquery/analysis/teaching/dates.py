@@ -20,7 +20,7 @@ def unchanged(job: Job, dates: Stack) -> np.ndarray:
         return still
 
     def alike(window: Grid) -> np.ndarray:
-        was, now = (view.read(window, bands).values for view in dates.views)
+        was, now = (view.read(window, bands).data for view in dates.views)
         return abs(now - was).sum(axis=0) < _ALIKE * (abs(now) + abs(was)).sum(axis=0)
 
     return still & dates.paint(alike, np.bool_)
