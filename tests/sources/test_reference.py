@@ -182,6 +182,7 @@ def test_a_legend_as_text_or_a_mapping(legend):
         ("Légende: 2024;;\n\nCLASS;COLOUR;VALUE\r\nWater;#0000ff;1\r\n;;\r\nForest;#00ff00;2\r\n", "cp1252"),
         ("fid,class,label\n1,2,forest\n2,1,water\n", "utf-8"),
         (",class,pixel count,label\n0,2,1,forest\n1,1,2,water\n", "utf-8"),
+        ("fid,class,label,area\n-,-,-,ha\n1,2,forest; mixed,3\n2,1,water,4\n", "utf-8"),
         ("OID\tValue\tCount\tName\n0\t1\t523\tOpen water\n1\t2\t99\tMixed forest\n", "utf-16"),
         ("# QGIS colour map\nINTERPOLATION:EXACT\n1,0,0,255,255,Water\n2,0,99,0,255,Trees\n", "utf-8"),
         (json.dumps({"classes": [{"id": 7, "value": 1, "name": "water"}, {"value": 2, "name": "trees"}]}), "utf-8"),

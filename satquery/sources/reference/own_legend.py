@@ -82,7 +82,9 @@ def _readings(text: str, title: str) -> Readings:
         raise _refusal(title, "has a range with one end; give both, as in “0-49=land, 50-100=water”")
     lines = text.splitlines()
     listed = [entry for line in lines for entry in _from_list(line)]
-    rows = [cells for cells in map(_cells, lines) if any(cells)]
+    numbered = [line for line in lines if re.search(r"\d", line)]
+    delimiter = next((each for each in "\t;|," if 2 * sum(each in line for line in numbered) > len(numbered)), None)
+    rows = [cells for line in lines if any(cells := _cells(line, delimiter))]
     return {"": listed} if len(listed) >= sum(map(_is_entry, rows)) else _from_rows(rows, title)
 
 
@@ -113,8 +115,7 @@ def _from_list(line: str) -> Iterator[Entry]:
     yield from ((codes, name.strip(" \t,;")) for codes, name in zip(parts[::2], parts[1::2], strict=True))
 
 
-def _cells(line: str) -> list[str]:
-    delimiter = next((each for each in "\t;|," if each in line), None)
+def _cells(line: str, delimiter: str | None) -> list[str]:
     cells = next(csv.reader([line[:4000]], delimiter=delimiter)) if delimiter else line.split(maxsplit=1)
     return [cell.strip() for cell in cells[:_MOST_COLUMNS]]
 
@@ -139,7 +140,9 @@ def _from_rows(rows: list[list[str]], title: str) -> Readings:
         return {"": []}
     above = [row for row in rows[: rows.index(body[0])] if sum(map(bool, row)) > 1]
     columns = list(zip_longest(*body, fillvalue=""))
-    heads = [" ".join(re.findall(r"[^\W_]+|#", cell.lower())) for cell in above[-1]] if above else []
+    # Not a title above it, or a row of units under it.
+    header = max(reversed(above), key=lambda row: sum(len(cell) > 1 and _is_name(cell) for cell in row), default=[])
+    heads = [" ".join(re.findall(r"[^\W_]+|#", cell.lower())) for cell in header]
     heads += [f"column {place + 1}" for place in range(len(heads), len(columns))]
     table = list(zip(heads, columns, strict=False))
     texts = [(head, cells) for head, cells in table if any(map(_is_name, cells))]
