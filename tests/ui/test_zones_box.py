@@ -1,13 +1,18 @@
 """The zones line: choosing the name field, and what it and the map tell each other."""
 
 import json
+import re
 from pathlib import Path
 
+import gradio as gr
 import pytest
 from gradio.utils import get_upload_folder
 from playwright.sync_api import expect
 
-from tests.boundaries import collection, feature, plot
+from satquery.pipeline import Pipeline
+from satquery.sources.vectors.upload import ZonesUpload
+from satquery.ui.attachments import ZonesBox
+from tests.boundaries import collection, feature, plot, write_layer
 
 LISTEN = """() => {
   window.heard = [];
@@ -53,3 +58,12 @@ def test_drawn_zones_and_a_file_replace_each_other_and_its_field_can_be_chosen(p
     box.get_by_label("Remove the zones").click()
     expect(box.get_by_role("alert")).to_be_hidden()
     assert page.evaluate("heard") == ["draw-zones", "zones-cleared", "zones-cleared"]
+
+
+def test_a_file_with_several_layers_offers_them(tmp_path, config):
+    for layer in ("farms", "wards"):
+        path = write_layer(tmp_path / "z.gpkg", options={"layer": layer}, name=[f"One of the {layer}"])
+    with gr.Blocks():
+        box = ZonesBox(Pipeline(config))
+    assert re.findall('<option value="(.*?)"', box._view(ZonesUpload(str(path)))) == ["farms", "wards"]
+    assert "1 zone: One of the wards" in box._view(ZonesUpload(str(path), "wards"))
