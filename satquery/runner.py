@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from satquery.analysis.cache import MapCache, release_memory
+from satquery.analysis.doubts import run_if_sure
 from satquery.analysis.engine import run_query
 from satquery.analysis.job import Job
 from satquery.analysis.layer import Layer
@@ -90,7 +91,7 @@ def _attempt(decision: Decision, job: Job) -> tuple[Result, Layer | None]:
     if step.obstacle:
         return declined(step, step.obstacle, step.choices), None
     try:
-        found = run_query(job, query)
+        found = run_if_sure(job, query)
         return result_of(decision, job, query, found), found.layer
     except Cannot as missing:  # what only the pixels could show, such as cloud over all of them
         return declined(step, str(missing), missing.choices), None
@@ -108,6 +109,7 @@ def _survives_reduction(job: Job) -> bool:
     return not (
         query is None
         or job.step.obstacle
+        or any(scene.guesses.doubts for scene in job.inputs.scenes)
         or not query.reducer.coarse
         or any(isinstance(each, Patches | Thing) for each in query.selections())
         or any(scene.asset.modality == "optical" and not scene.has("nir") for scene in job.inputs.scenes)

@@ -20,6 +20,7 @@ BURN_BANDS = (*CORE_BANDS, "swir22")
 RADAR_COVERS = ("water", "built-up", "land")
 _RULE_COVERS = (*RADAR_COVERS, "vegetation", "forest", "cropland", "bare ground", "snow")
 _SURFACE_BANDS = ("blue", "green", "red", "nir", "swir16", "swir22")
+_OTHER_INDICES = ("evi", "savi", "msavi", "osavi", "fapar", "fcover", "albedo", "coherence")
 _BAND_WORDS = {
     "nir": "near-infrared",
     "swir16": "short-wave infrared (1.6 µm)",
@@ -141,9 +142,17 @@ def require_thing(scene: "Scene", words: str, vision: VisionSettings) -> None:
     require_vision(vision, "image_text")
 
 
+def require_chosen(scene: "Scene", image: int, index: str | None) -> None:
+    """Of a file that holds several images. To ask for an index is to choose the variable of that name."""
+    for doubt in scene.guesses.unchosen:
+        if not (doubt.about == "variable" and doubt.options[0].label.rpartition("/")[2].lower() == index):
+            raise doubt.refusal(scene.asset.name, image)
+
+
 def stored_indices(scene: "Scene") -> list[str]:
     """Those that an index file says it holds."""
-    return [word for label in scene.labels for word in re.findall("[a-z]+", label.lower()) if word in INDICES]
+    known = (*INDICES, *_OTHER_INDICES)
+    return [word for label in scene.labels for word in re.findall("[a-z]+", label.lower()) if word in known]
 
 
 def require_index(scene: "Scene", name: str) -> None:
@@ -166,6 +175,11 @@ def require_comparable(before: "Scene", after: "Scene") -> None:
         raise Cannot(f"Only one of {both} is a class map.", "Supply two of the same kind.")
     if not all(asset.modality == "sar" for asset in assets):
         common_bands(before, after)
+    elif all(asset.basis["bands"] != "unknown" for asset in assets) and not set(before.bands) & set(after.bands):
+        raise Cannot(
+            f"{both} have no polarisation in common, so they differ even where the ground did not change.",
+            "Supply the same polarisation of both, or ask about water.",
+        )
 
 
 def common_bands(before: "Scene", after: "Scene") -> list[str] | None:

@@ -11,7 +11,7 @@ from satquery.dispatch.reference import is_steady, runs_against_reference
 from satquery.dispatch.sizes import require_detail
 from satquery.errors import Cannot, Choice
 from satquery.query.covers import CLASSES_OF, MASKS, stem
-from satquery.query.model import Change, Cover, Index, Near, Patches, Query, Selection, Thing, Zone, walk
+from satquery.query.model import Change, Cover, Index, IndexOf, Near, Patches, Query, Selection, Thing, Zone, walk
 from satquery.query.names import UnknownZone, find_zone
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import (
@@ -118,6 +118,7 @@ class _Check:
     def obstacle(self) -> Cannot | None:
         try:
             self._require_sense()
+            self._require_chosen()
             self._require_images()
             self._require_places()
             self._require_pixels()
@@ -142,6 +143,14 @@ class _Check:
             raise Cannot(
                 "A net change needs ground that each date has its own amount of.", "Name a cover, such as forest."
             )
+
+    def _require_chosen(self) -> None:
+        query = self.query
+        if query.reducer.reads == "file" and query.fact != "date":
+            return
+        indices = {each.name for each in (*query.selections(), query.index) if isinstance(each, Index | IndexOf)}
+        for image in self.step.asset_indices:
+            needs.require_chosen(self.inputs.scenes[image], image, next(iter(indices)) if len(indices) == 1 else None)
 
     def _require_images(self) -> None:
         query, assets = self.query, self.decision.assets

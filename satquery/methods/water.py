@@ -1,6 +1,9 @@
 """Water in optical bands, clear or muddy, and the doubts that a scene leaves about it."""
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy import ndimage
 
 from satquery.methods.indices import INDEX_STEP, index
 from satquery.methods.scores import smooth
@@ -8,6 +11,7 @@ from satquery.methods.shadows import cloud_or_shadow, like_shaded_land
 from satquery.sources.scene import Pixels, Scene
 
 _NOTABLE = 0.005  # of the judged ground
+_SPOTS = 8
 _MAYBE_MUD = (
     "Some brown ground could be very muddy water, and is not counted as water. "
     "A short-wave infrared band or a radar image would tell it from bare soil."
@@ -46,10 +50,33 @@ def doubts_about_water(scene: Scene) -> list[str]:
     wet, least = judged & (wetness(pixels) > 0), _NOTABLE * judged.sum()
     doubts = []
     if not pixels.has("swir16"):
-        flat = smooth(index(pixels, "ndvi"), judged & ~wet, 1.5) < 0.08
-        doubts += [_MAYBE_MUD] * bool((judged & ~wet & flat & (_brown(pixels) > 0)).sum() > least)
+        doubts += [_MAYBE_MUD] * bool(_like_mud(pixels, judged & ~wet).sum() > least)
     shaded = (wet & like_shaded_land(pixels)).sum()
     return doubts + [_MAYBE_SHADE] * bool(shaded > max(least, 0.2 * wet.sum()))
+
+
+class Mud(NamedTuple):
+    """Ground that is either muddy water or bare soil. The shares are of the judged ground."""
+
+    share: float
+    water_share: float
+    spots: np.ndarray  # the columns and the rows of a few of the overview's pixels, spread through it
+
+
+def possible_mud(scene: Scene) -> Mud | None:
+    """None where the bands can tell. Only wide stretches count, since roofs and tracks are as brown."""
+    pixels = scene.overview
+    if pixels.units != "reflectance" or pixels.has("swir16") or not pixels.has("green", "red", "nir"):
+        return None
+    judged = pixels.valid & ~cloud_or_shadow(scene, pixels)
+    wet, total = judged & (wetness(pixels) > 0), max(judged.sum(), 1)
+    mud = ndimage.binary_opening(_like_mud(pixels, judged & ~wet), np.ones((5, 5)))
+    inner = np.argwhere(ndimage.binary_erosion(mud, np.ones((5, 5))))
+    return Mud(mud.sum() / total, wet.sum() / total, np.random.default_rng(0).permutation(inner)[:_SPOTS].T[::-1])
+
+
+def _like_mud(pixels: Pixels, dry: np.ndarray) -> np.ndarray:
+    return dry & (smooth(index(pixels, "ndvi"), dry, 1.5) < 0.08) & (_brown(pixels) > 0)
 
 
 def _brown(pixels: Pixels) -> np.ndarray:

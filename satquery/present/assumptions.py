@@ -24,7 +24,7 @@ def assumption_warnings(job: Job, query: Query, found: Finding) -> Iterator[str]
     names_by_text = defaultdict(list)
     for scene in _scenes_used(job, query):
         about_values = _about_values(job, scene, query, found) if _reads_values(query) else ()
-        if text := " ".join([*scene.guesses.choices, *about_values, *_about_fill(scene, found)]):
+        if text := " ".join([*about_values, *_about_fill(scene, found)]):
             names_by_text[text].append(scene.asset.name)
     for text, names in names_by_text.items():
         yield f"{'Both images' if len(names) > 1 else names[0]}: {text}"

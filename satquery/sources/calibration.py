@@ -8,6 +8,7 @@ from satquery.labels import Basis, ImageKind
 from satquery.sources import scaling
 from satquery.sources.band_names import Names
 from satquery.sources.bands import OPTICAL
+from satquery.sources.doubt import Option
 from satquery.sources.evidence import CORRECTED, stated_scale, texts_of
 from satquery.sources.modality import INDEX_WORDS, declared_values
 from satquery.sources.products import Sensor, find_word
@@ -30,6 +31,7 @@ class Calibration:
     warnings: tuple[str, ...] = ()
     doubt: str | None = None  # the assumed scaling and its correction, when another could fit and change a figure
     basis: Basis = "assumed"
+    options: tuple[Option, ...] = ()  # this scaling, and then the others that fit as well
 
     @property
     def physical_units(self) -> Units:
@@ -92,7 +94,10 @@ def find_backscatter(survey: PixelSurvey, bands: Names) -> Calibration | None:
     correction = "linear" if odds > 0 else "amplitude"
     doubt = f"The radar values were assumed to be {name}; if they are {rival}, correct them with units={correction}."
     why = f"Assumed: values around {middle:.2g} are {name}."
-    return Calibration(units, why, scale, offset, warnings, doubt if abs(odds) < scaling.CLOSE else None)
+    if abs(odds) >= scaling.CLOSE:
+        return Calibration(units, why, scale, offset, warnings)
+    options = Option(name, {"units": units}), Option(rival, {"units": correction})
+    return Calibration(units, why, scale, offset, warnings, doubt, options=options)
 
 
 # The scale of optical values: the declared one if it makes sense, else the most plausible.
@@ -112,6 +117,11 @@ def find_reflectance(survey: PixelSurvey, source: Source, bands: Names, sensor: 
     scale, offset = declared_factors(survey)
     if (scale[used] != 1).all():
         why = f"Read from the file's scale and offset: {formula_of(scale[used], offset[used])}."
+        declared = Calibration("reflectance", why, scale, offset, basis="read")
+        found = unless_absurd(declared, survey, bands, sensor)
+        return _unless_shifted(declared, survey, bands, sensor) if found is declared else found
+    if offset[used].any() and survey.percentile(99)[used].max() <= 2:
+        why = f"Read from the file's offset: {formula_of(scale[used], offset[used])}."
         return unless_absurd(Calibration("reflectance", why, scale, offset, basis="read"), survey, bands, sensor)
     return _by_values(survey, bands, sensor)
 
@@ -148,7 +158,8 @@ def _by_values(survey: PixelSurvey, bands: Names, sensor: Sensor | None) -> Cali
     band_set, used = survey.band_set, reflectance_bands(survey, bands)
     top = survey.percentile(99)[used]
     if band_set.header.dtype.kind == "f" and top.max() <= 2:
-        return Calibration("reflectance", "Assumed: values between 0 and 1 are reflectance.")
+        found = Calibration("reflectance", "Assumed: values between 0 and 1 are reflectance.")
+        return _unless_shifted(found, survey, bands, sensor)
     if band_set.header.dtype.itemsize == 1 or top.max() <= 255 or (band_set.header.is_picture and sensor is None):
         return None
     return _most_plausible(survey, bands, used, sensor.name if sensor else "")
@@ -177,15 +188,50 @@ def _most_plausible(survey: PixelSurvey, bands: Names, used: list[int], sensor: 
         elif floor.min() < 850:
             del scores[scaling.RAISED]
     doubt = None
-    if rival := scaling.rival_of(best, scores):
+    rivals = scaling.rivals_of(best, scores)
+    options = tuple(each.option for each in (best, *rivals)) if rivals else ()
+    if rivals:
+        rival = rivals[0]
         remedy = f"if they are {rival.name}, correct them with {rival.correction}"
         doubt = f"The values were assumed to be {best.name}; {remedy}."
     elif best not in (scaling.TEN_THOUSAND, scaling.RAISED) and len(set(bands) & set(OPTICAL)) < 3:
         doubt = f"The values were assumed to be {best.name}, from few known bands; {_HOW_TO_CORRECT}."
     if best.scale is None:
-        return Calibration("raw", f"Assumed: {best.name}, as no known scale makes plausible reflectance.", doubt=doubt)
+        why = f"Assumed: {best.name}, as no known scale makes plausible reflectance."
+        return Calibration("raw", why, doubt=doubt, options=options)
     why = why or f"Assumed from the range of values: {best.name}."
-    return Calibration("reflectance", why, best.scale, best.offset, warnings, doubt)
+    return Calibration("reflectance", why, best.scale, best.offset, warnings, doubt, options=options)
+
+
+def _unless_shifted(found: Calibration, survey: PixelSurvey, bands: Names, sensor: Sensor | None) -> Calibration:
+    """Scripts divide a product's counts by its scale and forget its offset, or take off one that is gone already."""
+    used, name = reflectance_bands(survey, bands), sensor.name if sensor else ""
+    if np.ptp(found.scale) or np.any(found.offset) or len(set(bands) & set(scaling.KNOWN_BANDS)) < 2:
+        return found
+    scale, spectra = float(np.ravel(found.scale)[0]), scaling.Spectra(survey, bands, used)
+    floor, low = (survey.percentile(percent)[used].min() * scale for percent in (0.1, 5))
+    shifts = [
+        replace(each, scale=scale)
+        for each, whose in scaling.SHIFTS.items()
+        if (not name or name.startswith(whose))
+        # Black lies at the offset, give or take the noise of dark water.
+        and (floor + each.offset > -0.04 and low + each.offset > -0.01 and (each.offset < 0 or low < -0.03))
+    ]
+    if not shifts:
+        return found
+    plain = scaling.Scaling("reflectance with no offset", scale)
+    scores = {each: each.prior + spectra.fit(scale, each.offset) for each in (plain, *shifts)}
+    best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+    if best != plain and scores[best] > scores[second] + 2 * scaling.CLOSE:
+        why = f"Assumed: {best.name}, as {formula_of(scale, best.offset)} fits the ground far better."
+        return Calibration("reflectance", why, scale, best.offset)
+    # It takes more to doubt a file that declares its scale.
+    margin = -scaling.CLOSE if found.basis == "read" else scaling.CLOSE
+    if not (rivals := [each for each in shifts if scores[each] > scores[plain] - margin]):
+        return found
+    doubt = f"The values were assumed to be {plain.name}; if they are {rivals[0].name}, correct them with"
+    options = tuple(each.option for each in (plain, *rivals))
+    return replace(found, doubt=f"{doubt} {rivals[0].correction}.", options=options)
 
 
 def _is_heat(survey: PixelSurvey, source: Source, used: list[int]) -> bool:
@@ -228,8 +274,8 @@ def calibrate(
     found = _as_stated(survey, source, modality, bands, sensor) or _infer(survey, source, modality, bands, sensor)
     if source.units and source.units != found.units:
         found = replace(_as_told(survey, source.units), basis="corrected")
-    elif source.units and np.all(found.scale == 1):
-        found = replace(found, why=CORRECTED, doubt=None, basis="corrected")
+    elif source.units in _DB_PER_DECADE or (source.units and np.all(found.scale == 1) and not np.any(found.offset)):
+        found = replace(found, why=CORRECTED, doubt=None, basis="corrected", options=())
     if source.scale is None and source.offset is None:
         return found
     scale = found.scale if source.scale is None else source.scale
@@ -255,7 +301,7 @@ def _as_stated(
     scale, offset = (np.broadcast_to(factor, len(bands)) for factor in (stated.scale, stated.offset))
     why = stated.why.replace("{formula}", formula_of(scale[used], offset[used]))
     basis: Basis = "assumed" if stated.doubt else "read"
-    found = Calibration(stated.units, why, scale, offset, stated.warnings, stated.doubt, basis)
+    found = Calibration(stated.units, why, scale, offset, stated.warnings, stated.doubt, basis, stated.options)
     if found.units != "reflectance" or not used:
         return found
     return unless_absurd(found, survey, bands, sensor)
@@ -306,5 +352,9 @@ def _calibrate_other(survey: PixelSurvey, source: Source) -> Calibration:
             full = 10_000 if stored <= 12_000 else 32_767
             doubt = f"The index was assumed to be stored × {full:,}; if it is not, correct it with scale=."
             why = f"Assumed from the range of values: the index × {full:,}."
-            return Calibration("index", why, 1 / full, 0, warnings, None if 1000 < stored <= 10_000 else doubt)
+            if 1000 < stored <= 10_000:
+                return Calibration("index", why, 1 / full, 0, warnings)
+            fulls = [full, 1000 if stored <= 1000 else 32_767] if full == 10_000 else []
+            options = tuple(Option(f"the index × {each:,}", {"scale": 1 / each}) for each in fulls)
+            return Calibration("index", why, 1 / full, 0, warnings, doubt, options=options)
     return Calibration("raw", "Nothing gives the values a known physical scale.", basis="unknown")

@@ -118,7 +118,7 @@ def find_date(band_set: BandSet, source: Source) -> Belief[str | None]:
 def product_of(
     survey: PixelSurvey, sensor: Sensor | None, bands: tuple[str, ...] = (), texts: Iterable[str] = ()
 ) -> Product:
-    band_set = survey.band_set
+    band_set, footprint = survey.band_set, survey.grid.footprint()
     return Product(
         sensor=sensor,
         text=" ".join([*texts, *band_set.names]),
@@ -133,6 +133,8 @@ def product_of(
         declares_scale=any(band.header.scale != 1 for band in band_set.bands),
         values=survey.values,
         middle=survey.percentile(50),
+        date=next(filter(None, map(date_in_name, band_set.names)), None),
+        latitude=(footprint[1] + footprint[3]) / 2 if footprint else None,
     )
 
 

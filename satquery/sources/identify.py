@@ -1,6 +1,7 @@
 """Putting the evidence together: from a survey and the user's corrections to an Asset."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from satquery.sources.band_names import Names, corrected_bands, labelled_bands
 from satquery.sources.band_order import BandOrder, usual_order
 from satquery.sources.border_noise import border_noise
 from satquery.sources.calibration import Calibration, calibrate
+from satquery.sources.doubt import Doubt, Option
 from satquery.sources.evidence import Belief, find_date, find_sensor
 from satquery.sources.modality import find_modality
 from satquery.sources.origin import origin_in
@@ -19,15 +21,18 @@ from satquery.sources.products import MASKS, SENTINEL_2, Sensor
 from satquery.sources.source import Source
 from satquery.sources.survey import PixelSurvey
 
+_BRIGHTEST_CROSS_DB = -12  # only a town's cross-polarised backscatter is above it
+
 
 @dataclass(frozen=True)
 class Guesses:
-    """What a warning must say of the assumptions, beyond the asset's own fields."""
+    """What was assumed, beyond the asset's own fields."""
 
     rival_bands: tuple[Names, ...]  # other orders that fit as well
     scaling: str | None  # the doubt about it, in words
     fills: tuple[float, ...]  # undeclared values that were taken for no data
-    choices: tuple[str, ...] = ()  # which variable or date was taken from a file that holds several
+    unchosen: tuple[Doubt, ...]  # the file holds several images, and no figure is given until one is chosen
+    doubts: tuple[Doubt, ...]  # other readings that fit as well, under which a figure must be the same
 
 
 @dataclass(frozen=True)
@@ -126,9 +131,30 @@ def identify(survey: PixelSurvey, source: Source) -> Identity:
         warnings=warnings,
     )
     usable = [index for index in images if index not in empty] or images
-    choices = (choice for raster in band_set.rasters if raster.header.variables for choice in raster.header.warnings)
-    guesses = Guesses(order.rivals, calibration.doubt or next(iter(doubts), None), fills, tuple(choices))
+    unchosen = tuple(doubt for raster in band_set.rasters for doubt in raster.header.unchosen)
+    rivals = (*_about_bands(survey, asset, order.rivals, calibration), *_about_scale(calibration))
+    guesses = Guesses(order.rivals, calibration.doubt or next(iter(doubts), None), fills, unchosen, rivals)
     return Identity(asset, names, tuple(usable), alpha, opaque_from, calibration, guesses, noise)
+
+
+def _about_bands(survey: PixelSurvey, asset: Asset, rivals: tuple[Names, ...], found: Calibration) -> Iterator[Doubt]:
+    orders = [tuple(asset.bands), *rivals]
+    if asset.modality == "sar" and asset.basis["bands"] == "unknown" and found.physical_units == "db":
+        level = survey.percentile(75)[:1, None]
+        found.apply(level, [0])
+        count, names = len(asset.bands), ["vv"] if level.item() > _BRIGHTEST_CROSS_DB else ["vv", "vh"]
+        places = range(count - ("alpha" in asset.bands))
+        orders = [tuple(name if at == n else "unknown" for n in range(count)) for at in places for name in names]
+    if len(orders) > 1 and asset.units != "picture":
+        options = tuple(Option(", ".join(order), {"bands": ",".join(order)}) for order in orders)
+        reason = f"does not name its bands, which could be {' or '.join(f'“{each.label}”' for each in options)}"
+        yield Doubt("bands", reason, "Choose one, or correct the bands.", options)
+
+
+def _about_scale(calibration: Calibration) -> Iterator[Doubt]:
+    if options := calibration.options:
+        reason = f"holds values that could be {' or '.join(f'“{each.label}”' for each in options)}"
+        yield Doubt("scale", reason, "Choose one, or correct the units, scale and offset.", options)
 
 
 def _border_noise(survey: PixelSurvey, names: Names, images: list[int], calibration: Calibration) -> np.ndarray | None:

@@ -90,7 +90,7 @@ def _cached_scene(key: Hashable, files: Files, source: Source, limits: Limits) -
                     _entries.pop(key, None)
                     if entry.survey is not None:
                         _entries[key] = entry
-        if entry.date != source.date and any(raster.header.is_series for raster in entry.survey.band_set.rasters):
+        if entry.date != source.date and any(len(raster.header.dates) > 1 for raster in entry.survey.band_set.rasters):
             return None
         if source not in entry.scenes:
             with one_blas_thread():

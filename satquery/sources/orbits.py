@@ -15,30 +15,33 @@ _TIME = re.compile(
 )
 _OFFSET = re.compile(r":\d\d(?:\.\d+)?([+-])(\d\d):?(\d\d)$")
 _APART_HOURS = 4  # passes in one direction are within an hour or two; opposite ones near 12, or less by the poles
-_EFFECT = (
-    "Slopes, buildings and radar shadow look different from the other side, which can pass for change or for a flood. "
-    "Use two images from the same orbit."
-)
+_EFFECT = "Radar shadow falls on other slopes, and can pass for water. Use two images from the same orbit."
 
 
 def orbit_warnings(a: Scene, b: Scene) -> list[str]:
+    opposite = opposite_orbits(a, b)
+    return [f"{opposite} {_EFFECT}"] if opposite else []
+
+
+def opposite_orbits(a: Scene, b: Scene) -> str | None:
+    """The sentence that says so, if they are."""
     if not a.asset.modality == b.asset.modality == "sar":
-        return []
+        return None
     stated = [_stated_direction(scene) for scene in (a, b)]
     if all(stated):
-        opposite = f"The radar images are from opposite orbits, {stated[0]} and {stated[1]}. {_EFFECT}"
-        return [opposite] * (stated[0] != stated[1])
+        opposite = f"The radar images are from opposite orbits, {stated[0]} and {stated[1]}."
+        return opposite if stated[0] != stated[1] else None
     first, second = _utc_hour(a), _utc_hour(b)
     longitude = next((each for each in map(_longitude, (a, b)) if each is not None), None)
     if first is not None and second is not None:
         if abs((first - second + 12) % 24 - 12) < _APART_HOURS:
-            return []
+            return None
         times = " and ".join(_clock(hour + (longitude or 0) / 15) for hour in (first, second))
         clock = "UTC" if longitude is None else "local solar time"
-        return [f"The radar images were taken at {times} {clock}, so they are probably from opposite orbits. {_EFFECT}"]
+        return f"The radar images were taken at {times} {clock}, so they are probably from opposite orbits."
     ways = [way or _by_the_sun(scene, longitude) for way, scene in zip(stated, (a, b), strict=True)]
-    likely = f"The radar images are probably from opposite orbits, {ways[0]} and {ways[1]}. {_EFFECT}"
-    return [likely] * (all(ways) and ways[0] != ways[1])
+    likely = f"The radar images are probably from opposite orbits, {ways[0]} and {ways[1]}."
+    return likely if all(ways) and ways[0] != ways[1] else None
 
 
 def _stated_direction(scene: Scene) -> Direction | None:

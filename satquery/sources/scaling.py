@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from satquery.sources.doubt import Option
 from satquery.sources.survey import PixelSurvey
 
 # How usual a pixel's reflectance or backscatter is on Earth, as a log density.
@@ -147,6 +148,10 @@ class Scaling:
     prior: float = 0.0  # the log of how common it is, against × 10,000
 
     @property
+    def option(self) -> Option:
+        return Option(self.name, {"scale": self.scale, "offset": self.offset} if self.scale else {"units": "raw"})
+
+    @property
     def correction(self) -> str:
         if self.scale is None:
             return "units=raw"
@@ -161,6 +166,12 @@ SIXTEEN_BITS = Scaling("reflectance × 65,535", 1 / 65535, prior=-3)
 LANDSAT_2 = Scaling("Landsat Collection 2 surface reflectance", 2.75e-5, -0.2, -5.5)
 LANDSAT_1 = Scaling("Landsat Level-1 reflectance, without the sun's angle", 2e-5, -0.1, -9)
 COUNTS = Scaling("radiance or raw counts", None, prior=-5)
+# Offsets that are left in values which were scaled already, each with the sensor that it belongs to.
+SHIFTS = {
+    Scaling("reflectance with Sentinel-2's offset of 0.1 left in", 1, -0.1, -1): "Sentinel-2",
+    Scaling("reflectance with Sentinel-2's offset of 0.1 taken off twice", 1, 0.1, -3): "Sentinel-2",
+    Scaling("reflectance with Landsat's offset of 0.2 left in", 1, -0.2, -4): "Landsat",
+}
 _RADIANCE_GAINS = (20_000, 32_000, 50_000)  # hundredths of W/m²/sr/µm in blue for a white surface, by the sun's height
 
 
@@ -209,11 +220,10 @@ class Spectra:
         return max(fits)
 
 
-def rival_of(chosen: Scaling, scores: dict[Scaling, float]) -> Scaling | None:
-    """The best other scaling, if it is plausible too."""
+def rivals_of(chosen: Scaling, scores: dict[Scaling, float]) -> list[Scaling]:
+    """The other scalings that are plausible too, best first."""
     margin = CLOSE if chosen in (TEN_THOUSAND, RAISED) else 2 * CLOSE  # a rare scaling needs more to be sure
-    close = (other for other, score in scores.items() if other != chosen and score > scores[chosen] - margin)
-    return next(close, None)
+    return [other for other, score in scores.items() if other != chosen and score > scores[chosen] - margin]
 
 
 def amplitude_odds(survey: PixelSurvey, bands: Sequence[str], scale: np.ndarray, offset: np.ndarray) -> float:

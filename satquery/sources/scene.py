@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -52,7 +53,7 @@ class Scene:
     """What an image is, and its pixels on demand. Safe to share between threads."""
 
     def __init__(self, survey: PixelSurvey, source: Source, files: Sequence[Path]) -> None:
-        self._survey = survey
+        self._survey, self._source = survey, source
         self._identity = identify(survey, source)
         self.asset: Asset = self._identity.asset
         self.guesses = self._identity.guesses
@@ -63,6 +64,21 @@ class Scene:
 
     def has(self, *band_names: str) -> bool:
         return all(_position(self.bands, name) is not None for name in band_names)
+
+    def corrected(self, corrections: Mapping[str, Any]) -> "Scene":
+        """The same pixels under other bands, units or scale."""
+        return Scene(self._survey, self._source.corrected(corrections), self.files)
+
+    def is_stored_like(self, other: "Scene") -> bool:
+        """Whether both have one type of number, and unnamed bands that are taken to be the same."""
+        same_type = self._survey.band_set.header.dtype == other._survey.band_set.header.dtype
+        unnamed = "read" not in (self.asset.basis["bands"], other.asset.basis["bands"])
+        return same_type and unnamed and self.asset.bands == other.asset.bands
+
+    @property
+    def dates(self) -> tuple[str, ...]:
+        """All that its file holds, if it has a time axis. `Source.date` opens each."""
+        return self._survey.band_set.header.dates
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import datetime as dt
 import math
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
@@ -26,6 +26,7 @@ class Source:
 
     `bands` names every band in order. A value in `units` is the stored value × `scale` + `offset`.
     In a NetCDF file, `variable` names the variables to take as bands, and `date` chooses the time step.
+    The step of any other axis goes among the variables, as in "temperature,depth=10".
     """
 
     paths: tuple[Path, ...]
@@ -68,6 +69,10 @@ class Source:
         )
         if self.scale == 0:
             raise SatQueryError("invalid_option", "A scale of 0 would erase the image; give one such as 0.0001.")
+
+    def corrected(self, corrections: Mapping[str, Any]) -> "Source":
+        own = {name: value for name, value in vars(self).items() if name != "band_labels"}
+        return Source(**{**own, "bands": self.band_labels, **corrections})
 
     @property
     def title(self) -> str:

@@ -10,6 +10,7 @@ from tests.scenes import BANDS, landscape, optical, optical_tiff, radar, radar_t
 
 WATER, NORTH = {"is": "cover", "name": "water"}, {"is": "part", "name": "north"}
 ANY_CHANGE, FLOODED = {"is": "change"}, {"is": "change", "cover": "water", "how": "gained"}
+NDVI = {"measure": "mean", "index": {"name": "ndvi"}}
 
 
 def guesses(result):
@@ -49,10 +50,31 @@ def test_an_assumed_order_is_named_with_its_correction(ask, unnamed):
     assert all(words in warning for words in ("lake.tif", "blue, green, red, nir", "correct the bands"))
 
 
-def test_a_rival_order_is_named_only_if_it_moves_a_band_of_the_index(ask, unnamed):
-    ndvi, ndwi = (guesses(ask(unnamed, measure="mean", index={"name": name}))[0] for name in ("ndvi", "ndwi"))
-    assert "cannot tell it from red, green, blue, nir" in ndvi
-    assert "cannot tell" not in ndwi
+def chosen(result, label, *paths):
+    """The images, with the corrections of the choice whose label holds these words."""
+    assert (result.status, result.value) == ("cannot", None)
+    choice = next(each for each in result.choices if label in each.label)
+    return [Source(path, **choice.corrections) if n == choice.image else path for n, path in enumerate(paths)]
+
+
+def test_a_rival_order_is_asked_about_only_if_it_changes_the_figure(ask, tmp_path):
+    path = write_tiff(tmp_path / "a.tif", optical("water", "forest", np.s_[:8])[[2, 1, 0, 3]])
+    images = chosen(ask(path, **NDVI), "red, green, blue, nir", path)
+    assert ask(*images, **NDVI).value == pytest.approx(-0.382 * 7 / 8 + 0.833 / 8, abs=0.01)
+    assert ask(path, measure="mean", index={"name": "ndwi"}).status == "ok"
+    assert ask(path, where=WATER).value == pytest.approx(35.84, rel=0.01)
+
+
+def test_a_lone_radar_band_that_may_be_cross_polarised(ask, tmp_path):
+    path = write_tiff(tmp_path / "a.tif", radar("soil", "water")[1] + 2)
+    assert ask(*chosen(ask(path, where=WATER), "vh", path), where=WATER).value == pytest.approx(10.24, rel=0.1)
+
+
+def test_other_polarisations_and_other_indices_are_refused(ask, tmp_path):
+    pair = [write_tiff(tmp_path / f"{n}.tif", radar(seed=n)[n], [name]) for n, name in enumerate(("VV", "VH"))]
+    assert "no polarisation in common" in ask(*pair, where=ANY_CHANGE).answer
+    evi = write_tiff(tmp_path / "evi.tif", optical()[3].astype("float32") / 1e4, ["EVI"])
+    assert "holds EVI, not NDVI" in ask(evi, **NDVI).answer
 
 
 def test_the_warning_is_in_the_saved_report(measuring, tmp_path, unnamed):
@@ -96,8 +118,9 @@ def test_radar_that_is_known_by_its_speckle(ask, tmp_path):
 
 
 def test_two_dates_given_as_one_image(ask, tmp_path):
-    files = [write_tiff(tmp_path / f"{name}.tif", radar(seed=seed)[0]) for seed, name in enumerate(("dry", "wet"))]
-    assert "only the first is used" in guesses(ask(Source(files), where=WATER))[0]
+    files = [write_tiff(tmp_path / f"{patch}.tif", radar("forest", patch)[0]) for patch in (None, "water")]
+    images = chosen(ask(Source(files), where=WATER), "unknown, vv", files)
+    assert ask(*images, where=WATER).value == pytest.approx(10.24, rel=0.1)
 
 
 @pytest.mark.parametrize("nodata", [None, 0])
@@ -108,11 +131,12 @@ def test_fill_is_warned_of_unless_declared(ask, tmp_path, nodata):
     assert ["Pixels of 0" in warning for warning in said] == [True] * (nodata is None)
 
 
-def test_a_doubtful_scaling_reaches_the_answer(ask, tmp_path):
-    bright = write_tiff(tmp_path / "a.tif", optical("soil") + np.uint16(1000), BANDS)
-    ndvi = {"measure": "mean", "index": {"name": "ndvi"}}
-    assert any("offset" in warning for warning in ask(bright, **ndvi).warnings)
-    assert not ask(Source(bright, scale=1e-4, offset=-0.1), **ndvi).warnings
+@pytest.mark.parametrize("full", [1, np.float32(10_000)], ids=["counts", "floats"])
+def test_a_doubtful_offset_is_asked_about(ask, tmp_path, full):
+    values = optical("soil") + np.uint16(1000)
+    path = write_tiff(tmp_path / "a.tif", values if full == 1 else values / full, BANDS)
+    found = ask(*chosen(ask(path, **NDVI), "Sentinel-2's offset", path), **NDVI)
+    assert (found.value, found.warnings) == (pytest.approx(0.131, abs=0.005), [])
 
 
 @pytest.mark.parametrize(

@@ -139,10 +139,28 @@ def test_muddy_water_is_water(ask, painted, bands, mud, ground):
     assert not warns(found, "muddy")
 
 
-def test_water_as_bright_as_soil_takes_short_wave_infrared_or_is_warned_of(ask, painted):
+def test_water_as_bright_as_soil_takes_short_wave_infrared_or_is_asked_about(ask, painted):
     slurry = BELOW, (0.09, 0.135, 0.18, 0.2, 0.04, 0.02)
     assert ask(painted(MEADOW, slurry, bands=SPECTRUM), where=cover("water")).value == pytest.approx(16, abs=0.1)
-    assert warns(ask(painted(MEADOW, slurry), where=cover("water")), "muddy")
+    for images, where in (([], cover("water")), ([painted(MEADOW)], FLOOD)):
+        images.append(painted(MEADOW, slurry))
+        asked = ask(*images, where=where)
+        assert (asked.status, asked.value) == ("cannot", None)
+        assert [ask(*images, where=where, **each.arguments).value for each in asked.choices] == pytest.approx(
+            [16, 0], abs=0.5
+        )
+    assert ask(painted(MEADOW, slurry), painted(MEADOW, slurry), where=FLOOD).value == 0
+
+
+def test_only_water_is_compared_between_opposite_orbits(measuring, ask, tmp_path):
+    passes = [
+        write_tiff(tmp_path / f"{way}.tif", radar("forest", patch), ("VV", "VH"))
+        for way, patch in (("ascending", None), ("descending", "water"))
+    ]
+    for where in (change("built-up", "gained"), change()):
+        refused = ask(*passes, where=where)
+        assert (refused.status, "opposite orbits" in refused.answer) == ("cannot", True)
+    assert measuring.ask("", passes, **refused.choices[0].arguments).results[0].value == pytest.approx(10.24, rel=0.1)
 
 
 @pytest.mark.parametrize(

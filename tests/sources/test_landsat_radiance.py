@@ -38,3 +38,12 @@ def test_radiance_becomes_reflectance(tmp_path, scene_of, form):
     scene = scene_of(tmp_path)
     assert (scene.asset.units, scene.asset.date, scene.bands) == ("reflectance", "2002-07-04", SPECTRUM)
     np.testing.assert_allclose(scene.read().data, truth, atol=0.0031)  # half a count
+
+
+def test_without_an_mtl_the_sun_comes_from_the_date_and_place(tmp_path, scene_of):
+    """At 47° north on the equinox, the sun is about 39° high when Landsat passes."""
+    truth = optical("forest", "water", bands=SPECTRUM) / 1e4
+    for n, band in enumerate(truth * np.sin(np.radians(39)), 2):
+        name = f"LC08_L1TP_198027_20210321_20210401_02_T1_B{n}.TIF"
+        write_tiff(tmp_path / name, ((band + 0.1) / 2e-5).round().astype("uint16"))
+    np.testing.assert_allclose(scene_of(tmp_path).read().data, truth, rtol=0.03, atol=1e-4)

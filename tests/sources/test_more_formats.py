@@ -68,18 +68,18 @@ def picture(path):
     return path
 
 
-def series(path, variables=("ndvi",), days=(0, 31, 60)):
+def series(path, variables=("ndvi",), days=(0, 31, 60), axis=("time", "days since 2024-01-01")):
     """Variable v at step t holds 0.1 × (t + 1) + 0.4 × v, on latitudes and longitudes with no CRS."""
     with netcdf_file(path, "w") as file:
         axes = {
-            "time": (days, "days since 2024-01-01"),
+            axis[0]: (days, axis[1]),
             "lat": (46 + np.arange(20) / 1000, "degrees_north"),
             "lon": (14 + np.arange(30) / 1000, "degrees_east"),
         }
         for name, (values, units) in axes.items():
             file.createDimension(name, len(values))
-            axis = file.createVariable(name, "d", (name,))
-            axis[:], axis.units = values, units
+            steps = file.createVariable(name, "d", (name,))
+            steps[:], steps.units = values, units
         for index, name in enumerate(variables):
             steps = 0.1 * np.arange(1, len(days) + 1)[:, None, None] + 0.4 * index
             file.createVariable(name, "f", tuple(axes))[:] = steps + np.linspace(-0.001, 0.001, 600).reshape(20, 30)
@@ -221,17 +221,36 @@ def test_netcdf_says_what_was_taken_and_how_to_choose(tmp_path, scene_of):
     scene = scene_of(path)
     assert (mean(scene), scene.asset.date, scene.asset.crs) == (0.1, "2024-01-01", "EPSG:4326")
     variables, dates = scene.asset.warnings
-    assert "ndvi was taken, and not evi; to choose, correct the variable" in variables
-    assert "2024-03-01): 2024-01-01 was taken; to choose, correct the date" in dates
+    assert "several variables (ndvi, evi). Choose one by correcting the variable" in variables
+    assert "2024-03-01). Choose one by correcting the date" in dates
+    assert scene.dates == ("2024-01-01", "2024-02-01", "2024-03-01")
     chosen = scene_of(Source(path, variable="EVI", date="2024-02-01"))
     assert (mean(chosen), chosen.asset.warnings) == (0.6, [])
     assert [mean(scene_of(Source(path, date=date))) for date in ("2024-03-01", "2024-02-01", None)] == [0.3, 0.2, 0.1]
 
 
-def test_the_choice_of_a_date_reaches_the_answer(tmp_path):
-    result = satquery.ask("What is the mean NDVI?", [series(tmp_path / "a.nc")]).results[0]
-    assert result.figures["mean"] == pytest.approx(0.1, abs=0.005)
-    assert any("correct the date" in warning for warning in result.warnings)
+def settled(path, *labels):
+    """The mean NDVI, once each refusal has been answered with the choice of that label."""
+    query, corrections = {"measure": "mean", "index": {"name": "ndvi"}}, {}
+    for label in labels:
+        (result,) = satquery.ask("", [Source(path, **corrections)], query=query).results
+        assert (result.status, result.value) == ("cannot", None)
+        corrections |= next(choice.corrections for choice in result.choices if choice.label == label)
+    return round(satquery.ask("", [Source(path, **corrections)], query=query).results[0].value, 2)
+
+
+def test_no_figure_is_given_until_the_date_and_variable_are_chosen(tmp_path):
+    assert settled(series(tmp_path / "a.nc"), "2024-02-01") == 0.2
+    assert settled(series(tmp_path / "b.nc", ("evi", "ndvi")), "ndvi", "2024-03-01") == 0.7
+    assert settled(series(tmp_path / "c.nc", ("ndvi", "evi", "ndvi_qa"), days=(5,))) == 0.1
+    assert settled(series(tmp_path / "d.nc", days=(0.25, 0.5)), "time 0.5 days since 2024-01-01") == 0.2
+
+
+def test_a_depth_is_chosen_among_the_variables(tmp_path, refusal):
+    path = series(tmp_path / "a.nc", axis=("depth", "m"))
+    assert settled(path, "depth 31 m") == 0.2
+    assert "choose from 0, 31, 60" in refusal(Source(path, variable="depth=5")).message
+    assert "has no axis level" in refusal(Source(path, variable="level=5")).message
 
 
 def test_netcdf_variables_named_as_bands_make_one_image(tmp_path, scene_of):

@@ -53,6 +53,26 @@ def test_the_offset_is_found_when_water_dips_under_it(tmp_path, scene_of):
     np.testing.assert_allclose(scene.read().data, truth, atol=2e-4)
 
 
+@pytest.mark.parametrize("shift", [0, 0.1, -0.1, 0.2])
+@pytest.mark.parametrize("bands", [BANDS, SPECTRUM], ids=["four", "six"])
+@pytest.mark.parametrize("covers", [("forest", None), ("forest", "soil"), ("soil", "water")], ids=str)
+def test_an_offset_that_a_script_got_wrong(tmp_path, scene_of, shift, bands, covers):
+    truth = reflectance(*covers, bands)
+    scene = scene_of(write_tiff(tmp_path / "a.tif", (truth + shift).astype("float32"), bands))
+    if (shift, bands, covers) == (0.2, BANDS, ("soil", "water")):  # as like thin cloud, so it is left to the user
+        (doubt,) = scene.guesses.doubts
+        scene = scene.corrected(next(each.corrections for each in doubt.options if "Landsat" in each.label))
+    np.testing.assert_allclose(scene.read().data, truth, atol=2e-4)
+
+
+def test_a_declared_scale_without_its_offset_and_an_offset_alone(tmp_path, scene_of):
+    truth = reflectance("forest", "water")
+    raised = write_tiff(tmp_path / "a.tif", counts(truth * 10_000 + 1000), BANDS, scale=1e-4)
+    floats = write_tiff(tmp_path / "b.tif", (truth + 0.05).astype("float32"), BANDS, scale=1, offset=-0.05)
+    for path in (raised, floats):
+        np.testing.assert_allclose(scene_of(path).read().data, truth, atol=2e-4)
+
+
 @pytest.mark.parametrize("levels", [(5600, 4900, 3300, 9200), (7400, 7000, 6100, 6900), (21000, 30000, 16000, 52000)])
 def test_radiance_and_counts_are_not_cloud(tmp_path, scene_of, levels):
     scene = scene_of(write_tiff(tmp_path / "a.tif", counts(even(levels)), BANDS))

@@ -5,7 +5,7 @@ import math
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from rasterio.io import DatasetReader
 from satquery.config import Limits
 from satquery.errors import SatQueryError
 from satquery.sources.bands import label_in
+from satquery.sources.doubt import Doubt, Option
 from satquery.sources.files.annotations import is_positional
 from satquery.sources.files.formats import (
     check_block,
@@ -26,7 +27,7 @@ from satquery.sources.files.formats import (
     unreadable,
 )
 from satquery.sources.files.gdal_raster import band_headers
-from satquery.sources.files.member import Member
+from satquery.sources.files.member import Choice, Member
 from satquery.sources.files.raster import BandHeader, Header, place_by
 from satquery.sources.files.staging import StagedRaster, header_of
 from satquery.sources.grid import WGS84
@@ -176,7 +177,7 @@ _COORDINATES = re.compile(r"(nav_)?(lat|lon)(itude|gitude)?|.*_(bnds|bounds)", r
 _AUXILIARY = re.compile(r"(^|_)(qa|qc|quality|q?flags?|mask|unc|uncertainty|error|count|nobs)($|_)", re.IGNORECASE)
 _SPECTRAL = re.compile(r"band|wave|wvl|channel|spectr|pol|rgb|variable", re.IGNORECASE)
 _NAMELESS = re.compile(r"__xarray_dataarray_variable__|(band_)?data|variable|layer|z")
-_LISTED = 12
+_LISTED, _OFFERED = 12, 24  # in a sentence, and as choices
 
 
 @dataclass(frozen=True)
@@ -194,8 +195,9 @@ class NetCdf(StagedRaster):
             self._labels = read_labels(self.path, image.head)
         self._only: str | None = None
         offered = self._variables()
-        asked = [self._require_variable(name, offered) for name in image.choice.variables]
-        variables = [self._variable(path, image.choice.date, limits) for path in asked or _usual(offered)]
+        names = [name for name in image.choice.variables if "=" not in name]
+        asked = [self._require_variable(name, offered) for name in names]
+        variables = [self._variable(path, image.choice, limits) for path in asked or _usual(offered)]
         header = max((variable.header for variable in variables), key=lambda header: header.grid.width)
         fitting = [variable for variable in variables if variable.header.grid == header.grid]
         if asked and len(fitting) < len(variables):
@@ -205,17 +207,18 @@ class NetCdf(StagedRaster):
         bands = [band for variable in fitting for band in variable.header.bands]
         if is_positional([_short(variable.path) for variable in fitting]):
             bands = [replace(band, description=_own_name(band)) for band in bands]
-        warnings = list(dict.fromkeys(warning for variable in fitting for warning in variable.header.warnings))
         taken = [variable.path for variable in fitting]
-        if not asked and (others := [path for path in offered if path not in taken]):
-            warnings.insert(
-                0,
-                f"{image.name.name} holds several variables: {_abridge(taken)} {'were' if taken[1:] else 'was'} taken, "
-                f"and not {_abridge(others)}; to choose, correct the variable.",
-            )
-        dtype = np.result_type(*(variable.header.dtype for variable in fitting))
-        header = replace(header, is_series=any(variable.header.is_series for variable in fitting))
-        self.header = replace(header, bands=tuple(bands), dtype=dtype, warnings=tuple(warnings), variables=tuple(taken))
+        unchosen = {doubt.reason: doubt for variable in fitting for doubt in variable.header.unchosen}
+        doubts = [*([] if asked else _other_variables(taken, offered, image.choice)), *unchosen.values()]
+        self.header = replace(
+            header,
+            bands=tuple(bands),
+            dtype=np.result_type(*(variable.header.dtype for variable in fitting)),
+            variables=tuple(taken),
+            dates=tuple(sorted({day for variable in fitting for day in variable.header.dates})),
+            unchosen=tuple(doubts),
+            warnings=tuple(f"{image.name.name} {doubt.reason}. {doubt.remedy}" for doubt in doubts),
+        )
 
     def open(self, variable: str = "") -> AbstractContextManager[DatasetReader]:
         return super().open("" if self._only else variable)  # GDAL gives a lone variable's name without its group
@@ -247,52 +250,84 @@ class NetCdf(StagedRaster):
                 return name if name in found else found[0]
         raise SatQueryError("invalid_option", f"{self.name} has no variable {name}; choose from {_abridge(offered)}.")
 
-    def _variable(self, path: str, date: str | None, limits: Limits) -> _Variable:
+    def _variable(self, path: str, choice: Choice, limits: Limits) -> _Variable:
         with self.open(path) as dataset:
             bands, tags = band_headers(dataset), dataset.tags()
-            numbers, dates, warnings = self._slice(bands, tags, date)
+            numbers, dates, unchosen = self._slice(bands, tags, path, choice)
             chosen = _describe_bands([bands[number - 1] for number in numbers], _short(path), self._labels.names)
             header = _place(header_of(dataset, self.name, limits, chosen), dataset)
         found = {key.removeprefix("NC_GLOBAL#"): value for key, value in tags.items() if key.startswith("NC_GLOBAL#")}
         found = {key.removeprefix("GDAL_"): value for key, value in found.items()}
         if day := (dates[numbers[0] - 1] if dates else self._labels.date) or found.get("time_coverage_start"):
             found["acquisition_date"] = day
-        header = replace(header, bands=tuple(chosen), tags=found, warnings=tuple(warnings), is_series=len({*dates}) > 1)
+        days = tuple(sorted({day for day in dates if day}))
+        header = replace(header, bands=tuple(chosen), tags=found, dates=days, unchosen=tuple(unchosen))
         return _Variable(path, header, tuple(numbers))
 
     def _slice(
-        self, bands: Sequence[BandHeader], tags: Mapping[str, str], date: str | None
-    ) -> tuple[list[int], list[str | None], list[str]]:
-        """The numbers of the bands at one step of every axis but a spectral one, each band's date, and warnings."""
+        self, bands: Sequence[BandHeader], tags: Mapping[str, str], path: str, choice: Choice
+    ) -> tuple[list[int], list[str | None], list[Doubt]]:
+        """The numbers of the bands at one step of every axis but a spectral one, each band's date, and what is open."""
         numbers = list(range(1, len(bands) + 1))
         dates: list[str | None] = []
-        warnings = []
-        for axis in (key.removeprefix("NETCDF_DIM_") for key in bands[0].tags if key.startswith("NETCDF_DIM_")):
-            if _SPECTRAL.search(axis):
-                continue
+        unchosen = []
+        axes = [key.removeprefix("NETCDF_DIM_") for key in bands[0].tags if key.startswith("NETCDF_DIM_")]
+        parts = (each.partition("=") for each in choice.variables if "=" in each)
+        wanted = {axis.strip().lower(): step.strip() for axis, _, step in parts}
+        if lacking := sorted(wanted.keys() - {axis.lower() for axis in axes if not _SPECTRAL.search(axis)}):
+            raise SatQueryError("invalid_option", f"{_short(path)} in {self.name} has no axis {lacking[0]}; drop it.")
+        for axis in (axis for axis in axes if not _SPECTRAL.search(axis)):
             values = [band.tags.get(f"NETCDF_DIM_{axis}", "") for band in bands]
             units, calendar = (_attribute(tags, axis, key) for key in ("units", "calendar"))
-            steps = {value: date_of(value, units, calendar) for value in dict.fromkeys(values)}
-            step = values[0]
-            if all(steps.values()) and not dates:
-                dates, days = [steps[value] for value in values], list(dict.fromkeys(map(str, steps.values())))
-                if date and len(days) > 1 and date not in days:
-                    raise SatQueryError("invalid_option", f"{self.name} has no {date}; choose from {_abridge(days)}.")
-                step = next((value for value in steps if steps[value] == date), step)
-                if not date and len(days) > 1:
-                    warnings.append(
-                        f"{self.name} holds {len(days):,} dates ({_abridge(days)}): {steps[step]} was taken; "
-                        "to choose, correct the date."
-                    )
-                if (count := list(steps.values()).count(steps[step])) > 1:
-                    warnings.append(f"{self.name} holds {count:,} times on {steps[step]}: the first was taken.")
-            elif len(steps) > 1:
-                warnings.append(
-                    f"{self.name} holds {len(steps):,} steps of {axis}: the first was taken; "
-                    "for another, export it on its own."
-                )
+            days = {value: date_of(value, units, calendar) for value in dict.fromkeys(values)}
+            steps, asked = list(days), wanted.get(axis.lower())
+            if all(days.values()) and not dates:
+                dates, held = [days[value] for value in values], list(dict.fromkeys(map(str, days.values())))
+                if choice.date and len(held) > 1 and choice.date not in held:
+                    missing = f"{self.name} has no {choice.date}; choose from {_abridge(held)}."
+                    raise SatQueryError("invalid_option", missing)
+                if choice.date in held or asked is None:
+                    steps = [step for step in steps if days[step] == (choice.date if choice.date in held else held[0])]
+                if len(held) > 1 and not choice.date and asked is None:
+                    options = tuple(Option(day, {"date": day}) for day in _few(held))
+                    reason = f"holds {len(held):,} dates ({_abridge(held)})"
+                    unchosen.append(Doubt("date", reason, "Choose one by correcting the date.", options))
+            if asked is None and len(steps) > 1:
+                unchosen.append(_other_steps(axis, steps, units, choice))
+            step = steps[0] if asked is None else self._require_step(axis, asked, steps)
             numbers = [number for number in numbers if values[number - 1] == step]
-        return numbers, dates, warnings
+        return numbers, dates, unchosen
+
+    def _require_step(self, axis: str, asked: str, steps: Sequence[str]) -> str:
+        for step in steps:
+            with suppress(ValueError):
+                if step == asked or float(step) == float(asked):
+                    return step
+        raise SatQueryError("invalid_option", f"{self.name} has no {axis} of {asked}; choose from {_abridge(steps)}.")
+
+
+def _other_steps(axis: str, steps: Sequence[str], units: str, choice: Choice) -> Doubt:
+    options = tuple(
+        Option(f"{axis} {step} {units[:60]}".strip(), {"variable": ",".join([*choice.variables, f"{axis}={step}"])})
+        for step in _few(steps)
+    )
+    remedy = f"Choose one by adding it to the variable, as in {axis}={steps[0]}."
+    return Doubt("step", f"holds {len(steps):,} steps of {axis} ({_abridge(steps)})", remedy, options)
+
+
+def _other_variables(taken: Sequence[str], offered: Sequence[str], choice: Choice) -> list[Doubt]:
+    """Bands that go together are the image, and a quality layer is none."""
+    others = [path for path in offered if path not in taken and not _AUXILIARY.search(_short(path))]
+    if len(taken) > 1 or not others:
+        return []
+    paths = [*taken, *others]
+    options = tuple(Option(path, {"variable": ",".join([path, *choice.variables])}) for path in _few(paths))
+    reason = f"holds several variables ({_abridge(paths)})"
+    return [Doubt("variable", reason, "Choose one by correcting the variable.", options)]
+
+
+def _few(names: Sequence[str]) -> Sequence[str]:
+    return names if len(names) <= _OFFERED else [*names[: _OFFERED // 2], *names[-_OFFERED // 2 :]]
 
 
 def _usual(offered: Sequence[str]) -> list[str]:

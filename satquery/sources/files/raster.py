@@ -15,6 +15,7 @@ from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 from rasterio.io import DatasetReader
 
+from satquery.sources.doubt import Doubt
 from satquery.sources.grid import WGS84, Grid
 
 # Called with band indices, rows and columns. Returns the stored values and the file's own mask (True for data), if any.
@@ -65,7 +66,8 @@ class Header:
     overviews: tuple[tuple[int, int], ...] = ()  # width and height of each stored reduction, finest first
     is_picture: bool = False  # in a format for viewing: PNG, JPEG, WebP or BMP
     variables: tuple[str, ...] = ()  # those taken, in a format that has them
-    is_series: bool = False  # the file holds other dates too
+    dates: tuple[str, ...] = ()  # all that the file holds, in a format with a time axis
+    unchosen: tuple[Doubt, ...] = ()  # where it holds several images, and the first was taken
     warnings: tuple[str, ...] = ()
 
     @property

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 
 from satquery.sources.bands import NUMBERING
+from satquery.sources.doubt import Option
 from satquery.sources.products.provider import (
     Mask,
     Metadata,
@@ -133,10 +134,35 @@ def _scale(product: Product) -> Scale | None:
     if product.says(r"l2s[pr]|sr_b\d"):
         return Scale("reflectance", "Named as Landsat Collection 2 surface reflectance: {formula}.", *LEVEL_2)
     if is_landsat and product.says(r"l1(tp|gt|gs)|l[co]8\d{13}[a-z]{3}\d\d"):
-        why = "Assumed for Landsat Level-1, without the sun's angle: {formula}."
-        doubt = "The sun's angle is unknown, so reflectance is too low; add the product's MTL file."
-        return Scale("reflectance", why, *_OLI_LEVEL_1, doubt=doubt)
+        return _without_metadata(product)
     return None
+
+
+def _without_metadata(product: Product) -> Scale:
+    """Level-1 counts of Landsat 8 and 9 have one scale, which must be divided by the sine of the sun's height."""
+    scale, offset = _OLI_LEVEL_1
+    if product.date and product.latitude is not None and (sun := _sun_at_pass(product.date, product.latitude)) > 0.1:
+        why = "Named as Landsat Level-1, with the sun's height worked out from its date and place: {formula}."
+        return Scale("reflectance", why, scale / sun, offset / sun)
+    why = "Assumed for Landsat Level-1, without the sun's angle: {formula}."
+    doubt = "The sun's angle is unknown, so reflectance is too low; add the product's MTL file."
+    suns = {degrees: math.sin(math.radians(degrees)) for degrees in (90, 60, 45, 30)}
+    options = tuple(
+        Option(f"counts under a sun {degrees}° high", {"scale": scale / sun, "offset": offset / sun})
+        for degrees, sun in suns.items()
+    )
+    return Scale("reflectance", why, scale, offset, doubt=doubt, options=options)
+
+
+def _sun_at_pass(date: str, latitude: float) -> float:
+    """The sine of its height. The orbit is tilted by 8.2°, and crosses the equator at 10:12 local mean time."""
+    day, north = dt.date.fromisoformat(date).timetuple().tm_yday, math.radians(latitude)
+    season = math.tau * (day - 81) / 365.25
+    declination = math.asin(math.sin(math.radians(23.44)) * math.sin(season))
+    fast = 9.87 * math.sin(2 * season) - 7.53 * math.cos(season) - 1.5 * math.sin(season)  # minutes, of a sundial
+    drift = math.asin(max(-1, min(math.tan(north) * math.tan(math.radians(8.2)), 1)))
+    hour = math.radians(15 * (10.2 + fast / 60 - 12)) + drift
+    return math.sin(north) * math.sin(declination) + math.cos(north) * math.cos(declination) * math.cos(hour)
 
 
 PROVIDER = Provider(

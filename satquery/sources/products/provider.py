@@ -10,6 +10,7 @@ import numpy as np
 
 from satquery.labels import ImageKind
 from satquery.sources.bands import NUMBERING, OPTICAL
+from satquery.sources.doubt import Option
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Product:
     declares_scale: bool
     values: np.ndarray  # a reduced copy, as stored
     middle: np.ndarray  # the median, as stored; NaN for an empty band
+    date: str | None  # in its names
+    latitude: float | None
 
     def says(self, pattern: str) -> str | None:
         return find_word(pattern, " ".join([self.text, *self.titles]))
@@ -74,6 +77,7 @@ class Scale(NamedTuple):
     offset: float | np.ndarray = 0.0
     warnings: tuple[str, ...] = ()
     doubt: str | None = None  # set when the scale is assumed: the assumption and its correction
+    options: tuple[Option, ...] = ()  # this scale, and then the others that it could be
 
 
 class Numbering(NamedTuple):
