@@ -5,7 +5,10 @@ if __name__ == "__main__":
     import os
 
     from satquery.config import load_config
-    from satquery.ui.server import run_app
-    from satquery.ui.zerogpu import keep_to_cpu
+    from satquery.ui.folder import server_folder
 
-    run_app(keep_to_cpu(load_config(os.environ.get("SATQUERY_CONFIG") or None)))
+    with server_folder():
+        from satquery.ui.server import run_app
+        from satquery.ui.zerogpu import keep_to_cpu
+
+        run_app(keep_to_cpu(load_config(os.environ.get("SATQUERY_CONFIG") or None)))

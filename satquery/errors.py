@@ -34,6 +34,14 @@ class Choice(BaseModel):
     image: int | None = None  # the image, from 0, that `corrections` are for
     corrections: dict[str, Any] = {}  # as `Source` takes them
 
+    def typed_corrections(self) -> dict[str, str]:
+        return {name: as_typed(value) for name, value in self.corrections.items()}
+
+
+def as_typed(value: object) -> str:
+    """A correction as it is typed in a field or an option."""
+    return "" if value is None else ",".join(value) if isinstance(value, list | tuple) else str(value)
+
 
 class SatQueryError(ValueError):
     """Bad input or a missing resource. The message is one line that names the input, the cause and the fix."""

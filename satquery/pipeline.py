@@ -90,7 +90,15 @@ class Pipeline:
         from satquery.sources.opener import open_scene
 
         files = [image.download(progress) if isinstance(image, Found) else image for image in listed]
-        return on_two_cores(lambda image: open_scene(image, self.config.limits), files)
+
+        def opened(index: int) -> "Scene":
+            try:
+                return open_scene(files[index], self.config.limits)
+            except SatQueryError as error:  # a file does not know which of the images it is
+                error.choices = [each.model_copy(update={"image": index}) for each in error.choices]
+                raise
+
+        return on_two_cores(opened, range(len(files)))
 
     def open_zones(self, path: str | os.PathLike[str] | None, field: str | None = None) -> "Zones | None":
         """An upload brings its own `field`."""

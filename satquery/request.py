@@ -10,7 +10,7 @@ from satquery.errors import SatQueryError, one_of
 from satquery.labels import CAPABILITIES, Capability
 from satquery.query.model import Query
 from satquery.saved import PreviousInput, QueryInput, load_previous, load_query
-from satquery.schemas import Decision
+from satquery.schemas import Decision, Step
 from satquery.sources.catalogue.found import Found
 from satquery.sources.files.sidecars import is_sidecar, with_sidecars
 from satquery.sources.reference.given import GivenReference, Legend, local_reference
@@ -93,14 +93,17 @@ def without_unread(query: Query) -> Query:
 
 def nearest_queries(decision: Decision) -> tuple[Query, ...]:
     """One for each request that could run without its unread words, beside those that have none. Else empty."""
-    steps = decision.plan.steps
-    if not any(step.nearest for step in steps):
+    if not any(step.nearest for step in decision.plan.steps):
         return ()
-    # "What changed?" is one request in two steps, and the second has its query.
-    first = next((step for step in steps if step.reason == "task:change+language_output:answer"), steps[0])
-    requests = [first, *(step for step in steps if step.reason == "aspect:also")]
-    queries = (step.nearest if step.obstacle else step.asked or step.query for step in requests)
+    queries = (step.nearest if step.obstacle else step.asked or step.query for step in request_steps(decision))
     return tuple(query for query in queries if query)
+
+
+def request_steps(decision: Decision) -> list[Step]:
+    """One for each thing that was asked. "What changed?" is one request in two steps, and the second has its query."""
+    steps = decision.plan.steps
+    first = next((step for step in steps if step.reason == "task:change+language_output:answer"), steps[0])
+    return [first, *(step for step in steps if step.reason == "aspect:also")]
 
 
 def list_images(images: Images) -> tuple[Source | Found, ...]:

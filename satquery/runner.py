@@ -73,7 +73,7 @@ class Runner:
             layer = run_query(job, job.step.query).layer
         except Cannot:  # the exact run says why
             return None
-        return first_look_of(layer, job.step.query, round(exact.grid.width / job.grid.width)) if layer else None
+        return first_look_of(layer, round(exact.grid.width / job.grid.width)) if layer else None
 
     def _jobs(self, decision: Decision, inputs: Inputs, progress: Progress) -> list[Job]:
         steps, jobs = decision.plan.steps, []
@@ -96,7 +96,7 @@ def _attempt(decision: Decision, job: Job) -> tuple[Result, Layer | None]:
     except Cannot as missing:  # what only the pixels could show, such as cloud over all of them
         return declined(step, str(missing), missing.choices), None
     except SatQueryError as error:
-        return declined(step, error.message, failed=True), None
+        return declined(step, error.message, error.choices, failed=True), None
     except Exception as error:  # one step must not lose the others
         log.debug("The %s step failed", step.capability, exc_info=True)
         reason = f"The {step.capability} step failed ({type(error).__name__}); please report it."

@@ -45,4 +45,6 @@ def main() -> None:
         app(prog_name="satquery")
     except SatQueryError as error:
         print(f"satquery: {error.code}: {printable(error.message)}", file=sys.stderr)
+        for note in getattr(error, "__notes__", ()):
+            print(printable(note), file=sys.stderr)
         sys.exit(2)

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -9,7 +10,7 @@ from typer import Option
 
 from satquery.errors import SatQueryError
 from satquery.sources.files.sidecars import with_sidecars
-from satquery.sources.source import Source
+from satquery.sources.source import Source, from_typed
 
 ConfigFile = Annotated[Path | None, Option("--config", help="A YAML file of settings to change.")]
 Model = Annotated[Path | None, Option("--model", help="A model folder made by `satquery train`.")]
@@ -19,7 +20,8 @@ Nearest = Annotated[
     bool, Option("--nearest", help="If words are not understood, take the nearest question that does without them.")
 ]
 QueryFile = Annotated[
-    Path | None, Option("--query", help="A saved query to run. The question is then a title, and may be left out.")
+    str | None,
+    Option("--query", help="A query's file or JSON. The question is then a title, and may be left out."),
 ]
 ZonesFile = Annotated[
     Path | None, Option("--zones", help="Named boundaries: GeoJSON, a GeoPackage, a shapefile or its zip, KML or KMZ.")
@@ -45,14 +47,14 @@ Dates = Annotated[
 Units = Annotated[
     list[str] | None, Option("--units", help="reflectance, db, linear, amplitude, raw or picture." + _EACH)
 ]
-Scales = Annotated[list[float] | None, Option("--scale", help="value = stored × scale + offset." + _EACH)]
-Offsets = Annotated[list[float] | None, Option("--offset", help="See --scale." + _EACH)]
+Scales = Annotated[list[str] | None, Option("--scale", help="value = stored × scale + offset." + _EACH)]
+Offsets = Annotated[list[str] | None, Option("--offset", help="See --scale." + _EACH)]
 Variables = Annotated[list[str] | None, Option("--variable", help="NetCDF variables, such as red,nir." + _EACH)]
 
 _LIKE_A_PATH = re.compile(r".*\.[A-Za-z][A-Za-z0-9]{1,4}|\S*[/\\_\d][^\s?]*")
 
 
-def question_and_images(first: str | None, rest: list[Path] | None, query: Path | None) -> tuple[str, list[Path]]:
+def question_and_images(first: str | None, rest: list[Path] | None, query: str | None) -> tuple[str, list[Path]]:
     """With a query the question may be left out, and then the first argument is an image."""
     images = rest or []
     if not first or query is None:
@@ -61,6 +63,15 @@ def question_and_images(first: str | None, rest: list[Path] | None, query: Path 
     if os.path.lexists(first) or (len(images) < 2 and _LIKE_A_PATH.fullmatch(first)):
         return "", [Path(first), *images]
     return first, images
+
+
+def file_or_json(given: str | None, option: str) -> Any:
+    if given is None or os.path.lexists(given) or not re.match(r'\s*(\[\s*)?\{\s*["}]', given):
+        return None if given is None else Path(given)
+    try:
+        return json.loads(given)
+    except (ValueError, RecursionError):
+        raise SatQueryError("invalid_option", f"{option} is neither a file nor whole JSON; correct it.") from None
 
 
 def sources(paths: list[Path] | None, **corrections: list[Any] | None) -> list[Source]:
@@ -74,6 +85,4 @@ def sources(paths: list[Path] | None, **corrections: list[Any] | None) -> list[S
             )
     # An empty value leaves that image as it is: --date "" --date 2024-05-01.
     picks = [{name: values[index % len(values)] for name, values in given.items()} for index in range(len(images))]
-    return [
-        Source(path, **{k: v for k, v in pick.items() if v != ""}) for path, pick in zip(images, picks, strict=True)
-    ]
+    return [Source(path, **from_typed(pick)) for path, pick in zip(images, picks, strict=True)]

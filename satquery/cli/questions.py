@@ -9,12 +9,12 @@ from typer import Argument, Option
 from satquery.atomic import check_writable
 from satquery.cli import finding
 from satquery.cli import options as opt
+from satquery.cli.choices import choice_lines, offering_choices
 from satquery.cli.lines import answer_lines, asset_lines, decision_lines, nearest_lines
 from satquery.cli.output import progress_bar, show
 from satquery.config import load_config
 from satquery.pipeline import Pipeline
 from satquery.request import Request
-from satquery.router import Router
 
 Question = Annotated[str | None, Argument(help="What you want to know, in English. Not needed with --query.")]
 Images = Annotated[list[Path] | None, Argument(help="An image is a file, or a folder, zip or tar of band files.")]
@@ -51,7 +51,7 @@ def route(
         question,
         sources,
         force_task=task,
-        query=query,
+        query=opt.file_or_json(query, "--query"),
         zones=zones,
         zone_field=zone_field,
         previous=previous,
@@ -59,10 +59,12 @@ def route(
         reference_legend=reference_legend,
     )
     pipeline = Pipeline(load_config(config, model=model))
-    decision = pipeline.decide(request)
-    if nearest:
-        decision = pipeline.decide(request.nearest(decision))
-    show(decision.model_dump(mode="json"), [*decision_lines(decision), *nearest_lines(decision)], as_json)
+    with offering_choices(sources):
+        decision = pipeline.decide(request)
+        if nearest:
+            decision = pipeline.decide(request.nearest(decision))
+    choices = choice_lines((each for step in decision.plan.steps for each in step.choices), sources)
+    show(decision.model_dump(mode="json"), [*decision_lines(decision), *nearest_lines(decision), *choices], as_json)
 
 
 def ask(
@@ -76,7 +78,7 @@ def ask(
     reference_legend: opt.ReferenceLegend = None,
     area: finding.Area = None,
     dates: finding.Dates = None,
-    marks: Annotated[Path | None, Option(help="A vector file of places with a `label`, to teach the map.")] = None,
+    marks: Annotated[str | None, Option(help="Labelled places that teach the map: a vector file, or JSON.")] = None,
     out: Annotated[Path | None, Option(help="Write the maps and the report in a new folder under this one.")] = None,
     sensitivity: Annotated[float | None, Option(help="From 0 (mark less) to 1 (mark more). [default: 0.5]")] = None,
     min_region_px: Annotated[int | None, Option(help="Drop smaller regions. [default: 8]")] = None,
@@ -104,28 +106,32 @@ def ask(
         question,
         sources,
         force_task=task,
-        query=query,
+        query=opt.file_or_json(query, "--query"),
         zones=zones,
         zone_field=zone_field,
         previous=previous,
         reference=reference,
         reference_legend=reference_legend,
-        marks=marks,
+        marks=opt.file_or_json(marks, "--marks"),
         sensitivity=sensitivity,
         min_region_px=min_region_px,
     )
     pipeline = Pipeline(load_config(config, model=model))
-    with progress_bar() as progress:
+    with offering_choices(sources), progress_bar() as progress:
         if area or dates:
             pipeline.decide(request)  # so that a mistake in the rest costs no download
-            found = finding.found_images(area, dates or (), sources, zones, pipeline, progress)
-            request = replace(request, images=(*sources, *found))
+            sources += finding.found_images(area, dates or (), sources, zones, pipeline, progress)
+            request = replace(request, images=tuple(sources))
         if nearest:
             request = request.nearest(pipeline.decide(request))
         report = pipeline.answer(request, out, progress)
+    offered = [each for result in report.results for each in result.choices]
+    choices = list(choice_lines(offered, sources))
+    if dates and any(each.corrections for each in offered):
+        choices.append("To correct a found image, give the files named above as the images, without --dates.")
     show(
         report.model_dump(mode="json"),
-        [*decision_lines(report), *answer_lines(report), *nearest_lines(report)],
+        [*decision_lines(report), *answer_lines(report), *nearest_lines(report), *choices],
         as_json,
     )
 
@@ -144,9 +150,10 @@ def inspect(
     as_json: opt.AsJson = False,
 ) -> None:
     """Say what each image is, with the evidence. --json prints a list."""
-    router = Router(config, model)
+    pipeline = Pipeline(load_config(config, model=model))
     sources = opt.sources(
         images, modality=modality, bands=bands, date=date, units=units, scale=scale, offset=offset, variable=variable
     )
-    assets = [router.inspect(source) for source in sources]
+    with offering_choices(sources):
+        assets = [scene.asset for scene in pipeline.open_images(sources)]
     show([a.model_dump(mode="json") for a in assets], (line for a in assets for line in asset_lines(a)), as_json)

@@ -17,6 +17,9 @@ def serve(
 ) -> None:
     """Start the app."""
     settings = load_config(config, model=model)
-    from satquery.ui.server import run_app
+    from satquery.ui.folder import server_folder
 
-    run_app(settings, host=host, port=port, mcp=mcp)
+    with server_folder():
+        from satquery.ui.server import run_app
+
+        run_app(settings, host=host, port=port, mcp=mcp)

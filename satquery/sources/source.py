@@ -5,6 +5,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
@@ -88,6 +89,15 @@ ImageInput = str | Path | Source
 
 def as_source(image: ImageInput) -> Source:
     return image if isinstance(image, Source) else Source(image)
+
+
+def from_typed(texts: dict[str, str]) -> dict[str, Any]:
+    """Corrections from fields or options, of which an empty one says nothing. `Source` refuses what is no number."""
+    given: dict[str, Any] = {name: text.strip() for name, text in texts.items() if text.strip()}
+    for name in given.keys() & {"scale", "offset"}:
+        with suppress(ValueError):
+            given[name] = float(given[name].replace("\N{MINUS SIGN}", "-"))
+    return given
 
 
 def _fold(value: object) -> object:

@@ -49,7 +49,7 @@ class Analyses:
 
     def _expire(self) -> None:
         while not self._closed.wait(min(60, self._keep_seconds / 4)):
-            for folder in self._root.glob("*"):  # those that a crashed server left, too
+            for folder in self._root.glob("*"):
                 try:
                     if time.time() - folder.stat().st_mtime > self._keep_seconds:
                         shutil.rmtree(folder)

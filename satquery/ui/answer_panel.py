@@ -17,6 +17,7 @@ from satquery.ui.first_look import FirstLookView
 from satquery.ui.history import History, HistoryEntry
 from satquery.ui.internals import put_first
 from satquery.ui.map.view import MapView
+from satquery.ui.offers import step_offers
 from satquery.ui.runs import RunControl
 from satquery.ui.settings import Settings
 from satquery.ui.state import Form, Values
@@ -71,7 +72,7 @@ class AnswerPanel:
             return {}
         return {
             self.drawn: drawn,
-            self.summary: render("answer", report=report),
+            self.summary: render("answer", report=report, offers=step_offers(report, answered.state.question)),
             self.step: gr.update(view=render("parts", parts=parts, step=step)),
             self.map.field: self.map.show(answered, step),
             self.details: render("answer_details", result=report.results[step], assets=report.assets)

@@ -20,12 +20,14 @@ from satquery.ui import plots
 from satquery.ui.analyses import Analyses
 from satquery.ui.answer_panel import AnswerPanel
 from satquery.ui.attachments import ReferenceBox, ZonesBox
+from satquery.ui.choices import Choices
 from satquery.ui.controls import LIVE, slider
 from satquery.ui.draft import Draft
 from satquery.ui.examples import EXAMPLES, Example, RealExamples
 from satquery.ui.finder import Finder
 from satquery.ui.marks import cover_labels
 from satquery.ui.memory import remember
+from satquery.ui.offers import error_offers, step_offers
 from satquery.ui.reading_card import ReadingCard
 from satquery.ui.slot import Slot
 from satquery.ui.state import Form, FormField, Values
@@ -52,6 +54,7 @@ class AskTab:
         self.finder = Finder(pipeline, analyses, self.slots) if pipeline.config.catalogue.enabled else None
         self.answer = AnswerPanel(pipeline, analyses)
         self._lay_out_details()
+        self.choices = Choices(pipeline)
         self.inputs = self._inputs()
         self._listen(page)
 
@@ -129,6 +132,10 @@ class AskTab:
         self.answer.listen(page, self.inputs)
         if self.finder:
             self.finder.listen(page, self.inputs)
+        boxes = {"zone_field": self.zones.field, "reference_legend": self.reference.field}
+        self.choices.listen(
+            self.inputs, self.question, self.reading.draft, self.slots, marks=self.answer.map.field, **boxes
+        )
         remember(page, self.inputs, self.answer.step)
         self.swap.click(self._swap, set(slot_fields), slot_fields, **LIVE)
         filled = [self.question, self.override, self.reading.draft, *slot_fields]
@@ -179,7 +186,7 @@ class AskTab:
         return plots.sweep(self.sweep["points"], marks, self.sweep.get("queries", {}).get("points", []))
 
     def _dispatch(self, values: Values) -> tuple[Any, ...]:
-        relation, decision, strip, error = "", None, [], None
+        relation, decision, strip, error, offers = "", None, [], None, []
         try:
             state = self.inputs.state(values)
             scenes = self.pipeline.open_images(state.sources)
@@ -188,8 +195,10 @@ class AskTab:
             if state.asks:
                 decision = state.decide(self.pipeline)
                 strip = by_image_count(decision, self.pipeline.config.dispatch, state.task)
+                offers = step_offers(decision, state.question)
         except SatQueryError as problem:
             error = without_folder(problem, self.zones.path(values))
+            offers = error_offers(problem.choices)
         finds = bool(self.finder and decision and lacks_optical_image(decision))
         steps, nearest = (decision.plan.steps, nearest_queries(decision)) if decision else ([], ())
         card = render(
@@ -197,6 +206,7 @@ class AskTab:
             decision=decision,
             strip=strip,
             error=error,
+            offers=offers,
             finds=finds,
             nearest=nearest,
             offer={"question": values[self.question], "queries": [query.model_dump(mode="json") for query in nearest]},

@@ -36,3 +36,9 @@ element.addEventListener("change", async ({ target }) => {
   if (await attach(target.files[0])) element.dispatchEvent(new Event("replaced"));
   target.value = ""; // so that the same file can be chosen again
 });
+
+// Gradio patches attributes, which a field ignores once it has been typed in.
+watch("view", () => {
+  const field = element.querySelector("input.choice");
+  if (field && field !== document.activeElement) field.value = field.defaultValue;
+});

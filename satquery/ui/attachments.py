@@ -12,6 +12,7 @@ from satquery.present.markup import render
 from satquery.sources.reference.given import GivenReference, given_reference
 from satquery.sources.vectors.upload import ZonesUpload
 from satquery.ui.controls import LIVE, attachment, script_control
+from satquery.ui.offers import error_offers
 from satquery.ui.state import Values
 from satquery.ui.uploads import without_folder
 
@@ -38,17 +39,12 @@ class ZonesBox:
         return gr.update(view=self._view(self.path(values)))
 
     def _view(self, upload: ZonesUpload | None) -> str:
-        zones, error = self._open(upload)
+        zones, problem = self._open(upload)
+        error, offers = (problem.message, error_offers(problem.choices)) if problem else (None, [])
         # A field that fails must leave the list from which to choose another.
         offered = zones or (upload and upload.field and self._open(replace(upload, field=None))[0])
-        choices = error.choices if error and not offered else []
         return render(
-            "zones",
-            file=upload and Path(upload).name,
-            zones=zones,
-            offered=offered,
-            error=error and error.message,
-            choices=choices,
+            "zones", file=upload and Path(upload).name, zones=zones, offered=offered, error=error, offers=offers
         )
 
     def _open(self, upload: ZonesUpload | None) -> tuple["Zones | None", SatQueryError | None]:
@@ -69,10 +65,12 @@ class ReferenceBox:
 
     def _show(self, values: Values) -> Any:
         path, legend = attachment(values[self.field])
-        reference, error = None, None
+        reference, error, offers = None, None, []
         try:
             reference = self.pipeline.open_reference(self.given(values))
         except SatQueryError as problem:
-            error = without_folder(problem, path)
+            error, offers = without_folder(problem, path), error_offers(problem.choices)
         file = path and Path(path).name
-        return gr.update(view=render("reference", file=file, legend=legend, reference=reference, error=error))
+        return gr.update(
+            view=render("reference", file=file, legend=legend, reference=reference, error=error, offers=offers)
+        )

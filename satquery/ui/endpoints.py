@@ -125,6 +125,8 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
             A Report: a Decision with the answer, each step's value and table, and the files to download.
             If words were not understood there is no value, and the result's `nearest` is the query that could run
             without them. It answers another question; to run it, send it as `query`.
+            If it names candidates, its `choices` list them: ask again with one's `arguments`, and with its
+            `corrections` for its `image`, counted from 0. An error's text may end in such a list, after "choices: ".
         """
         with _plain_errors():
             request = _request(
@@ -160,7 +162,10 @@ def _plain_errors() -> Iterator[None]:
     try:
         yield
     except SatQueryError as error:
-        raise gr.Error(f"{error.code}: {error.message}", print_exception=False) from None
+        choices = [choice.model_dump(mode="json", exclude_defaults=True) for choice in error.choices]
+        # A page may show the text as HTML, and JSON can spell its brackets otherwise.
+        listed = "\nchoices: " + json.dumps(choices).replace("<", "\\u003c") if choices else ""
+        raise gr.Error(f"{error.code}: {error.message}{listed}", print_exception=False) from None
 
 
 def _request(question: str | None, images: list[Any], **given: Any) -> Request:

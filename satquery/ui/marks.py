@@ -32,6 +32,10 @@ def held_marks(value: str | None) -> tuple[PageMark, ...]:
         return ()
 
 
+def marks_value(marks: Sequence[PageMark]) -> str:
+    return _PageMarks(marks=tuple(marks)).model_dump_json()
+
+
 def cover_labels(marks: Sequence[Mark]) -> list[str]:
     return list(dict.fromkeys(mark.label for mark in marks if isinstance(mark.label, str)))
 

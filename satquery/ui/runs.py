@@ -13,6 +13,7 @@ from satquery.ui import settings
 from satquery.ui.analyses import Analyses
 from satquery.ui.controls import IN_BROWSER, script_control
 from satquery.ui.history import History
+from satquery.ui.offers import error_offers
 from satquery.ui.state import Form, PageState, Values
 from satquery.ui.stops import Stops
 from satquery.ui.uploads import without_folder
@@ -34,15 +35,17 @@ class RunControl:
             shown: gr.Progress = gr.Progress(),  # noqa: B008
         ) -> dict[Any, Any]:
             number, state, made, error = int(event.number), None, {}, None
+            offers = []
             try:
                 with stops.job(request, number, shown) as progress:
                     state = inputs.state(values)
                     made = {history.field: history.add(state, values, self._report(state, progress))}
             except SatQueryError as problem:
                 error = without_folder(problem, state.zones if state else None)
+                offers = error_offers(problem.choices)
             except Cancelled:
                 error = "Cancelled."
-            return made | {self.field: gr.update(view=render("run", number=number, error=error))}
+            return made | {self.field: gr.update(view=render("run", number=number, error=error, offers=offers))}
 
         running = self.field.submit(
             run,

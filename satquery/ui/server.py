@@ -52,6 +52,8 @@ def launch(
     if block:
         # A host stops the app with SIGTERM; treating it as Ctrl-C lets uploads and results be deleted.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(signal.SIGHUP, signal.default_int_handler)
         _share_heaps()
     analyses = Analyses(config)
     atexit.register(analyses.close)

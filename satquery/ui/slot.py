@@ -11,8 +11,9 @@ from satquery.pipeline import Pipeline
 from satquery.present.markup import data_uri, render
 from satquery.sources.files.sidecars import AUXILIARY, HEADER, PROJECTION, SPILL, WORLD
 from satquery.sources.preview import preview
-from satquery.sources.source import Source
+from satquery.sources.source import Source, from_typed
 from satquery.ui.controls import LIVE, script_control
+from satquery.ui.offers import error_offers
 from satquery.ui.uploads import upload_box
 
 Values = Mapping[Any, Any]  # component → its value
@@ -23,6 +24,8 @@ _UNITS = [
     ("Radar, dB", "db"),
     ("Radar, linear", "linear"),
     ("Radar, amplitude", "amplitude"),
+    ("Index", "index"),
+    ("Classes", "classes"),
     ("Raw counts", "raw"),
     ("Plain picture", "picture"),
 ]
@@ -46,6 +49,8 @@ class Slot:
                     "modality": gr.Dropdown(_SENSORS, value="", label="Sensor", filterable=False),
                     "bands": gr.Textbox(label="Bands, in order", placeholder="blue, green, red, nir", max_lines=1),
                     "units": gr.Dropdown(_UNITS, value="", label="Units", filterable=False),
+                    "scale": gr.Textbox(label="Scale", placeholder="0.0001", max_lines=1),
+                    "offset": gr.Textbox(label="Offset", placeholder="-0.1", max_lines=1),
                     "date": gr.Textbox(label="Date", placeholder="2024-06-30", max_lines=1),
                     "variable": gr.Textbox(label="NetCDF variable", placeholder="ndvi", max_lines=1),
                 }
@@ -78,7 +83,7 @@ class Slot:
         return paths
 
     def _given(self, values: Values) -> dict[str, Any]:
-        return {name: text for name, field in self.corrections.items() if (text := (values[field] or "").strip())}
+        return from_typed({name: values[field] or "" for name, field in self.corrections.items()})
 
     def _show(self, values: Values) -> tuple[str, str]:
         """A correction that is refused, or only half typed, leaves the image in view without it."""
@@ -88,7 +93,9 @@ class Slot:
             try:
                 return self._view(self._paths(values), corrections, values[self.false_colour]), problem
             except SatQueryError as error:
-                problem = problem or render("error", message=error.message)
+                problem = problem or render(
+                    "error", message=error.message, offers=error_offers(error.choices, slot=self.number)
+                )
         return "", problem
 
     def _view(self, paths: list[str], corrections: dict[str, Any], false_colour: bool) -> str:

@@ -143,8 +143,17 @@ class Workers:
         )
 
 
+def _end_with_the_server(scratch: str) -> None:
+    """Or a job under way would write its answer after a killed server's folder was removed."""
+    if server := multiprocessing.parent_process():
+        server.join()
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(1)
+
+
 def _serve(config: Config, pipe: Connection, stop: Event, scratch: str) -> None:
     tempfile.tempdir = scratch  # so that the server can clear up after a killed worker
+    threading.Thread(target=_end_with_the_server, args=[scratch], daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(10)  # routing comes first
     pipeline = Pipeline(config)

@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from satquery.pipeline import Pipeline
+from satquery.present.markup import render
 from satquery.request import Request
 from tests.scenes import BANDS, optical, write_tiff
 from tests.ui.actions import ask, current, dispatched, upload
@@ -20,13 +23,15 @@ def look_at(pipeline, question, images):
     return pipeline.first_look(Request.of(question, images))
 
 
-def test_a_first_look_is_rough_and_reads_no_file(config, large, monkeypatch):
+def test_a_first_look_has_no_figure_and_reads_no_file(config, large, monkeypatch):
     pipeline = Pipeline(config)
     for scene in pipeline.open_images(large):
         assert scene.overview
     monkeypatch.delattr("satquery.sources.band_set.BandSet.read")
     look = look_at(pipeline, "How many km2 were flooded?", large)
-    assert [size for _, size in look.legend] == ["100 km²"]
+    ((label, _),) = look.legend
+    assert not re.search(r"\d|km²", render("first_look", number=0, look=look).partition("</p>")[2].partition("</i>")[2])
+    assert "water" in label.lower() or "flood" in label.lower()
     assert look.reduction == 3
 
 
@@ -42,7 +47,7 @@ def test_the_page_marks_it_as_coarse_until_the_exact_answer_replaces_it(page, la
         upload(page, slot, path)
     dispatched(page, "as_asked", "change_vqa")
     page.locator("#run").click()
-    expect(page.locator("#first-look .first-look")).to_contain_text("about 10,000 ha", use_inner_text=True)
+    expect(page.locator("#first-look .first-look")).to_contain_text("gives no figures", use_inner_text=True)
     expect(page.get_by_text("A coarse first look")).to_be_visible()
     expect(page.locator("#answer .sentence")).to_contain_text("10,49")
     current(page)
