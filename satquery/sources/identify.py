@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from rasterio.crs import CRS
@@ -16,7 +16,7 @@ from satquery.sources.calibration import Calibration, calibrate
 from satquery.sources.doubt import Doubt, Option
 from satquery.sources.evidence import Belief, find_date, find_sensor
 from satquery.sources.modality import find_modality
-from satquery.sources.origin import origin_in
+from satquery.sources.origin import origin_in, other_offsets
 from satquery.sources.products import MASKS, SENTINEL_2, Sensor
 from satquery.sources.source import Source
 from satquery.sources.survey import PixelSurvey
@@ -105,6 +105,10 @@ def identify(survey: PixelSurvey, source: Source) -> Identity:
     origin, doubts = origin_in(band_set.header.tags)
     if origin:
         evidence["origin"] = origin
+    if calibration.basis == "corrected":
+        doubts = []
+    elif options := other_offsets(doubts):
+        calibration = replace(calibration, options=options)
     warnings = [*band_set.warnings, *order.warnings, *calibration.warnings, *doubts]
     if not valid.any():
         warnings.append("The image holds no valid pixel.")

@@ -4,6 +4,8 @@ import datetime as dt
 import re
 from collections.abc import Mapping, Sequence
 
+from satquery.sources.doubt import Option
+
 _ORIGIN, _DOUBTS, _OUTSIDE = "SATQUERY_ORIGIN", "SATQUERY_DOUBTS", "SATQUERY_OUTSIDE_SHARE"
 _MAX_LENGTH = 2000  # anyone's file may carry these tags
 
@@ -26,6 +28,15 @@ def origin_in(tags: Mapping[str, str]) -> tuple[str | None, list[str]]:
     """The sentence that names its items and credits their provider, and any doubt about its scale."""
     origin, doubts = (tags.get(name, "")[:_MAX_LENGTH] for name in (_ORIGIN, _DOUBTS))
     return origin or None, [doubts] if doubts else []
+
+
+def other_offsets(doubts: Sequence[str]) -> tuple[Option, ...]:
+    """The cut-out as it is, and then with each offset that its doubts name."""
+    offsets = dict.fromkeys(map(float, re.findall(r"\boffset=(-?0\.1)\b", " ".join(doubts))))
+    others = [
+        Option(f"reflectance that is 0.1 too {'high' if each < 0 else 'low'}", {"offset": each}) for each in offsets
+    ]
+    return (Option("true reflectance", {"offset": 0.0}), *others) if others else ()
 
 
 def outside_share(tags: Mapping[str, str]) -> float:

@@ -12,7 +12,7 @@ import rasterio
 import shapely
 from pyproj import Transformer
 
-from satquery import Router, SatQueryError
+from satquery import Router, SatQueryError, Source
 from tests.scenes import COVERS, SPECTRUM, UTM, origin
 from tests.stac import BORDER, NORTH, OLD, VALLEY, WEST, item, moved, write_cog
 
@@ -154,8 +154,14 @@ def test_an_offset_flag_that_is_false_of_the_pixels(find, world, catalogue, cove
         write_cog(catalogue.folder / f"{name}{band}.tif", values.round().astype("uint16"), UTM, origin(WEST, NORTH, 20))
     untrue = moved(world["dry"], name, "2024-05-05", **{band: f"FILES/{name}{band}.tif" for band in SPECTRUM})
     untrue["properties"]["earthsearch:boa_offset_applied"] = applied
-    values, doubt = corner(*find([untrue]))
-    assert (values, bool(doubt)) == (pytest.approx(levels, rel=0.02), asks)
+    (found,) = find([untrue])
+    assert corner(found)[0] == pytest.approx(levels, rel=0.02)
+    router, ndvi = Router({"vision": {"enabled": False}}), {"measure": "mean", "index": {"name": "ndvi"}}
+    (result,) = router.ask("", found, query=ndvi).results
+    assert (result.value is None) == asks
+    if asks:
+        (result,) = router.ask("", Source(found.download(), **result.choices[0].corrections), query=ndvi).results
+    assert result.value == pytest.approx((levels[3] - levels[2]) / (levels[3] + levels[2]), abs=0.01)
 
 
 @pytest.mark.parametrize("fault", ["absent", "short", "text"])

@@ -1,4 +1,3 @@
-
 import pytest
 from gradio_client import Client, handle_file
 from playwright.sync_api import expect

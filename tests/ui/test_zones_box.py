@@ -65,5 +65,5 @@ def test_a_file_with_several_layers_offers_them(tmp_path, config):
         path = write_layer(tmp_path / "z.gpkg", options={"layer": layer}, name=[f"One of the {layer}"])
     with gr.Blocks():
         box = ZonesBox(Pipeline(config))
-    assert re.findall('<option value="(.*?)"', box._view(ZonesUpload(str(path)))) == ["farms", "wards"]
+    assert re.findall('"zone_field": "(.*?)"', box._view(ZonesUpload(str(path)))) == ["farms", "wards"]
     assert "1 zone: One of the wards" in box._view(ZonesUpload(str(path), "wards"))
