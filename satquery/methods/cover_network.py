@@ -1,0 +1,160 @@
+"""Land cover from the trained network, through ONNX Runtime."""
+
+import json
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from satquery.errors import SatQueryError
+from satquery.locations import ARTIFACTS
+from satquery.methods.cover_inputs import (
+    BANDS,
+    COVERS,
+    FINEST_PIXEL,
+    PIXEL_RANGE,
+    REACH,
+    REQUIRED_BANDS,
+    STRIDE,
+    Whitening,
+    conditions,
+)
+
+FORMAT_VERSION = 1
+WEIGHTS, METADATA = "network.onnx", "metadata.json"
+NO_COVER = 255
+_SLACK = 1.1  # a grid in degrees has only roughly its sensor's pixel size
+_PIECE = 2**14  # pixels: nine planes of them stay in the processor's cache
+
+
+def unmet_need(bands: Collection[str], pixel_size: float | None) -> str | None:
+    """What the network needs and such an image lacks, if anything."""
+    if missing := [band for band in REQUIRED_BANDS if band not in bands]:
+        return f"the {' and '.join(missing)} band{'s' * (len(missing) > 1)}"
+    finest, coarsest = PIXEL_RANGE
+    if pixel_size is None or not finest / _SLACK <= pixel_size <= coarsest * _SLACK:
+        return f"pixels of {finest:g} to {coarsest:g} m"
+    return None
+
+
+def pooling(pixel_size: float) -> int:
+    """How many fine pixels, each way, are averaged into one for the network."""
+    return 2 ** max(0, math.ceil(math.log2(FINEST_PIXEL / pixel_size)))
+
+
+def margin(pixel_size: float) -> int:
+    """Windows leave no seams if they have this margin, and start at multiples of `alignment`."""
+    return REACH * pooling(pixel_size)
+
+
+def alignment(pixel_size: float) -> int:
+    return STRIDE * pooling(pixel_size)
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The network's view of a window. Each map is worked out only when it is asked for."""
+
+    logits: np.ndarray  # at the network's own resolution, and padded
+    coarse_features: np.ndarray | None
+    valid: np.ndarray
+    pooling: int
+
+    def probabilities(self) -> np.ndarray:
+        """(covers, rows, columns), all zero where there is no data."""
+        values = self.logits - self.logits.max(0)
+        np.exp(values, out=values)
+        values /= values.sum(0)
+        return self._enlarged(values, self.pooling) * self.valid
+
+    def winners(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each pixel's index in COVERS and its probability, or NO_COVER and zero where there is no data."""
+        logits = self.logits.reshape(len(COVERS), -1)
+        covers, confidence = np.empty(logits.shape[1], np.uint8), np.empty(logits.shape[1], np.float32)
+        indices = np.arange(len(COVERS), dtype=np.uint8)[:, None]
+        for start in range(0, len(covers), _PIECE):
+            piece = slice(start, start + _PIECE)
+            values = logits[:, piece] - logits[:, piece].max(0)
+            covers[piece] = ((values == 0) * indices).max(0)  # argmax is slow across planes
+            confidence[piece] = 1 / np.exp(values, out=values).sum(0)
+        covers, confidence = (
+            self._enlarged(each.reshape(self.logits.shape[1:]), self.pooling) for each in (covers, confidence)
+        )
+        return np.where(self.valid, covers, np.uint8(NO_COVER)), confidence * self.valid
+
+    def features(self) -> np.ndarray:
+        """(features, rows, columns): what the last layer decides from, for teaching other classes."""
+        if self.coarse_features is None:
+            raise ValueError("Call predict with features=True.")
+        return self._enlarged(self.coarse_features, 2 * self.pooling) * self.valid
+
+    def _enlarged(self, planes: np.ndarray, factor: int) -> np.ndarray:
+        if factor > 1:
+            planes = planes.repeat(factor, -1).repeat(factor, -2)
+        return planes[..., : self.valid.shape[0], : self.valid.shape[1]]
+
+
+class CoverNetwork:
+    """Threads may share one."""
+
+    def __init__(self, folder: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # windows run side by side instead
+        options.enable_mem_pattern = False  # it keeps a plan, and its memory, for every shape of window
+        options.log_severity_level = 4
+        try:
+            self.metadata = json.loads((folder / METADATA).read_text("utf-8"))
+            declared = tuple(self.metadata[key] for key in ("format_version", "classes", "bands"))
+            if declared != (FORMAT_VERSION, list(COVERS), list(BANDS)):
+                raise ValueError("it was made for another version of SatQuery")
+            self._whitening = Whitening(**{key: np.array(each) for key, each in self.metadata["whitening"].items()})
+            self._session = onnxruntime.InferenceSession(folder / WEIGHTS, options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise SatQueryError(
+                "model_unavailable",
+                f"The cover network in {folder} cannot be loaded ({error}); reinstall, or run satquery train-covers.",
+            ) from error
+
+    def predict(self, bands: Mapping[str, np.ndarray], pixel_size: float, *, features: bool = False) -> Prediction:
+        """Run on reflectance at either level, with NaN for no data. Bands that it does not know are ignored."""
+        if need := unmet_need(bands, pixel_size):
+            raise SatQueryError("invalid_option", f"The cover network needs {need}.")
+        present = [index for index, name in enumerate(BANDS) if name in bands]
+        factor = pooling(pixel_size)
+        reflectance, valid = _stacked([bands[BANDS[index]] for index in present], factor)
+        inputs = {
+            "planes": self._whitening.planes(reflectance, present)[None],
+            "conditions": conditions(present, pixel_size * factor)[None],
+        }
+        logits, *rest = self._session.run(["logits", "features"] if features else ["logits"], inputs)
+        return Prediction(logits[0], rest[0][0] if features else None, valid, factor)
+
+
+@cache
+def shipped_network() -> CoverNetwork:
+    return CoverNetwork(ARTIFACTS / "covers")
+
+
+def _stacked(bands: list[np.ndarray], factor: int) -> tuple[np.ndarray, np.ndarray]:
+    """The bands, padded to whole strides and averaged in blocks; and where all of them had data."""
+    height, width = bands[0].shape
+    padded = [length + -length % (STRIDE * factor) for length in (height, width)]
+    stack = np.empty((len(bands), *padded), np.float32)
+    stack[:, height:] = stack[:, :, width:] = np.nan
+    for plane, band in zip(stack, bands, strict=True):
+        plane[:height, :width] = band
+    valid = np.isfinite(stack).all(0)
+    stack[:, ~valid] = np.nan if factor == 1 else 0
+    if factor > 1:
+        counts = _block_sums(valid.astype(np.float32), factor)
+        stack = _block_sums(stack, factor) / np.where(counts > 0, counts, np.float32("nan"))
+    return stack, valid[:height, :width]
+
+
+def _block_sums(planes: np.ndarray, factor: int) -> np.ndarray:
+    rows = np.sum([planes[..., start::factor, :] for start in range(factor)], 0)
+    return np.sum([rows[..., start::factor] for start in range(factor)], 0)
