@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from satquery.cli import answers, finding, models, questions, samples, study, tables
+from satquery.cli import answers, covers, finding, models, questions, samples, study, tables
 from satquery.cli.output import printable
 from satquery.cli.serve import serve
 from satquery.errors import SatQueryError
@@ -32,6 +32,7 @@ for command in (
     tables.evaluate,
     models.train,
     models.sweep,
+    covers.train_covers,
     study.study,
 ):
     app.command()(command)

@@ -1,0 +1,1 @@
+"""Distilling the cover network from Dynamic World."""
