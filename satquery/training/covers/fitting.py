@@ -38,8 +38,7 @@ def fit(batches: Batches, settings: Settings, checkpoint: Path, progress: Progre
         {"params": [each for each in student.parameters() if each.ndim == 1], "weight_decay": 0},
     ]
     optimizer, done = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True), 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, weights_only=True)
+    if checkpoint.exists() and (saved := torch.load(checkpoint, weights_only=True))["done"] <= settings.steps:
         student.load_state_dict(saved["student"])
         optimizer.load_state_dict(saved["optimizer"])
         done = saved["done"]

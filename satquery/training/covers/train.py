@@ -1,7 +1,7 @@
 """From a teacher and an imagery folder to a validated model folder."""
 
 import hashlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +55,8 @@ def labelled_chips(teacher: Teacher, imagery: Path, work: Path, views: int, prog
 
 
 def _fingerprint(chips: list[Chip], settings: Settings) -> str:
-    """A checkpoint is taken up only by a run on the same labels with the same settings."""
-    digest = hashlib.sha256(repr(settings).encode())
+    """A checkpoint is taken up only by a run on the same labels with the same settings, or with more steps."""
+    digest = hashlib.sha256(repr(replace(settings, steps=0)).encode())
     for chip in chips:
         digest.update(chip.probabilities.data)
     return digest.hexdigest()[:16]
