@@ -79,6 +79,7 @@ class Limits(Section):
 
 
 class AnalysisSettings(Section):
+    classifier: Literal["auto", "rules"]
     sensitivity: Share
     min_region_px: PositiveInt
     max_pixels: PositiveInt

@@ -11,6 +11,7 @@ from satquery.analysis.job import Job
 from satquery.analysis.layer import Layer
 from satquery.config import Config
 from satquery.dispatch.inputs import Inputs
+from satquery.dispatch.needs import reads_land_use, uses_network
 from satquery.errors import Cannot, SatQueryError
 from satquery.methods.vision.models import Vision
 from satquery.present.exports.folder import save_report
@@ -111,6 +112,7 @@ def _survives_reduction(job: Job) -> bool:
         or job.step.obstacle
         or any(scene.guesses.doubts for scene in job.inputs.scenes)
         or not query.reducer.coarse
+        or (reads_land_use(query) and uses_network(job.stack.scenes, job.inputs.settings))  # which needs the texture
         or any(isinstance(each, Patches | Thing) for each in query.selections())
         or any(scene.asset.modality == "optical" and not scene.has("nir") for scene in job.inputs.scenes)
     )

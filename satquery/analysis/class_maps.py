@@ -10,7 +10,7 @@ from satquery.analysis.cache import Kept
 from satquery.analysis.codes import NO_DATA, mark_unjudged, sieve_classes
 from satquery.analysis.job import Job
 from satquery.analysis.maps import any_change
-from satquery.analysis.settling import Compared, any_class, settle, since_reference, water_alone
+from satquery.analysis.settling import Compared, any_class, land_use_changed, settle, since_reference, water_alone
 from satquery.analysis.stack import Stack
 from satquery.analysis.teaching.covers import FIRST_OWN, Blank
 from satquery.analysis.teaching.dates import unchanged
@@ -20,18 +20,20 @@ from satquery.dispatch import needs
 from satquery.errors import Cannot
 from satquery.methods import choice
 from satquery.methods.alignment import View
-from satquery.methods.classifier import BARE, BUILT, Card, Classifier, Prediction, changed_clearly
+from satquery.methods.classifier import BARE, BUILT, WATER, Card, Classifier, Prediction, changed_clearly
 from satquery.methods.fusion import Fusion, seen_by
+from satquery.methods.learned_covers import LAND_USES, LearnedCovers
 from satquery.methods.reference import DividedByReference, ReferenceMap
 from satquery.methods.vision.opinions import Roofs
 from satquery.methods.windows import filled, paint
-from satquery.query.covers import CLASS_NAMES, CLASSES_OF
+from satquery.query.covers import CLASS_NAMES, CLASS_OF, CLASSES_OF
 from satquery.query.model import Cover, Not, Query, Selection, children
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import cover_in, images_named
 from satquery.sources.grid import Grid
 
 _CLEAR_STEP = 1.0  # a pixel that only wavers about a threshold has not changed
+_LAND = tuple(CLASS_OF[name] for name in (*LAND_USES, "other vegetation"))
 _VALUES = np.arange(256, dtype=np.uint8)
 
 
@@ -69,8 +71,13 @@ class _OnStack:
 
 
 class ClassMaps:
-    def __init__(self, job: Job, query: Query) -> None:
-        self._job, self.marks = job, TrainingMarks(job)
+    """Without `land_use` they are the rules' maps, which say what is green now."""
+
+    def __init__(self, job: Job, query: Query, marks: TrainingMarks, *, land_use: bool = True) -> None:
+        self._job, self.marks = job, marks
+        # Marks of one cover can take ground from any other, so a taught map is one map for every question.
+        wanted = land_use and (needs.reads_land_use(query) or bool(marks.covers))
+        self.learned = wanted and needs.uses_network(job.stack.scenes, job.inputs.settings)
         seen = [each for each in query.selections() if getattr(each, "on", None) != "reference"]
         covers = {name for each in seen if (name := cover_in(each))}
         self._roofs = bool(covers & {"built-up", "bare ground"}) or query.reducer.reads in ("classes", "transitions")
@@ -84,7 +91,7 @@ class ClassMaps:
     @property
     def key(self) -> Hashable:
         """All that the maps depend on, besides the images."""
-        return self._settings, self._roofs, self._job.threshold, self._beside_reference, self.marks.covers
+        return self._settings, self._roofs, self.learned, self._job.threshold, self._beside_reference, self.marks.covers
 
     @property
     def _settings(self) -> Hashable:
@@ -96,7 +103,7 @@ class ClassMaps:
             key = "reference", job.inputs.reference, stack.grid
             return job.cache.get([stack.scenes[0]], key, self._reference_map)
         if job.fusing and (on is None or (job.against_reference and on == "later")):
-            views, found = stack.views, self._kept(stack, stack.views, "fused", self._fused)
+            views, found = stack.views, self._of_both_sensors()
         else:
             views, found = [job.view(on)], self._of_image(job.view(on))
         found = self._taught(views, found) if self.marks.covers_on(views) else self._following(views, found)
@@ -133,7 +140,9 @@ class ClassMaps:
                 raise
             return self.blank(view, missing)
         job = self._job
-        if self._roofs and choice.shows_roofs(view.scene, job.vision):
+        if self.learned and not self._is_radar(view):
+            found = _divided(found, _LAND, self._layer(view, "land use", self._network))
+        elif self._roofs and choice.shows_roofs(view.scene, job.vision):
             roofs = self._layer(view, "roofs", lambda each: _OnStack(Roofs(each.scene, job.vision, job.progress), each))
             return _divided(found, (BUILT, BARE), roofs)
         return found
@@ -170,7 +179,9 @@ class ClassMaps:
         was, now = sieve_classes(was, least), sieve_classes(now, least)
         self._kept(dates, dates.views[1:], key, lambda: ClassMap(now, classifiers[1]))
         # Counts drift with the light and the haze, so a pixel must also have changed by a test that ignores both.
-        if all(map(needs.is_multispectral, dates.scenes)) and not all(map(needs.is_reflectance, dates.scenes)):
+        if classifiers[0].card.kind == "learned":
+            clear &= land_use_changed(job, dates, was, now)
+        elif all(map(needs.is_multispectral, dates.scenes)) and not all(map(needs.is_reflectance, dates.scenes)):
             clear &= any_change(job, dates).values > 0
         values = sieve_classes(settle(was, now, any_class, least, clear), least)
         return ClassMap(values, classifiers[0], doubtful=np.packbits(values != was, axis=1))
@@ -234,12 +245,30 @@ class ClassMaps:
         reference = job.inputs.reference
         return DividedByReference(found, reference) if reference and reference.divides and not radar else found
 
+    def _network(self, view: View) -> Classifier:
+        job, pixel_m = self._job, self._job.stack.working_grid.pixel_size_m()
+        if not pixel_m or needs.network_lacks(view.scene):  # a later image that is no part of the step
+            raise Cannot("The land cover network cannot run on this image.")
+        found, reference = _OnStack(LearnedCovers(view.scene, pixel_m, cloud=job.fusing), view), job.inputs.reference
+        return DividedByReference(found, reference) if reference and reference.divides else found
+
     def _biased(self, prediction: Prediction) -> Prediction:
         return prediction.plus(*self._bias) if self._bias else prediction
 
-    def _fused(self) -> ClassMap:
+    def _of_both_sensors(self) -> ClassMap:
+        stack = self._job.stack
+        found = self._kept(stack, stack.views, "fused", lambda: self._fused(self._classifier))
+        if not self.learned:
+            return found
+        finer = self._kept(stack, stack.views, "fused land use", lambda: self._fused(self._network))
+        assert found.seen_by is not None and finer.seen_by is not None
+        return replace(
+            _divided(found, _LAND, finer), seen_by=np.where(found.values == WATER, found.seen_by, finer.seen_by)
+        )
+
+    def _fused(self, optical: Callable[[View], Classifier]) -> ClassMap:
         job = self._job
-        fusion = Fusion(*(self._classifier(job.view(on)) for on in ("optical", "radar")))
+        fusion = Fusion(optical(job.view("optical")), self._classifier(job.view("radar")))
 
         def classify(window: Grid) -> list[np.ndarray]:
             seen, echoed = fusion.by_sensor(window)
@@ -257,8 +286,14 @@ class _Divided:
     def __init__(self, base: Classifier, among: Sequence[int], finer: Classifier) -> None:
         self._base, self._among, self._finer = base, among, finer
         own, new = base.card, finer.card
+        replaced = {CLASS_NAMES[value] for value in among}
         self.card: Card = replace(
-            own, methods={**own.methods, **new.methods}, caveats={**own.caveats, **new.caveats}, guessed=new.guessed
+            own,
+            method=f"{new.method}, with water by its index" if new.kind == "learned" else own.method,
+            methods={**own.methods, **new.methods},
+            caveats={**{cover: why for cover, why in own.caveats.items() if cover not in replaced}, **new.caveats},
+            lacks={cover: why for cover, why in own.lacks.items() if cover not in replaced or cover in new.lacks},
+            guessed=new.guessed,
         )
 
     def predict(self, window: Grid) -> Prediction:
@@ -270,10 +305,17 @@ def _divided(base: ClassMap, among: Sequence[int], finer: ClassMap) -> ClassMap:
     table = np.isin(_VALUES, among)
 
     def divide(rows: slice) -> np.ndarray:
-        return np.where(table.take(base.values[rows]), finer.values[rows], base.values[rows])
+        own, new = base.values[rows], finer.values[rows]
+        return np.where(table.take(own) & table.take(new), new, own)
 
     values = filled(base.values.shape, np.uint8, divide)
-    return replace(base, values=values, classifier=_Divided(base.classifier, among, finer.classifier))
+    bits = [each.doubtful for each in (base, finer) if each.doubtful is not None]
+    return replace(
+        base,
+        values=values,
+        doubtful=np.bitwise_or.reduce(bits) if bits else None,
+        classifier=_Divided(base.classifier, among, finer.classifier),
+    )
 
 
 def _classes(prediction: Prediction) -> np.ndarray:

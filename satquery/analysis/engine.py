@@ -61,6 +61,7 @@ def _measure(job: Job, query: Query) -> Finding:
     if reads_classes(query):
         lacks = selector.class_maps.on(query.on).classifier.card.lacks
         found.told = tuple(cover for cover in CLASSES_OF if cover not in (*lacks, "land"))
+        found.statistics |= _green_share(selector, query)
     return replace(
         found,
         layer=layer,
@@ -72,6 +73,7 @@ def _measure(job: Job, query: Query) -> Finding:
         methods=list(selector.basis.methods),
         warnings=selector.warnings(),
         opinion=selector.basis.opinion,
+        learned=selector.class_maps.learned,
         reference=selector.basis.reference,
     )
 
@@ -89,6 +91,14 @@ def _values(selector: Selector, query: Query) -> dict[str, Any]:
         found = selector.classes(query.on)
         return {"values": found.every, "names": found.names}
     return {}
+
+
+def _green_share(selector: Selector, query: Query) -> dict[str, float]:
+    if query.per_zone or not selector.class_maps.learned or selector.job.means_reference(query.on):
+        return {}
+    classes, where = selector.maps_of("vegetation").on(query.on).values, selector.coverage(query.where)
+    tally = where.tally(selector.job.stack.ground, classes.__getitem__)
+    return {"vegetation_share": tally.of(CLASSES_OF["vegetation"]).share_of(tally.of(range(1, 256)))}
 
 
 def _survey(selector: Selector, query: Query) -> Finding:

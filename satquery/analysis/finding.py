@@ -47,6 +47,7 @@ class Finding:
     methods: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     opinion: bool = False
+    learned: bool = False  # the network told its covers
     reference: ReferenceUse = field(default_factory=ReferenceUse)
     reply: str | None = None  # the vision-language model's
     no_reply: str | None = None  # why there is none

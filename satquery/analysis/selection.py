@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import reduce
 from operator import and_, or_
 from typing import Literal
 
@@ -20,6 +20,7 @@ from satquery.analysis.maps import Map, any_change, data_map, index_map, mask_ma
 from satquery.analysis.patches import PatchIndex
 from satquery.analysis.places import part_mask
 from satquery.analysis.teaching.covers import FIRST_OWN, NO_METHOD
+from satquery.analysis.teaching.marks import TrainingMarks
 from satquery.dispatch.needs import RADAR_COVERS
 from satquery.dispatch.reference import is_steady
 from satquery.errors import Cannot
@@ -76,7 +77,8 @@ class Selector:
     """
 
     def __init__(self, job: Job, query: Query) -> None:
-        self.job, self.basis, self.class_maps, self._query = job, Basis(), ClassMaps(job, query), query
+        self.job, self.basis, self._query, marks = job, Basis(), query, TrainingMarks(job)
+        self.class_maps, self._green_maps = (ClassMaps(job, query, marks, land_use=each) for each in (True, False))
         self._clouds: tuple[Cover, ...] = ()  # those that are asked for, not negated
         self._hidden: np.ndarray | None = None  # as bits: the cloud that is counted
         self.left_out = np.zeros(job.grid.shape, np.uint8)  # 0, CLOUD or NO_DATA
@@ -145,8 +147,9 @@ class Selector:
 
     def classes(self, on: str | None, covers: Iterable[CoverName] = ()) -> ClassMap:
         """A date's classes, which must be able to tell these covers."""
-        found = self.class_maps.on(on)
-        card, covers = found.classifier.card, list(covers)
+        covers = list(covers)
+        found = self.maps_of(*covers).on(on)
+        card = found.classifier.card
         overruled = set(_DEFINED).intersection(found.taught.covers if found.taught else ())
         caveats = {cover: why for cover, why in card.caveats.items() if cover not in overruled}
         self._definitions |= {why: cover for cover, why in caveats.items() if cover in _DEFINED}
@@ -175,12 +178,13 @@ class Selector:
 
     def states(self, cover: CoverName) -> Callable[[At], np.ndarray]:
         """For some rows, each pixel's place in STATES."""
-        table, (was, now) = np.isin(_VALUES, CLASSES_OF[cover]).view(np.uint8), self._dates
+        table = np.isin(_VALUES, CLASSES_OF[cover]).view(np.uint8)
+        was, now = (self.maps_of(cover).on(on) for on in ("earlier", "later"))
         return lambda rows: (2 * table).take(was.values[rows]) + table.take(now.values[rows])
 
-    @cached_property
-    def _dates(self) -> list[ClassMap]:
-        return [self.class_maps.on(on) for on in ("earlier", "later")]
+    def maps_of(self, cover: CoverName | None = None) -> ClassMaps:
+        """Vegetation is what is green now, and so is not the sum of forest, cropland and the like."""
+        return self._green_maps if cover == "vegetation" and self.class_maps.learned else self.class_maps
 
     def thing(self, thing: Thing) -> Map:
         """A class of the user's own, or a model's opinion, or else what marks that say yes will find."""

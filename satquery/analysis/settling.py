@@ -9,8 +9,15 @@ from collections.abc import Callable
 import numpy as np
 
 from satquery.analysis.codes import CLOUD, sieve_classes
+from satquery.analysis.job import Job
+from satquery.analysis.maps import any_change
+from satquery.analysis.stack import Stack
 from satquery.methods.classifier import FOREST, WATER
 from satquery.methods.windows import filled
+from satquery.query.covers import CLASS_OF
+
+_YEARS_TO_GROW, _SEASON_DAYS = 2, 300  # trees that appear sooner have come into leaf, or lie in another shadow
+_OPEN_LAND = [CLASS_OF[name] for name in ("cropland", "grass", "shrub", "wetland", "bare ground")]
 
 # For some rows of the map that holds and the one that gives way: above 0 where their difference is one that counts.
 Compared = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -28,6 +35,18 @@ def water_alone(held: np.ndarray, own: np.ndarray) -> np.ndarray:
 def since_reference(held: np.ndarray, own: np.ndarray) -> np.ndarray:
     """A map and an image disagree on the other classes all over."""
     return np.maximum(water_alone(held, own), ((held == FOREST) & (own != FOREST) & (own != WATER)) * np.uint8(3))
+
+
+def land_use_changed(job: Job, dates: Stack, was: np.ndarray, now: np.ndarray) -> np.ndarray:
+    """Covers name a change that the pixels show, and never make one. Nor does a season or a harvest."""
+    days = job.pair.days_apart if job.pair else None
+    possible = np.ones((256, 256), bool)
+    if days is not None and days < _YEARS_TO_GROW * 365:
+        possible[:, FOREST] = False
+    if days is not None and days < _SEASON_DAYS:
+        possible[np.ix_(_OPEN_LAND, _OPEN_LAND)] = False
+    moved = any_change(job, dates).values
+    return filled(was.shape, np.uint8, lambda rows: possible[was[rows], now[rows]] & (moved[rows] > 0))
 
 
 def settle(

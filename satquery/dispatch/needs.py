@@ -4,21 +4,27 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
-from satquery.config import VisionSettings
+from satquery.config import AnalysisSettings, VisionSettings
 from satquery.dispatch.sizes import require_detail
 from satquery.errors import Cannot
 from satquery.query.covers import CLASSES_OF, cover_title
 from satquery.query.indices import INDICES
+from satquery.query.model import Query
+from satquery.query.tree import cover_in, reads_classes, with_image
 
 if TYPE_CHECKING:
     from satquery.sources.scene import Scene
 
-ClassifierKind = Literal["spectral", "radar", "opinion"]
+ClassifierKind = Literal["spectral", "learned", "radar", "opinion"]
 
 CORE_BANDS = ("green", "red", "nir")
 BURN_BANDS = (*CORE_BANDS, "swir22")
 RADAR_COVERS = ("water", "built-up", "land")
 _RULE_COVERS = (*RADAR_COVERS, "vegetation", "forest", "cropland", "bare ground", "snow")
+_NETWORK_COVERS = ("grass", "shrub", "wetland")
+NETWORK_BANDS, NETWORK_PIXELS_M = ("blue", "green", "red", "nir"), (3.0, 30.0)
+_PIXEL_SLACK = 1.1  # a grid in degrees has only roughly its sensor's pixel size
+MEASURED_COVERS = ("water", "land", "snow", "vegetation")  # by the rules, even where the network can run
 _SURFACE_BANDS = ("blue", "green", "red", "nir", "swir16", "swir22")
 _OTHER_INDICES = ("evi", "savi", "msavi", "osavi", "fapar", "fcover", "albedo", "coherence")
 _BAND_WORDS = {
@@ -45,6 +51,31 @@ def classifier_kind(scene: "Scene", *, radar: bool) -> ClassifierKind:
     return "radar" if radar else "spectral" if is_multispectral(scene) else "opinion"
 
 
+def network_lacks(scene: "Scene") -> str | None:
+    """What the cover network needs and the image lacks, if anything."""
+    if missing := [_BAND_WORDS.get(band, band) for band in NETWORK_BANDS if not scene.has(band)]:
+        return f"a {' and a '.join(missing)} band"
+    if not is_reflectance(scene):
+        return "calibrated reflectance"
+    (finest, coarsest), size = NETWORK_PIXELS_M, scene.asset.pixel_size_m or 0
+    return (
+        None if finest / _PIXEL_SLACK <= size <= coarsest * _PIXEL_SLACK else f"pixels of {finest:g} to {coarsest:g} m"
+    )
+
+
+def uses_network(scenes: Sequence["Scene"], settings: AnalysisSettings) -> bool:
+    """On all of a step's optical images or on none, since two methods' maps would differ where the ground does not."""
+    optical = [scene for scene in scenes if is_multispectral(scene) or scene.has("red")]
+    return settings.classifier == "auto" and bool(optical) and not any(map(network_lacks, optical))
+
+
+def reads_land_use(query: Query) -> bool:
+    """Whether it needs a cover that the network tells."""
+    seen = [each for each in with_image(query).selections() if getattr(each, "on", None) != "reference"]
+    table = query.reducer.reads == "transitions" or (reads_classes(query) and query.on != "reference")
+    return table or any(cover_in(each) in CLASSES_OF.keys() - MEASURED_COVERS for each in seen)
+
+
 def covers_lacking(scene: "Scene", kind: ClassifierKind) -> dict[str, Cannot]:
     """The covers that this kind of classifier cannot tell on the image, and why."""
     name = scene.asset.name
@@ -67,12 +98,12 @@ def covers_lacking(scene: "Scene", kind: ClassifierKind) -> dict[str, Cannot]:
             "Mark some of it on the map, or attach a reference map that has it.",
         )
         for cover in CLASSES_OF
-        if cover not in _RULE_COVERS
+        if cover not in (*_RULE_COVERS, *(_NETWORK_COVERS if kind == "learned" else ()))
     }
     if kind == "spectral" and not is_reflectance(scene):
         reason = f"Measuring snow needs reflectance, and {name} holds counts."
         lacks["snow"] = Cannot(reason, "Supply a calibrated image, or correct its units.")
-    if kind == "spectral" and (missing := missing_bands(scene, ("swir16",), "Measuring snow")):
+    if kind != "opinion" and (missing := missing_bands(scene, ("swir16",), "Measuring snow")):
         lacks["snow"] = missing
     return lacks
 

@@ -39,7 +39,7 @@ _MOST_CHOICES = 12
 
 def with_obstacles(decision: Decision, inputs: Inputs, vision: VisionSettings) -> Decision:
     """A step that cannot run stays in the plan with its reason, so that it still has a result."""
-    steps, dispatch = [], decision.dispatch
+    steps, dispatch, notes = [], decision.dispatch, list(decision.plan.notes)
     for step in decision.plan.steps:
         assert step.query
         asked, check = step.asked or step.query, _Check(decision, step, inputs, vision)
@@ -56,8 +56,12 @@ def with_obstacles(decision: Decision, inputs: Inputs, vision: VisionSettings) -
             dispatch = dispatch.model_copy(update={"reason": reason})
         if obstacle:
             step = step.model_copy(update={"obstacle": str(obstacle), "nearest": nearest, "choices": obstacle.choices})
+        elif (note := check.method_note) and note not in notes:
+            notes.append(note)
         steps.append(step)
-    return decision.model_copy(update={"dispatch": dispatch, "plan": decision.plan.model_copy(update={"steps": steps})})
+    return decision.model_copy(
+        update={"dispatch": dispatch, "plan": decision.plan.model_copy(update={"steps": steps, "notes": notes})}
+    )
 
 
 def _without_unread(query: Query) -> Query | None:
@@ -101,6 +105,23 @@ class _Check:
     def query(self) -> Query:
         assert self.step.query
         return with_image(self.step.query)
+
+    @property
+    def scenes(self) -> list["Scene"]:
+        return [self.inputs.scenes[index] for index in self.step.asset_indices]
+
+    @property
+    def method_note(self) -> str | None:
+        """Which method tells the covers, where that is not the network."""
+        if self.inputs.settings.classifier != "auto" or not needs.reads_land_use(self.query):
+            return None
+        for scene in filter(needs.is_multispectral, self.scenes):
+            if lacking := needs.network_lacks(scene):
+                return (
+                    f"The land cover network needs {lacking}, which {scene.asset.name} lacks, so threshold rules tell "
+                    "the covers. They are rougher, and count only green fields as cropland."
+                )
+        return None
 
     @property
     def fusing(self) -> bool:
@@ -298,6 +319,8 @@ class _Check:
         fused = self.fusing and (on is None or (on == "later" and self.against_reference))
         for scene in [self._scene("radar"), self._scene("optical")] if fused else [self._scene(on)]:
             kind = needs.classifier_kind(scene, radar=self._is_radar(scene))
+        if kind == "spectral" and needs.uses_network(self.scenes, self.inputs.settings):
+            kind = "learned"
         marked = set(map(cover_holding, self.inputs.labels))
         if kind != "radar" and marked and (name is None or name in marked):
             return

@@ -95,7 +95,7 @@ def tree_logits(tree: DecisionTree, cost: Score = 0.0) -> dict[int, Score]:
 class Card:
     """What a classifier declares of itself."""
 
-    kind: Literal["spectral", "radar", "opinion", "reference"]  # logits can be compared only within one
+    kind: Literal["spectral", "learned", "radar", "opinion", "reference"]  # logits can be compared only within one
     method: str
     methods: Mapping[str, str] = field(default_factory=dict)  # where one cover's can be said more exactly
     caveats: Mapping[str, str] = field(default_factory=dict)

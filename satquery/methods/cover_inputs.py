@@ -7,8 +7,6 @@ import numpy as np
 
 COVERS = ("water", "forest", "grass", "shrub", "wetland", "cropland", "built-up", "bare ground", "snow")
 BANDS = ("blue", "green", "red", "rededge071", "rededge075", "rededge078", "nir", "swir16", "swir22")
-REQUIRED_BANDS = ("blue", "green", "red", "nir")
-PIXEL_RANGE = (3.0, 30.0)  # metres
 FINEST_PIXEL = 7.0  # finer ones are averaged first, because the teacher knows only 10 m
 NATIVE_PIXEL = 10.0
 STRIDE = 8

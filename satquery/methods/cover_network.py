@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,9 +16,7 @@ from satquery.methods.cover_inputs import (
     BANDS,
     COVERS,
     FINEST_PIXEL,
-    PIXEL_RANGE,
     REACH,
-    REQUIRED_BANDS,
     STRIDE,
     Whitening,
     conditions,
@@ -27,18 +25,7 @@ from satquery.methods.cover_inputs import (
 FORMAT_VERSION = 1
 WEIGHTS, METADATA = "network.onnx", "metadata.json"
 NO_COVER = 255
-_SLACK = 1.1  # a grid in degrees has only roughly its sensor's pixel size
 _PIECE = 2**14  # pixels: nine planes of them stay in the processor's cache
-
-
-def unmet_need(bands: Collection[str], pixel_size: float | None) -> str | None:
-    """What the network needs and such an image lacks, if anything."""
-    if missing := [band for band in REQUIRED_BANDS if band not in bands]:
-        return f"the {' and '.join(missing)} band{'s' * (len(missing) > 1)}"
-    finest, coarsest = PIXEL_RANGE
-    if pixel_size is None or not finest / _SLACK <= pixel_size <= coarsest * _SLACK:
-        return f"pixels of {finest:g} to {coarsest:g} m"
-    return None
 
 
 def pooling(pixel_size: float) -> int:
@@ -56,13 +43,16 @@ def alignment(pixel_size: float) -> int:
 
 
 @dataclass(frozen=True)
-class Prediction:
+class NetworkOutput:
     """The network's view of a window. Each map is worked out only when it is asked for."""
 
     logits: np.ndarray  # at the network's own resolution, and padded
     coarse_features: np.ndarray | None
     valid: np.ndarray
     pooling: int
+
+    def logit(self, cover: str) -> np.ndarray:
+        return self._enlarged(self.logits[COVERS.index(cover)], self.pooling)
 
     def probabilities(self) -> np.ndarray:
         """(covers, rows, columns), all zero where there is no data."""
@@ -119,10 +109,8 @@ class CoverNetwork:
                 f"The cover network in {folder} cannot be loaded ({error}); reinstall, or run satquery train-covers.",
             ) from error
 
-    def predict(self, bands: Mapping[str, np.ndarray], pixel_size: float, *, features: bool = False) -> Prediction:
+    def predict(self, bands: Mapping[str, np.ndarray], pixel_size: float, *, features: bool = False) -> NetworkOutput:
         """Run on reflectance at either level, with NaN for no data. Bands that it does not know are ignored."""
-        if need := unmet_need(bands, pixel_size):
-            raise SatQueryError("invalid_option", f"The cover network needs {need}.")
         present = [index for index, name in enumerate(BANDS) if name in bands]
         factor = pooling(pixel_size)
         reflectance, valid = _stacked([bands[BANDS[index]] for index in present], factor)
@@ -131,7 +119,7 @@ class CoverNetwork:
             "conditions": conditions(present, pixel_size * factor)[None],
         }
         logits, *rest = self._session.run(["logits", "features"] if features else ["logits"], inputs)
-        return Prediction(logits[0], rest[0][0] if features else None, valid, factor)
+        return NetworkOutput(logits[0], rest[0][0] if features else None, valid, factor)
 
 
 @cache

@@ -15,7 +15,7 @@ _ALIKE = {
 
 def lookalike_sentences(job: Job, query: Query, found: Finding) -> Iterator[str]:
     """Nothing once a remedy has been applied, or where the answer is already called a model's opinion."""
-    if found.teaching.used or found.opinion or not found.layer:
+    if found.teaching.used or found.opinion or found.learned or not found.layer:
         return
     if not any(is_multispectral(view.scene) for view in job.stack.views):
         return

@@ -5,11 +5,12 @@ import torch
 from scipy.ndimage import gaussian_filter
 from torch.nn import functional
 
-from satquery.methods.cover_inputs import BANDS, FINEST_PIXEL, NATIVE_PIXEL, PIXEL_RANGE, REQUIRED_BANDS
+from satquery.dispatch.needs import NETWORK_BANDS, NETWORK_PIXELS_M
+from satquery.methods.cover_inputs import BANDS, FINEST_PIXEL, NATIVE_PIXEL
 from satquery.training.covers.imagery import HAZE, TRANSMITTANCE
 
 NINE_BANDS = tuple(range(len(BANDS)))
-FOUR_BANDS = tuple(BANDS.index(band) for band in REQUIRED_BANDS)
+FOUR_BANDS = tuple(BANDS.index(band) for band in NETWORK_BANDS)
 SIX_BANDS = (*FOUR_BANDS, BANDS.index("swir16"), BANDS.index("swir22"))
 _NIR, _RED_EDGE = BANDS.index("nir"), BANDS.index("rededge078")
 _AEROSOL = np.array([1, 0.85, 0.7, 0.63, 0.58, 0.53, 0.48, 0.2, 0.12], np.float32)[:, None, None]
@@ -39,8 +40,8 @@ def random_bands(rng: np.random.Generator, pixel_size: float) -> tuple[int, ...]
 
 
 def random_pixel_size(rng: np.random.Generator) -> float:
-    anywhere = np.exp(rng.uniform(np.log(FINEST_PIXEL), np.log(PIXEL_RANGE[1])))
-    return float(rng.choice([NATIVE_PIXEL, PIXEL_RANGE[1], anywhere], p=(0.55, 0.2, 0.25)))
+    anywhere = np.exp(rng.uniform(np.log(FINEST_PIXEL), np.log(NETWORK_PIXELS_M[1])))
+    return float(rng.choice([NATIVE_PIXEL, NETWORK_PIXELS_M[1], anywhere], p=(0.55, 0.2, 0.25)))
 
 
 def resize(planes: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

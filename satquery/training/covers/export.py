@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from satquery.atomic import atomic_path, write_json
+from satquery.dispatch.needs import NETWORK_BANDS, NETWORK_PIXELS_M
 from satquery.methods import cover_inputs as inputs
 from satquery.methods.cover_network import FORMAT_VERSION, METADATA, WEIGHTS
 from satquery.training.covers.network import FEATURES, Student
@@ -31,8 +32,8 @@ def export(student: Student, whitening: inputs.Whitening, folder: Path) -> dict[
         "format_version": FORMAT_VERSION,
         "classes": inputs.COVERS,
         "bands": inputs.BANDS,
-        "required_bands": inputs.REQUIRED_BANDS,
-        "pixel_range_m": inputs.PIXEL_RANGE,
+        "required_bands": NETWORK_BANDS,
+        "pixel_range_m": NETWORK_PIXELS_M,
         "reach_pixels": inputs.REACH,
         "stride_pixels": inputs.STRIDE,
         "features": FEATURES,

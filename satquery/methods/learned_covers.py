@@ -1,0 +1,46 @@
+"""The cover network as a classifier. It divides the land; water and snow stay as the rules measure them."""
+
+import numpy as np
+from affine import Affine
+
+from satquery.dispatch.needs import covers_lacking
+from satquery.methods import cover_network
+from satquery.methods.classifier import Card, Prediction
+from satquery.methods.cover_inputs import BANDS, COVERS
+from satquery.methods.shadows import cloud_or_shadow
+from satquery.methods.windows import HALO
+from satquery.query.covers import CLASS_OF
+from satquery.sources.grid import Grid
+from satquery.sources.scene import Scene
+
+METHOD = "SatQuery's land cover network"
+LAND_USES = tuple(name for name in COVERS if name not in ("water", "snow"))
+_STEP = 2.0  # of the network's logits, for one clear step: odds of about seven to one
+
+
+class LearnedCovers:
+    """`pixel_m` is that of the grid whose windows it is asked for. Only fusion needs it to find `cloud` again."""
+
+    def __init__(self, scene: Scene, pixel_m: float, *, cloud: bool = False) -> None:
+        self._scene, self._pixel_m, self._cloud = scene, pixel_m, cloud
+        self._bands, self._network = [band for band in BANDS if scene.has(band)], cover_network.shipped_network()
+        methods = dict.fromkeys(LAND_USES, f"{METHOD}, on {len(self._bands)} bands")
+        self.card = Card("learned", METHOD, methods, lacks=covers_lacking(scene, "learned"))
+
+    def predict(self, window: Grid) -> Prediction:
+        more = cover_network.margin(self._pixel_m) - HALO  # fine pixels are pooled, so the network reaches further
+        wide = Grid(
+            window.width + 2 * more,
+            window.height + 2 * more,
+            window.transform @ Affine.translation(-more, -more),
+            window.crs,
+        )
+        pixels, inside = (
+            self._scene.read(wide if more else window, self._bands),
+            np.s_[more : more + window.height, more : more + window.width],
+        )
+        found = self._network.predict(dict(zip(self._bands, pixels.data, strict=True)), self._pixel_m)
+        logits = {CLASS_OF[name]: found.logit(name)[inside] / np.float32(_STEP) for name in LAND_USES}
+        return Prediction(
+            logits, pixels.valid[inside], cloud_or_shadow(self._scene, pixels)[inside] if self._cloud else None
+        )
