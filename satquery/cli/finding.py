@@ -118,7 +118,7 @@ def _first_whole(found: Sequence[Found], progress: Progress) -> tuple[Found, Pat
     """With the faults of the better ones. A search reads only headers, so damage further in shows here."""
     from satquery.sources.catalogue.network import BadAsset
 
-    faults = []
+    faults: list[str] = []
     for each in found[:-1]:
         try:
             return each, each.download(progress), faults

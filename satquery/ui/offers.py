@@ -1,18 +1,18 @@
 """A refusal's choices, as the buttons of choices.html hold them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from satquery.errors import Choice
 from satquery.request import request_steps
-from satquery.schemas import Decision, Report, Step
+from satquery.schemas import Decision, Report, Result, Step
 
 Offer = dict[str, Any]
 
 
 def step_offers(decision: Decision, question: str) -> list[Offer]:
     """Of its steps, or of a report's results. A query is for this `question` only."""
-    holders = decision.results if isinstance(decision, Report) else decision.plan.steps
+    holders: Sequence[Result | Step] = decision.results if isinstance(decision, Report) else decision.plan.steps
     offers: dict[str, Offer] = {}
     for step, holder in zip(decision.plan.steps, holders, strict=True):
         for choice in holder.choices:
