@@ -76,6 +76,11 @@ class Limits(Section):
     max_zones_mb: PositiveInt
     max_zones: PositiveInt
     max_zone_vertices: PositiveInt
+    max_layers: PositiveInt
+    max_layer_mb: PositiveInt
+    max_layer_text_mb: PositiveInt
+    max_layer_features: PositiveInt
+    max_layer_side: PositiveInt
 
 
 class AnalysisSettings(Section):

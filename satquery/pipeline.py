@@ -21,6 +21,7 @@ from satquery.request import Images, Request, list_images
 from satquery.saved import query_of
 from satquery.schemas import Decision, Report
 from satquery.sources.catalogue.found import Found, cut_of
+from satquery.sources.given_layers import GivenLayer
 from satquery.sources.reference.given import GivenReference
 from satquery.sources.vectors.upload import ZonesUpload
 
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from satquery.sources.marks import GivenMarks
     from satquery.sources.reference.opening import Reference
     from satquery.sources.scene import Scene
+    from satquery.sources.user_layers import RasterLayer, VectorLayer
     from satquery.sources.zones import Zones
 
 
@@ -78,10 +80,11 @@ class Pipeline:
         changed = {name: value for name in _SETTINGS if (value := getattr(request, name)) is not None}
         settings = load_config(self.config, analysis=changed).analysis if changed else self.config.analysis
         zones, reference = self.open_zones(request.zones, request.zone_field), self.open_reference(request.reference)
+        layers = self.open_layers(request.layers)
         scenes = self.open_images(request.images, progress)  # last, since it may download
         said = dict.fromkeys([*request.labels, *self._labels(request.marks, scenes)])
         labels = tuple(label for label in said if isinstance(label, str))
-        return Inputs(scenes, zones, reference, request.marks, labels, True in said, settings)
+        return Inputs(scenes, zones, reference, request.marks, labels, True in said, settings, layers)
 
     def open_images(self, images: Images, progress: Progress = quiet) -> list["Scene"]:
         if not (listed := list_images(images)):
@@ -114,6 +117,13 @@ class Pipeline:
         from satquery.sources.reference.opening import open_reference
 
         return open_reference(given, self.config.limits)
+
+    def open_layers(self, given: Sequence[GivenLayer]) -> dict[str, "VectorLayer | RasterLayer"]:
+        if not given:
+            return {}
+        from satquery.sources.user_layers import open_layers
+
+        return open_layers(given, self.config.limits)
 
     def _labels(self, marks: "GivenMarks | None", scenes: Sequence["Scene"]) -> list[str | bool | None]:
         """What the marks say. A fault in them is raised later, when it is known which image they lie on."""
@@ -195,6 +205,10 @@ class Pipeline:
                 zones.on(grid)  # refuses zones that miss the image
             if reference:
                 reference.require_on(grid)
+            for layer in inputs.layers.values():
+                layer.require_on(grid)
+        files = {"zones": zones.name if zones else None, "layers": {n: each.file for n, each in inputs.layers.items()}}
+        decision = decision.model_copy(update=files)
         return with_obstacles(decision, inputs, self.config.vision).model_copy(update={"amends": meant.amends})
 
     def answer(

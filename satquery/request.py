@@ -13,6 +13,7 @@ from satquery.saved import PreviousInput, QueryInput, load_previous, load_query
 from satquery.schemas import Decision, Step
 from satquery.sources.catalogue.found import Found
 from satquery.sources.files.sidecars import is_sidecar, with_sidecars
+from satquery.sources.given_layers import GivenLayer, LayersInput, check_names, local_layers
 from satquery.sources.reference.given import GivenReference, Legend, local_reference
 from satquery.sources.source import ImageInput, Source, as_source
 
@@ -40,6 +41,7 @@ class Request:
     labels: tuple[str, ...] = ()  # the user's own classes, besides those that `marks` name
     sensitivity: float | None = None
     min_region_px: float | None = None
+    layers: tuple[GivenLayer, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.images) > 2:
@@ -52,6 +54,7 @@ class Request:
             one_of(self.force_task, CAPABILITIES, "task")
         if self.zone_field and self.zones is None:
             raise SatQueryError("invalid_option", "A zone field was given without zones; give the zones file too.")
+        check_names(self.layers)
         queries = tuple(map(without_unread, self.queries))
         marks = tuple(self.marks) if isinstance(self.marks, Iterator | list) else self.marks
         vars(self).update(queries=queries, marks=marks)
@@ -66,6 +69,7 @@ class Request:
         previous: PreviousInput | None = None,
         reference: ImageInput | GivenReference | None = None,
         reference_legend: Legend | None = None,
+        layers: LayersInput | None = None,
         **fields: Any,
     ) -> "Request":
         """From arguments in the manual's forms. Text may be the path of a file, so a server parses it first."""
@@ -77,6 +81,7 @@ class Request:
             queries=() if query is None else (load_query(query),),
             previous=None if previous is None else load_previous(previous),
             reference=reference,
+            layers=local_layers(layers),
             **fields,
         )
 

@@ -14,6 +14,7 @@ from satquery.request import Images, Request
 from satquery.saved import PreviousInput, QueryInput
 from satquery.schemas import Asset, Decision, Reading, Report
 from satquery.sources.catalogue.found import Found
+from satquery.sources.given_layers import LayersInput
 from satquery.sources.reference.given import Legend
 from satquery.sources.source import ImageInput
 from satquery.termination import clean_exit_on_signals
@@ -76,6 +77,7 @@ class Router:
         zone_field: str | None = None,
         reference: ImageInput | None = None,
         reference_legend: Legend | None = None,
+        layers: LayersInput | None = None,
     ) -> Decision:
         """Read the question, and decide what can run on the images. Runs nothing.
 
@@ -83,6 +85,7 @@ class Router:
         of boundaries, and `zone_field` the field that names them, if not the one that is found. `previous` is the
         Decision or Report that a follow-up such as "and in acres?" amends.
         `reference` is a class map of how the ground usually is, and `reference_legend` says what its codes mean.
+        `layers` maps names to the user's own vector files and rasters, such as roads or population.
         """
         request = Request.of(
             question,
@@ -94,6 +97,7 @@ class Router:
             previous=previous,
             reference=reference,
             reference_legend=reference_legend,
+            layers=layers,
         )
         return self._pipeline.decide(request)
 
@@ -115,6 +119,7 @@ class Router:
         reference: ImageInput | None = None,
         reference_legend: Legend | None = None,
         marks: "GivenMarks | None" = None,
+        layers: LayersInput | None = None,
     ) -> Report:
         """Route the question and run its plan.
 
@@ -134,6 +139,7 @@ class Router:
             previous=previous,
             reference=reference,
             reference_legend=reference_legend,
+            layers=layers,
             marks=marks,
             sensitivity=sensitivity,
             min_region_px=min_region_px,

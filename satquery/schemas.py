@@ -168,6 +168,8 @@ class Decision(Frozen):
     query: Query | None = None  # of the first step; with no step, of the first request
     amends: str | None = None  # the earlier question, if this one was read as its follow-up
     reference: str | None = None  # the name of the reference map
+    zones: str | None = None  # the name of the zones file
+    layers: dict[str, str] = {}  # the name of each layer's file
 
 
 class Region(Frozen):

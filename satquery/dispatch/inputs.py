@@ -1,7 +1,7 @@
 """A request's files, opened."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from satquery.config import AnalysisSettings
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from satquery.sources.marks import GivenMarks
     from satquery.sources.reference.opening import Reference
     from satquery.sources.scene import Scene
+    from satquery.sources.user_layers import RasterLayer, VectorLayer
     from satquery.sources.zones import Zones
 
 
@@ -22,3 +23,4 @@ class Inputs:
     labels: tuple[str, ...]  # the covers, and the user's own classes, that marks name
     marked_yes: bool
     settings: AnalysisSettings
+    layers: Mapping[str, "VectorLayer | RasterLayer"] = field(default_factory=dict)  # by the user's names

@@ -53,7 +53,7 @@ def _read_labelled(path: Path, limits: Limits) -> Features:
     if not path.is_file():
         raise Fault(f"{'is no file' if path.exists() else 'does not exist'}; {GIVE}")
     check_size(path.stat().st_size, limits)
-    with layers_in((path, *beside(path)), limits, points=True) as layers:
+    with layers_in((path, *beside(path)), limits, sought="points") as layers:
         found = [each for each in layers if not each.count or "label" in [name.strip().lower() for name in each.fields]]
         if len(found) > 1:
             raise Fault(f"has labelled points in the layers {list_names([each.name for each in found])}; export one")

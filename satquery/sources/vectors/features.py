@@ -1,13 +1,14 @@
 """What every format is read into, and the one call of GDAL that reads it."""
 
 import re
+import shutil
 import warnings
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import numpy as np
 import shapely
@@ -20,6 +21,10 @@ from satquery.sources.files.member import is_hidden
 
 _MAX_FIELDS = 1000  # GDAL gives every feature a place for each field of any other
 _MAX_CELLS = 5_000_000
+_MAX_LAYER_CELLS = 50_000_000
+
+Sought = Literal["polygons", "points", "any"]  # for zones, for marks, and for a layer, which has limits of its own
+Box = tuple[float, float, float, float]  # west, south, east and north
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Features:
 
 
 class Fault(Exception):
-    """What is wrong with a zones file and how to mend it, worded to follow the file's name."""
+    """What is wrong with a vector file and how to mend it, worded to follow the file's name."""
 
     def __init__(self, cause_and_fix: str, choices: Sequence[Choice] = ()) -> None:
         super().__init__(cause_and_fix)
@@ -47,17 +52,31 @@ def list_names(names: list[str] | tuple[str, ...], most: int = 3) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def check_size(size: int, limits: Limits, verb: str = "is") -> None:
-    if size > limits.max_zones_mb * 2**20:
+def check_size(size: int, limits: Limits, verb: str = "is", sought: Sought = "polygons") -> None:
+    if sought == "any":
+        if size > limits.max_layer_mb * 2**20:
+            raise Fault(f"{verb} over {limits.max_layer_mb:,} MB (limits.max_layer_mb); clip it to the region")
+    elif size > limits.max_zones_mb * 2**20:
         raise Fault(f"{verb} over {limits.max_zones_mb} MB (limits.max_zones_mb); simplify it, or keep fewer zones")
 
 
-def check_vertices(count: int, limits: Limits) -> None:
-    if count > limits.max_zone_vertices:
+def check_text_size(size: int, limits: Limits, sought: Sought) -> None:
+    """Text has no index, so it is read whole."""
+    if sought == "any" and size > limits.max_layer_text_mb * 2**20:
+        cause = f"is over {limits.max_layer_text_mb:,} MB of text (limits.max_layer_text_mb)"
+        raise Fault(f"{cause}; save it as a GeoPackage, or clip it to the region")
+
+
+def check_vertices(count: int, limits: Limits, sought: Sought = "polygons") -> None:
+    if sought != "any" and count > limits.max_zone_vertices:
         raise Fault(f"has over {limits.max_zone_vertices:,} vertices (limits.max_zone_vertices); simplify it")
 
 
-def check_table(features: int, fields: int, limits: Limits) -> None:
+def check_table(features: int, fields: int, limits: Limits, sought: Sought = "polygons") -> None:
+    if sought == "any":
+        if fields > _MAX_FIELDS or fields * features > _MAX_LAYER_CELLS:
+            raise Fault("has too many properties; export it with only those needed")
+        return
     if features > limits.max_zone_vertices // 4:
         raise Fault("has too many features (limits.max_zone_vertices); keep only those needed")
     if fields > _MAX_FIELDS or fields * features > _MAX_CELLS:
@@ -77,8 +96,27 @@ def read_copy(address: str, kind: str, **options: Any) -> Features:
             raise Fault(f"is not valid {kind}; export the boundaries again") from None
     if shapes is None:
         return Features(np.array([], object), {})
+    fields = dict(zip(meta["fields"], map(_as_declared, columns, map(str, meta["dtypes"])), strict=True))
     with np.errstate(invalid="ignore"):  # a coordinate that is no number is refused later
-        return Features(shapely.from_wkb(shapes, on_invalid="fix"), dict(zip(meta["fields"], columns, strict=True)))
+        return Features(shapely.from_wkb(shapes, on_invalid="fix"), fields)
+
+
+def _as_declared(values: np.ndarray, declared: str) -> np.ndarray:
+    """pyogrio turns whole numbers and booleans into floats if any is missing."""
+    if values.dtype.kind != "f" or not declared.startswith(("int", "bool")):
+        return values
+    restored = np.nan_to_num(values).astype(declared).astype(object)
+    restored[np.isnan(values)] = None
+    return restored
+
+
+def bounds_of_copy(address: str, **options: Any) -> Box | None:
+    from pyogrio import read_info
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="pyogrio")
+        bounds: Box | None = read_info(address, force_total_bounds=True, **options)["total_bounds"]
+    return bounds
 
 
 # The files that make up a set of boundaries: one file, those beside it, or a zip's members.
@@ -99,6 +137,10 @@ class VectorFile:
     def read(self, size: int | None = None) -> bytes:
         with self.open() as file:
             return file.read(self.size if size is None else size)
+
+    def copy_to(self, path: Path) -> None:
+        with self.open() as file, path.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
 
 
 def beside(path: Path) -> list[Path]:

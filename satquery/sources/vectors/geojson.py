@@ -15,7 +15,7 @@ from shapely.geometry.base import BaseGeometry
 
 from satquery.config import Limits
 from satquery.decoding import decode_text
-from satquery.sources.vectors.features import Fault, Features, check_table, check_vertices, crs_by_code
+from satquery.sources.vectors.features import Fault, Features, Sought, check_table, check_vertices, crs_by_code
 
 _SHAPES = ("polygon", "multipolygon", "linestring", "multilinestring", "point", "multipoint")
 _GEOMETRIES = (*_SHAPES, "geometrycollection")
@@ -25,8 +25,8 @@ _CRS_NAME = re.compile(
 _EXPORT = "export the boundaries as GeoJSON in WGS 84"
 
 
-def read_geojson(data: bytes, limits: Limits) -> Features:
-    reader = _Reader(limits)
+def read_geojson(data: bytes, limits: Limits, sought: Sought = "polygons") -> Features:
+    reader = _Reader(limits, sought)
     try:
         return reader.read(json.loads(_text(data), object_hook=reader.with_shape, strict=False))
     except json.JSONDecodeError as error:
@@ -93,8 +93,8 @@ def _shape(kind: str, coordinates: Any) -> BaseGeometry | None:
 
 
 class _Reader:
-    def __init__(self, limits: Limits) -> None:
-        self._limits, self._vertices = limits, 0
+    def __init__(self, limits: Limits, sought: Sought) -> None:
+        self._limits, self._sought, self._vertices = limits, sought, 0
         self._crs: CRS | None = None
 
     def with_shape(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -103,7 +103,7 @@ class _Reader:
         if members["type"] not in _SHAPES or not (coordinates := members.get("coordinates")):
             return given
         self._vertices += _vertices(coordinates)
-        check_vertices(self._vertices, self._limits)
+        check_vertices(self._vertices, self._limits, self._sought)
         shape = _shape(members["type"], coordinates)
         return given if shape is None else {key: shape if v is coordinates else v for key, v in given.items()}
 
@@ -114,7 +114,7 @@ class _Reader:
         features = self._features(given)
         rows = [row if isinstance(row := each.get("properties"), dict) else {} for each in features]
         names = dict.fromkeys(name for row in rows for name in row)
-        check_table(len(rows), len(names), self._limits)
+        check_table(len(rows), len(names), self._limits, self._sought)
         fields = {name: np.fromiter((row.get(name) for row in rows), object) for name in names}
         if any(each.get("id") is not None for each in features):
             fields.setdefault("id", np.fromiter((each.get("id") for each in features), object))
@@ -129,7 +129,7 @@ class _Reader:
             return [members]
         if not isinstance(inside := members.get("features"), list):
             raise Fault(f"has no list of features; {_EXPORT}")
-        check_table(len(inside), 0, self._limits)
+        check_table(len(inside), 0, self._limits, self._sought)
         return [feature for each in inside if each is not None for feature in self._features(each)]
 
     def _outline(self, members: dict[str, Any], number: int) -> BaseGeometry | None:

@@ -14,7 +14,16 @@ from defusedxml.ElementTree import fromstring
 from satquery.config import Limits
 from satquery.decoding import decode_text
 from satquery.query.names import name_key
-from satquery.sources.vectors.features import Fault, Features, VectorFile, check_table, check_vertices, read_copy
+from satquery.sources.vectors.features import (
+    Fault,
+    Features,
+    Sought,
+    VectorFile,
+    check_table,
+    check_text_size,
+    check_vertices,
+    read_copy,
+)
 from satquery.sources.vectors.zone_fields import FOLDER
 
 # Google Earth calls every new shape "Untitled Polygon", in the user's language. In a language that is missing here,
@@ -29,7 +38,8 @@ _UNTITLED = (
 _IS_UNTITLED = re.compile("|".join(map(name_key, _UNTITLED)))
 
 
-def read_kml(parts: list[VectorFile], folder: Path, limits: Limits, *, points: bool) -> Features:
+def read_kml(parts: list[VectorFile], folder: Path, limits: Limits, *, sought: Sought) -> Features:
+    check_text_size(sum(part.size for part in parts), limits, sought)
     texts = [part.read() for part in parts]
     if sum(text.count(b"<") for text in texts) > max(2 * limits.max_zone_vertices, 10_000):
         raise Fault("has too many elements (limits.max_zone_vertices); keep only the zones")
@@ -39,9 +49,9 @@ def read_kml(parts: list[VectorFile], folder: Path, limits: Limits, *, points: b
         raise Fault("only links to its boundaries, and links are never followed; save the places themselves as KML")
     rows = [_properties(mark, within) for mark, within in marks]
     names = dict.fromkeys(name for row in rows for name in row)
-    check_table(len(rows), len(names), limits)
+    check_table(len(rows), len(names), limits, sought)
     fields = {name: np.array([row.get(name) for row in rows], object) for name in names}
-    if points:
+    if sought == "points":
         if "Name" in fields and "label" not in map(str.lower, fields):
             fields["label"] = fields["Name"]  # all that Google Earth lets one type
         return Features(np.array([_points(mark) for mark, _ in marks], object), fields)
@@ -53,13 +63,16 @@ def read_kml(parts: list[VectorFile], folder: Path, limits: Limits, *, points: b
             drawn.append(number)
             outline = SubElement(SubElement(document, "Placemark"), "MultiGeometry")
             vertices += sum(_copy_polygon(polygon, outline) for polygon in polygons)
-            check_vertices(vertices, limits)
+            check_vertices(vertices, limits, sought)
     shapes = np.full(len(marks), None, object)
     if drawn:
         ElementTree(plain).write(copy := folder / "zones.kml", encoding="utf-8", xml_declaration=True)
         if len(read := read_copy(str(copy), "KML").shapes) != len(drawn):
             raise Fault("is not valid KML; export the boundaries again")
         shapes[drawn] = read
+    if sought == "any":  # a point beside a line or an outline is only where its label goes
+        for number in np.flatnonzero(shapely.is_missing(shapes)):
+            shapes[number] = _lines(marks[number][0]) or _points(marks[number][0])
     return Features(shapes, fields)
 
 
@@ -110,6 +123,15 @@ def _points(mark: Element) -> shapely.MultiPoint:
         return shapely.MultiPoint([(float(lon), float(lat)) for lon, lat, *_ in places])
     except ValueError:
         raise Fault("has coordinates that are not numbers; export it again") from None
+
+
+def _lines(mark: Element) -> shapely.MultiLineString:
+    texts = [re.sub(r"\s*,\s*", ",", each.text or "") for each in mark.iterfind(".//LineString/coordinates")]
+    try:
+        lines = [[(float(x), float(y)) for x, y, *_ in (at.split(",") for at in text.split())] for text in texts]
+    except ValueError:
+        raise Fault("has coordinates that are not numbers; export it again") from None
+    return shapely.MultiLineString([line for line in lines if len(line) > 1])
 
 
 def _copy_polygon(polygon: Element, into: Element) -> int:

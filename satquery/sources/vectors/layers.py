@@ -1,11 +1,14 @@
 """Finding the layer that is meant. Several are often levels of the same ground, so they are never mixed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
 
 from satquery.errors import Choice
 from satquery.query.names import name_key
-from satquery.sources.vectors.features import Fault, Features, list_names
+from satquery.sources.vectors.features import Box, Fault, Features, list_names
 from satquery.sources.vectors.outlines import polygons_in
 from satquery.sources.vectors.zone_fields import is_finest_level
 
@@ -14,22 +17,38 @@ _OFFERED = 20
 
 
 @dataclass(frozen=True)
-class VectorLayer:
+class FileLayer:
     name: str
     count: int  # of features
     fields: tuple[str, ...]  # as far as they can be told without reading it
-    read: Callable[[], Features]
+    read: Callable[..., Features]  # takes pyogrio's `bbox`, in the layer's own coordinates, and `max_features`
+    bounds: Callable[[], Box | None]
     mixed: bool = False  # the file does not say what kind of shapes it holds
 
 
-Meaning = tuple[VectorLayer, str | None]  # with the field that names its zones
+Meaning = tuple[FileLayer, str | None]  # with the field that names its zones
 
 
-def only_layer(features: Features) -> list[VectorLayer]:
-    return [VectorLayer("", len(features.shapes), tuple(features.fields), lambda: features)]
+def only_layer(features: Features) -> list[FileLayer]:
+    """Of a format that is read whole."""
+
+    def read(bbox: Box | None = None, max_features: int | None = None) -> Features:
+        if bbox is None:
+            return features
+        west, south, east, north = shapely.bounds(features.shapes).T
+        met = (west <= bbox[2]) & (south <= bbox[3]) & (east >= bbox[0]) & (north >= bbox[1])
+        kept = np.flatnonzero(met)[:max_features]
+        fields = {name: values[kept] for name, values in features.fields.items()}
+        return replace(features, shapes=features.shapes[kept], fields=fields)
+
+    def bounds() -> Box | None:
+        points = shapely.get_coordinates(features.shapes)
+        return (*points.min(axis=0), *points.max(axis=0)) if len(points) else None
+
+    return [FileLayer("", len(features.shapes), tuple(features.fields), read, bounds)]
 
 
-def read_chosen(layers: Sequence[VectorLayer], wanted: str | None) -> tuple[VectorLayer, Features, str | None]:
+def read_chosen(layers: Sequence[FileLayer], wanted: str | None) -> tuple[FileLayer, Features, str | None]:
     """The layer and the field that `wanted` means: a field, a layer, or both as layer/field."""
     if wanted:
         meanings = _meanings(layers, wanted)
@@ -54,8 +73,8 @@ def _has_polygons(features: Features) -> bool:
     return any(map(polygons_in, features.shapes))
 
 
-def _meanings(layers: Sequence[VectorLayer], wanted: str) -> list[Meaning]:
-    named: list[tuple[str, VectorLayer, str | None]] = [
+def _meanings(layers: Sequence[FileLayer], wanted: str) -> list[Meaning]:
+    named: list[tuple[str, FileLayer, str | None]] = [
         *((each.name + end, each, None) for each in layers for end in ("", "/")),
         *((field, each, field) for each in layers for field in each.fields),
         *((f"{each.name}/{field}", each, field) for each in layers for field in each.fields),
@@ -73,20 +92,20 @@ def _meanings(layers: Sequence[VectorLayer], wanted: str) -> list[Meaning]:
     return [(each, wanted.removeprefix(f"{each.name}/")) for each in within]
 
 
-def _choice(layer: VectorLayer, field: str | None, layers: Sequence[VectorLayer]) -> Choice:
+def _choice(layer: FileLayer, field: str | None, layers: Sequence[FileLayer]) -> Choice:
     label = f"{layer.name}/{field}" if field and len(layers) > 1 else field or layer.name
     is_also_a_field = not field and any(label in each.fields for each in layers)
     return Choice(label=label, arguments={"zone_field": label + "/" * is_also_a_field})
 
 
-def _undecided(meanings: list[Meaning], layers: Sequence[VectorLayer]) -> Fault:
+def _undecided(meanings: list[Meaning], layers: Sequence[FileLayer]) -> Fault:
     choices = [_choice(layer, field, layers) for layer, field in meanings]
     listed = list_names([each.arguments["zone_field"] for each in choices], _OFFERED)
     fix = "choose one as the zone field, or save it as a file of its own"
     return Fault(f"has several sets of boundaries ({listed}); {fix}", choices[:_OFFERED])
 
 
-def _no_field(field: str, layers: Sequence[VectorLayer]) -> Fault:
+def _no_field(field: str, layers: Sequence[FileLayer]) -> Fault:
     fields = list(dict.fromkeys(name for each in layers for name in each.fields))
     fix = f"choose one of {list_names(fields, _OFFERED)}" if fields else "choose none, as it has no fields"
     choices = [_choice(each, name, layers) for each in layers[:1] for name in each.fields[:_OFFERED]]
