@@ -1,16 +1,32 @@
 import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
+import yaml
 from hypothesis import settings
 
+import satquery
 from satquery.config import load_config
+from satquery.locations import CONFIGS
 from satquery.pipeline import Pipeline
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
-def pytest_configure():
+def _default_to_rules(config):
+    """Painted scenes have known areas, and no texture to read. `shipped` has the real defaults."""
+    folder, values = TemporaryDirectory(), yaml.safe_load((CONFIGS / "base.yaml").read_bytes())
+    config.add_cleanup(folder.cleanup)
+    values["analysis"]["classifier"] = "rules"
+    Path(folder.name, "base.yaml").write_text(yaml.safe_dump(values))
+    satquery.config.CONFIGS = Path(folder.name)
+    satquery._default._pipeline = Pipeline(load_config())
+
+
+def pytest_configure(config):
+    _default_to_rules(config)
     if "PYTEST_XDIST_WORKER" in os.environ:
         # Each process has one core, on which more threads would only spin.
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -37,6 +53,12 @@ def _own_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def config():
     return load_config()
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    """A router with the settings that users get."""
+    return satquery.Router(CONFIGS / "base.yaml")
 
 
 @pytest.fixture(scope="session")

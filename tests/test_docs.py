@@ -18,20 +18,20 @@ ROWS = [[cell.strip() for cell in line.strip("|").split("|")] for line in _TABLE
 
 
 @pytest.mark.parametrize(("question", "reads", "value"), ROWS, ids=[row[0] for row in ROWS])
-def test_each_example_question(question, reads, value):
-    (result,) = satquery.ask(question, PAIR).results
+def test_each_example_question(shipped, question, reads, value):
+    (result,) = shipped.ask(question, PAIR).results
     assert (understood(result.query), result.query.unread) == (reads, [])
     decimals = len(value.split()[0].partition(".")[2])
     shown = f"{result.value:.{decimals}f}" if decimals else str(result.value)
     assert f"{shown} {result.unit or ''}".strip() == value
 
 
-def test_the_opening_query_gives_the_quoted_answer():
+def test_the_opening_query_gives_the_quoted_answer(shipped):
     query, quoted = re.search(r"```json\n(.+?)```.+?\n> (.+?)\n", PAGE, re.DOTALL).groups()
-    assert satquery.ask("", PAIR, query=json.loads(query)).answer.startswith(quoted)
+    assert shipped.ask("", PAIR, query=json.loads(query)).answer.startswith(quoted)
 
 
-def test_the_walk_through_gives_its_quoted_answers():
+def test_the_walk_through_gives_its_quoted_answers(shipped):
     page, zones = (DOCS / "walkthrough.md").read_text("utf-8"), ASSETS / "districts.geojson"
     question, follow_up = re.findall(r'Type "(.+?)"', page)
     places = {
@@ -39,8 +39,8 @@ def test_the_walk_through_gives_its_quoted_answers():
         "forest": [(60, 300), (130, 292)],
     }
     marks = [satquery.Mark(column=x, row=y, label=name, on="earlier") for name in places for x, y in places[name]]
-    flood = satquery.ask(question, PAIR, zones=zones)
-    later = [satquery.ask(follow_up, PAIR, zones=zones, previous=flood, marks=each) for each in (None, marks)]
+    flood = shipped.ask(question, PAIR, zones=zones)
+    later = [shipped.ask(follow_up, PAIR, zones=zones, previous=flood, marks=each) for each in (None, marks)]
     for report, quoted in zip([flood, *later], re.findall(r"^> (.+)", page, re.MULTILINE), strict=True):
         assert report.answer.startswith(quoted)
     assert [len(report.results[0].warnings) for report in later] == [1, 0]

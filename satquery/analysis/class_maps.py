@@ -3,11 +3,12 @@
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
 from satquery.analysis.cache import Kept
-from satquery.analysis.codes import NO_DATA, mark_unjudged, sieve_classes
+from satquery.analysis.codes import CLOUD, NO_DATA, mark_unjudged, sieve_classes
 from satquery.analysis.job import Job
 from satquery.analysis.maps import any_change
 from satquery.analysis.settling import Compared, any_class, land_use_changed, settle, since_reference, water_alone
@@ -102,16 +103,37 @@ class ClassMaps:
         if job.means_reference(on):
             key = "reference", job.inputs.reference, stack.grid
             return job.cache.get([stack.scenes[0]], key, self._reference_map)
-        if job.fusing and (on is None or (job.against_reference and on == "later")):
-            views, found = stack.views, self._of_both_sensors()
-        else:
-            views, found = [job.view(on)], self._of_image(job.view(on))
+        views, found = self._untaught(on)
         found = self._taught(views, found) if self.marks.covers_on(views) else self._following(views, found)
         if self._beside_reference and job.inputs.reference:
             return self._giving_way(views, found, self.on("reference"), since_reference)
         if job.fusing and self._compares and [view.scene for view in views] == [job.radar]:
             return self._giving_way(views, found, self.on("optical"), water_alone)
         return found
+
+    def confidence(self, on: str | None) -> np.ndarray:
+        """The network's probability for its likeliest cover, in percent. NO_DATA where it had not the last word."""
+        views, untaught = self._untaught(on)
+        view, stack, shown = next(each for each in views if not self._is_radar(each)), self._job.stack, self.on(on)
+        network, told = self._network(view), np.isin(_VALUES, _LAND)
+
+        def percent(window: Grid) -> np.ndarray:
+            seen = network.predict(window)
+            best = np.nan_to_num(reduce(np.maximum, seen.probabilities().values()))
+            return np.where(_classes(seen) < CLOUD, np.rint(100 * best), NO_DATA)
+
+        def own(rows: slice) -> np.ndarray:
+            values = shown.values[rows]
+            return np.where(told.take(values) & (values == untaught.values[rows]), sure[rows], NO_DATA)
+
+        sure = self._kept(stack, [view], ("confidence", self._job.fusing), lambda: stack.paint(percent))
+        return filled(sure.shape, np.uint8, own)
+
+    def _untaught(self, on: str | None) -> tuple[list[View], ClassMap]:
+        job = self._job
+        if job.fusing and (on is None or (job.against_reference and on == "later")):
+            return job.stack.views, self._of_both_sensors()
+        return [job.view(on)], self._of_image(job.view(on))
 
     def blank(self, view: View, why: Cannot) -> ClassMap:
         """For an image that no method can classify, and marks can."""
@@ -289,6 +311,7 @@ class _Divided:
         replaced = {CLASS_NAMES[value] for value in among}
         self.card: Card = replace(
             own,
+            kind="learned" if new.kind == "learned" else own.kind,
             method=f"{new.method}, with water by its index" if new.kind == "learned" else own.method,
             methods={**own.methods, **new.methods},
             caveats={**{cover: why for cover, why in own.caveats.items() if cover not in replaced}, **new.caveats},

@@ -1,6 +1,7 @@
 """Running one query of one job."""
 
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,9 @@ def _measure(job: Job, query: Query) -> Finding:
     del sample  # a whole tile's masks are 120 MB each, and the layer makes its own
     if index := query.index or next((each for each in query.selections() if isinstance(each, Index)), None):
         layer.index = IndexMap(index.name, index.on, lambda: index_map(job, index.name, index.on).values)
+    if learned_on := selector.basis.learned_on:  # of two dates, the less sure; only an export works it out
+        maps = selector.class_maps
+        layer.confidence = lambda: reduce(np.minimum, map(maps.confidence, learned_on))
     if callable(layer.seen):  # the two sensors were blended
         layer.radar_only_share = hidden_from_optical(selector.class_maps.on(None))
     if reads_classes(query):

@@ -67,6 +67,7 @@ class Layer:
     seen: Seen
     whole_patches: bool = False  # the answer counts, picks or averages patches, so each is one region
     index: IndexMap | None = None  # that the query is about
+    confidence: Callable[[], np.ndarray] | None = None  # as ClassMaps.confidence, if the network told its covers
     radar_only_share: float | None = None  # of a blended map: where the optical image has cloud or no data
 
     def __post_init__(self) -> None:

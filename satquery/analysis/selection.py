@@ -21,7 +21,7 @@ from satquery.analysis.patches import PatchIndex
 from satquery.analysis.places import part_mask
 from satquery.analysis.teaching.covers import FIRST_OWN, NO_METHOD
 from satquery.analysis.teaching.marks import TrainingMarks
-from satquery.dispatch.needs import RADAR_COVERS
+from satquery.dispatch.needs import MEASURED_COVERS, RADAR_COVERS
 from satquery.dispatch.reference import is_steady
 from satquery.errors import Cannot
 from satquery.methods.classifier import RADAR_LAND
@@ -59,6 +59,7 @@ class Basis:
     warnings: dict[str, None] = field(default_factory=dict)
     opinion: bool = False
     reference: ReferenceUse = field(default_factory=ReferenceUse)
+    learned_on: set[str | None] = field(default_factory=set)  # the images whose covers the network told
 
     def add(self, method: str, warnings: Iterable[str], opinion: bool) -> None:
         self.methods[method] = None
@@ -161,6 +162,8 @@ class Selector:
             self.basis.add(method, [*own, *card.warnings], cover in card.guessed)
         if not covers:
             self.basis.add(card.method, [*caveats.values(), *card.warnings], bool(card.guessed))
+        if card.kind == "learned" and not (covers and set(covers) <= set(MEASURED_COVERS)):
+            self.basis.learned_on.add(on)
         if self.job.means_reference(on):
             self._note_reference("read")
         elif set(covers or card.from_reference) & set(card.from_reference):

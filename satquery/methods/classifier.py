@@ -25,6 +25,7 @@ WATER, FOREST, CROPLAND, BUILT, BARE, SNOW, OTHER, RADAR_LAND = (
     )
 )
 NO = np.float32(-9)  # the logit of a class that is ruled out
+STEP = np.float32(2)  # one clear step, in natural log-odds: about seven to one
 
 Score = np.ndarray | float | np.floating
 DecisionTree = int | tuple[Score, "DecisionTree", "DecisionTree"]  # a class; or a score, and the trees for yes and no
@@ -52,6 +53,13 @@ class Prediction:
             classes += (np.uint8(value) - classes) * (logit > best)  # a masked copy is ten times slower
             np.fmax(best, logit, out=best)
         return classes
+
+    def probabilities(self) -> dict[int, np.ndarray]:
+        """They add up to 1. Only the network's were fitted as such; a rule's say how far it is from a threshold."""
+        best = reduce(np.maximum, self.logits.values(), np.full(self.valid.shape, -np.inf, "float32"))
+        odds = {key: np.exp((each - best) * STEP) for key, each in self.logits.items()}
+        total = sum(odds.values())
+        return {key: each / total for key, each in odds.items()}
 
     def margin(self, cover: str) -> Score:
         """How far the cover leads its best rival. Above 0 is yes."""

@@ -5,17 +5,16 @@ from affine import Affine
 
 from satquery.dispatch.needs import covers_lacking
 from satquery.methods import cover_network
-from satquery.methods.classifier import Card, Prediction
+from satquery.methods.classifier import STEP, Card, Prediction
 from satquery.methods.cover_inputs import BANDS, COVERS
 from satquery.methods.shadows import cloud_or_shadow
 from satquery.methods.windows import HALO
 from satquery.query.covers import CLASS_OF
 from satquery.sources.grid import Grid
-from satquery.sources.scene import Scene
+from satquery.sources.scene import Pixels, Scene
 
 METHOD = "SatQuery's land cover network"
 LAND_USES = tuple(name for name in COVERS if name not in ("water", "snow"))
-_STEP = 2.0  # of the network's logits, for one clear step: odds of about seven to one
 
 
 class LearnedCovers:
@@ -28,6 +27,19 @@ class LearnedCovers:
         self.card = Card("learned", METHOD, methods, lacks=covers_lacking(scene, "learned"))
 
     def predict(self, window: Grid) -> Prediction:
+        found, pixels, inside = self._run(window, features=False)
+        logits = {CLASS_OF[name]: found.logit(name)[inside] / STEP for name in LAND_USES}
+        return Prediction(
+            logits, pixels.valid[inside], cloud_or_shadow(self._scene, pixels)[inside] if self._cloud else None
+        )
+
+    def features(self, window: Grid) -> np.ndarray:
+        """(features, rows, columns), NaN where there is no data."""
+        found, pixels, (rows, columns) = self._run(window, features=True)
+        return np.where(pixels.valid, found.features(), np.float32("nan"))[:, rows, columns]
+
+    def _run(self, window: Grid, *, features: bool) -> tuple[cover_network.NetworkOutput, Pixels, tuple[slice, slice]]:
+        """On a window that may be wider, with the place in it of the one that was asked for."""
         more = cover_network.margin(self._pixel_m) - HALO  # fine pixels are pooled, so the network reaches further
         wide = Grid(
             window.width + 2 * more,
@@ -35,12 +47,8 @@ class LearnedCovers:
             window.transform @ Affine.translation(-more, -more),
             window.crs,
         )
-        pixels, inside = (
-            self._scene.read(wide if more else window, self._bands),
-            np.s_[more : more + window.height, more : more + window.width],
+        pixels = self._scene.read(wide if more else window, self._bands)
+        found = self._network.predict(
+            dict(zip(self._bands, pixels.data, strict=True)), self._pixel_m, features=features
         )
-        found = self._network.predict(dict(zip(self._bands, pixels.data, strict=True)), self._pixel_m)
-        logits = {CLASS_OF[name]: found.logit(name)[inside] / np.float32(_STEP) for name in LAND_USES}
-        return Prediction(
-            logits, pixels.valid[inside], cloud_or_shadow(self._scene, pixels)[inside] if self._cloud else None
-        )
+        return found, pixels, np.s_[more : more + window.height, more : more + window.width]

@@ -24,6 +24,7 @@ _KINDS = {
     "table": "Regions CSV",
     "figures": "Figures CSV",
     "index": "Index raster",
+    "confidence": "Confidence raster",
     "marks": "Marks",
     "checked": "Checked points",
     "report": "HTML report",

@@ -17,7 +17,7 @@ from satquery.present.exports.file_names import index_name, subject_name
 from satquery.present.exports.geopackage import write_zones
 from satquery.present.exports.html_report import write_html
 from satquery.present.exports.pictures import write_pictures
-from satquery.present.exports.raster import write_classes, write_index, write_mask
+from satquery.present.exports.raster import write_classes, write_confidence, write_index, write_mask
 from satquery.present.exports.vector import write_polygons
 from satquery.schemas import Report, Result
 from satquery.sources.marks import write_marks
@@ -87,6 +87,8 @@ def _write_data(result: Result, layer: Layer, job: Job, stem: Path) -> tuple[dic
         name = index_name(layer.index.name, layer.index.on)
         path = Path(f"{stem}_values.tif" if name in stem.name else f"{stem}_{name}-values.tif")
         files["index"] = write_index(layer.index, layer.grid, path)
+    if layer.confidence:
+        files["confidence"] = write_confidence(layer, Path(f"{stem}_confidence.tif"))
     if result.table:
         files["figures"] = write_figures(result, Path(f"{stem}_figures.csv"))
     geopackage = Path(f"{stem}_layers.gpkg")

@@ -1,4 +1,4 @@
-"""The mask, the classes and an index, as GeoTIFFs on the answer's grid."""
+"""The mask, the classes, an index and the confidence, as GeoTIFFs on the answer's grid."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -46,8 +46,7 @@ def write_classes(layer: Layer, legend: list[LegendEntry], scenes: Sequence[Scen
         file.update_tags(SATQUERY_VIEWS=json.dumps(views))
         file.update_tags(1, **{f"CLASS_{value}": name for value, name in names.items()})
         _fill(file, layer.classes.__getitem__)
-        if factors := [2**n for n in range(1, 12) if max(layer.grid.shape) > _TILE * 2**n]:
-            file.build_overviews(factors, Resampling.nearest)
+        _add_overviews(file)
     _write_names(names, names_beside(path))
     return path
 
@@ -68,6 +67,23 @@ def write_index(index: IndexMap, grid: Grid, path: Path) -> Path:
         file.set_band_description(1, index.name.upper() + ", later minus earlier" * (index.on == "difference"))
         _fill(file, values)
     return path
+
+
+def write_confidence(layer: Layer, path: Path) -> Path:
+    """In percent, and 255 where the ground is not judged or its cover is not the network's."""
+    assert layer.confidence
+    percent = layer.confidence()
+    with _created(path, layer.grid, dtype="uint8", nodata=NO_DATA) as file:
+        file.set_band_description(1, "confidence")
+        file.set_band_unit(1, "percent")
+        _fill(file, lambda rows: np.where(layer.classes[rows] < CLOUD, percent[rows], np.uint8(NO_DATA)))
+        _add_overviews(file)
+    return path
+
+
+def _add_overviews(file: DatasetWriter) -> None:
+    if factors := [2**n for n in range(1, 12) if max(file.shape) > _TILE * 2**n]:
+        file.build_overviews(factors, Resampling.nearest)
 
 
 @contextmanager

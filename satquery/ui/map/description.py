@@ -35,6 +35,7 @@ def describe(sheet: Sheet, zones: Zones | None) -> dict[str, Any]:
         "pictures": [picture.title for picture in sheet.pictures],
         "mesh": places.mesh(grid),
         "legend": _legend(result) if result else [],
+        "confidence": bool(result and "confidence" in result.files),
         "regions": regions.largest(sheet, (0, 0, grid.width, grid.height), _LISTED_REGIONS),
         "region_count": result.figures.get("region_count", 0) if result else 0,
         "zones": _zones(sheet, zones) if zones else [],

@@ -34,7 +34,7 @@ class MapService:
         self._pipeline, self._sheets = pipeline, sheets
         offered = (
             *(self.whole, self.image, self.classes, self.numbers, self.pick, self.region, self.outline, self.base),
-            *(self.marks_file, self.marks_in, self.sample, self.close_up),
+            *(self.confidence, self.marks_file, self.marks_in, self.sample, self.close_up),
         )
         self._offered: dict[str, Callable[..., Any]] = {each.__name__: validate_call(each) for each in offered}
 
@@ -72,6 +72,11 @@ class MapService:
         if not (sheet.result and (path := sheet.file("classes"))):
             raise LookupError
         return data_uri(tiles.class_tile(path, sheet.result.legend, hidden, zoom, x, y), lossless=True)
+
+    def confidence(self, sheet: InstanceOf[Sheet], zoom: Zoom, x: Count, y: Count) -> str:
+        if not (path := sheet.file("confidence")):
+            raise LookupError
+        return data_uri(tiles.confidence_tile(path, zoom, x, y), lossless=True)
 
     def numbers(self, sheet: InstanceOf[Sheet], box: Box) -> list[dict[str, Any]]:
         return regions.largest(sheet, box, _NUMBERS_IN_VIEW)

@@ -17,6 +17,7 @@ from satquery.sources.scene import Scene
 SIDE = 512
 MOST_ZOOM = 5
 WHOLE_SIDE = 2048  # of the one picture that serves until the view is closer than it
+_VEIL, _UNSURE, _SURE = (74, 0, 140), 40, 80  # no cover has this colour; and two confidences, in percent
 
 
 def first_zoom(grid: Grid, whole_side: int) -> int:
@@ -39,6 +40,22 @@ def render_tile(scene: Scene, window: Grid) -> Image.Image:
 
 def class_tile(path: str, legend: list[LegendEntry], hidden: Collection[int], zoom: int, x: int, y: int) -> Image.Image:
     """Drawn at every zoom, so that outlines stay thin, and with a rim, so that they do not follow the square's edge."""
+    classes, beyond = _with_rim(path, zoom, x, y)
+    tint = tinted(classes, legend)
+    tint[beyond | np.isin(classes, list(hidden))] = 0
+    return Image.fromarray(tint[1:-1, 1:-1])
+
+
+def confidence_tile(path: str, zoom: int, x: int, y: int) -> Image.Image:
+    """Clear where the map is sure, and darker as it is less so."""
+    percent, beyond = _with_rim(path, zoom, x, y)
+    veil = np.empty((*percent.shape, 4), np.uint8)
+    veil[..., :3], veil[..., 3] = _VEIL, np.interp(percent, (_UNSURE, _SURE), (230, 0)) * ~beyond
+    return Image.fromarray(veil[1:-1, 1:-1])
+
+
+def _with_rim(path: str, zoom: int, x: int, y: int) -> tuple[np.ndarray, np.ndarray]:
+    """A square's values, and where it lies past the file's edge."""
     with rasterio.open(path) as file:
         rows, columns = (((np.arange(-1, SIDE + 1) + 0.5 + place * SIDE) * 2.0**-zoom).astype(int) for place in (y, x))
         beyond = (rows >= file.height)[:, None] | (columns >= file.width)
@@ -48,7 +65,4 @@ def class_tile(path: str, legend: list[LegendEntry], hidden: Collection[int], zo
             rows, columns = (np.unique(each, return_inverse=True)[1] for each in (rows, columns))
         else:
             rows, columns = rows - rows[0], columns - columns[0]
-        classes = file.read(1, window=window, out_shape=(rows[-1] + 1, columns[-1] + 1))[np.ix_(rows, columns)]
-    tint = tinted(classes, legend)
-    tint[beyond | np.isin(classes, list(hidden))] = 0
-    return Image.fromarray(tint[1:-1, 1:-1])
+        return file.read(1, window=window, out_shape=(rows[-1] + 1, columns[-1] + 1))[np.ix_(rows, columns)], beyond

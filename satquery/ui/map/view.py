@@ -22,7 +22,7 @@ from satquery.ui.marks import MOST_MARKS, PageMark, held_marks
 from satquery.ui.state import Form, Values
 
 _BROWSER = Path(__file__).with_name("browser")
-_SCRIPTS = ("link", "frame", "pictures", "earth", "classes", "regions", "zones")
+_SCRIPTS = ("link", "frame", "pictures", "earth", "classes", "confidence", "regions", "zones")
 _TOOLS = ("drawing", "teaching", "checking", "panels")
 _AT_ONCE = 3  # squares being read; more would only slow each other, and the page's other listeners
 
