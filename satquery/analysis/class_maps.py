@@ -31,10 +31,13 @@ from satquery.query.covers import CLASS_NAMES, CLASS_OF, CLASSES_OF
 from satquery.query.model import Cover, Not, Query, Selection, children
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import cover_in, images_named
+from satquery.schemas import Mark
 from satquery.sources.grid import Grid
+from satquery.sources.reference.covers import cover_holding
 
 _CLEAR_STEP = 1.0  # a pixel that only wavers about a threshold has not changed
 _LAND = tuple(CLASS_OF[name] for name in (*LAND_USES, "other vegetation"))
+_SAY_GREEN = (*needs.MEASURED_COVERS, "forest", "bare ground")  # or say that it is not
 _VALUES = np.arange(256, dtype=np.uint8)
 
 
@@ -79,6 +82,8 @@ class ClassMaps:
         # Marks of one cover can take ground from any other, so a taught map is one map for every question.
         wanted = land_use and (needs.reads_land_use(query) or bool(marks.covers))
         self.learned = wanted and needs.uses_network(job.stack.scenes, job.inputs.settings)
+        # Where the network can run, cropland may be bare, so a mark of it does not say that the ground is green.
+        self._green_only = not land_use and needs.uses_network(job.stack.scenes, job.inputs.settings)
         seen = [each for each in query.selections() if getattr(each, "on", None) != "reference"]
         covers = {name for each in seen if (name := cover_in(each))}
         self._roofs = bool(covers & {"built-up", "bare ground"}) or query.reducer.reads in ("classes", "transitions")
@@ -104,7 +109,7 @@ class ClassMaps:
             key = "reference", job.inputs.reference, stack.grid
             return job.cache.get([stack.scenes[0]], key, self._reference_map)
         views, found = self._untaught(on)
-        found = self._taught(views, found) if self.marks.covers_on(views) else self._following(views, found)
+        found = self._taught(views, found) if self._named(views) else self._following(views, found)
         if self._beside_reference and job.inputs.reference:
             return self._giving_way(views, found, self.on("reference"), since_reference)
         if job.fusing and self._compares and [view.scene for view in views] == [job.radar]:
@@ -128,6 +133,10 @@ class ClassMaps:
 
         sure = self._kept(stack, [view], ("confidence", self._job.fusing), lambda: stack.paint(percent))
         return filled(sure.shape, np.uint8, own)
+
+    def _named(self, views: list[View]) -> dict[Mark, str]:
+        named = self.marks.covers_on(views)
+        return {mark: name for mark, name in named.items() if not self._green_only or cover_holding(name) in _SAY_GREEN}
 
     def _untaught(self, on: str | None) -> tuple[list[View], ClassMap]:
         job = self._job
@@ -219,7 +228,7 @@ class ClassMaps:
         return job.stack.kept(job.stack.views, (compared, tuple(views), self.key), make)
 
     def _taught(self, views: list[View], found: ClassMap) -> ClassMap:
-        job, card, named = self._job, found.classifier.card, self.marks.covers_on(views)
+        job, card, named = self._job, found.classifier.card, self._named(views)
         key = card.method, tuple(card.methods.items()), job.inputs.reference
 
         def make() -> ClassMap:
@@ -236,7 +245,7 @@ class ClassMaps:
         job, dates = self._job, self._job.dates
         if not (dates and self._compares and len(views) == 1 and views[0].scene in dates.scenes):
             return found
-        marked = [view for view in dates.views if view.scene is not views[0].scene and self.marks.covers_on([view])]
+        marked = [view for view in dates.views if view.scene is not views[0].scene and self._named([view])]
         if not marked:
             return found
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ from satquery.methods.cover_inputs import (
 FORMAT_VERSION = 1
 WEIGHTS, METADATA = "network.onnx", "metadata.json"
 NO_COVER = 255
+_PART = 544  # pixels a side, in whole strides: a quarter of a window, whose layers would hold 280 MB a thread
 _PIECE = 2**14  # pixels: nine planes of them stay in the processor's cache
 
 
@@ -114,12 +116,19 @@ class CoverNetwork:
         present = [index for index, name in enumerate(BANDS) if name in bands]
         factor = pooling(pixel_size)
         reflectance, valid = _stacked([bands[BANDS[index]] for index in present], factor)
-        inputs = {
-            "planes": self._whitening.planes(reflectance, present)[None],
-            "conditions": conditions(present, pixel_size * factor)[None],
-        }
-        logits, *rest = self._session.run(["logits", "features"] if features else ["logits"], inputs)
-        return NetworkOutput(logits[0], rest[0][0] if features else None, valid, factor)
+        (height, width), given = reflectance.shape[1:], conditions(present, pixel_size * factor)[None]
+        steps = {"logits": 1, "features": 2} if features else {"logits": 1}
+        found: dict[str, np.ndarray] = {}
+        for top, left in product(range(0, height, _PART), range(0, width, _PART)):
+            up, back = min(top, REACH), min(left, REACH)
+            part = reflectance[:, top - up : top + _PART + REACH, left - back : left + _PART + REACH]
+            inputs = {"planes": self._whitening.planes(part, present)[None], "conditions": given}
+            for (name, step), (planes,) in zip(steps.items(), self._session.run(list(steps), inputs), strict=True):
+                if name not in found:
+                    found[name] = np.empty((len(planes), height // step, width // step), np.float32)
+                own = np.s_[:, : _PART // step, : _PART // step]
+                found[name][:, top // step :, left // step :][own] = planes[:, up // step :, back // step :][own]
+        return NetworkOutput(found["logits"], found.get("features"), valid, factor)
 
 
 @cache

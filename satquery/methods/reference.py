@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from satquery.methods.classifier import CROPLAND, FOREST, NO, Card, Classifier, Prediction
+from satquery.methods.classifier import BARE, CROPLAND, FOREST, NO, Card, Classifier, Prediction
 from satquery.query.covers import CLASS_OF, CLASSES_OF
 from satquery.sources.grid import Grid
 from satquery.sources.reference.opening import Reference
@@ -16,6 +16,12 @@ _CAVEATS = {
     "cropland": "Green ground is cropland where the reference map says so. A field that is bare in the image is not "
     "counted; ask about the reference map itself for all of them.",
 }
+_LEARNED_CAVEATS = {
+    "forest": "The reference map settles doubts about forest. New trees on its cropland or grass are missed.",
+    "cropland": "What the reference map calls cropland is cropland, sown or not, unless it is now water, snow or built "
+    "up. Fields that have been given up since still count.",
+}
+_OTHER_VEGETATION = CLASS_OF["other vegetation"]
 
 
 class ReferenceMap:
@@ -28,16 +34,17 @@ class ReferenceMap:
 
 
 class DividedByReference:
-    """The image says what is green, and the reference map what grows there."""
+    """The image says where plants grow, and the reference map which. The rules know only the ground that is green."""
 
     def __init__(self, image: Classifier, reference: Reference) -> None:
         self._image, self._reference, own = image, reference, image.card
+        self._learned = own.kind == "learned"
         by = f"{own.methods.get('vegetation', own.method)}, divided by {_method(reference)}"
         self.card = replace(
             own,
             method=f"{own.method}, with vegetation divided by {_method(reference)}",
             methods={**own.methods, **dict.fromkeys(reference.divides, by)},
-            caveats={**own.caveats, **_CAVEATS},
+            caveats={**own.caveats, **(_LEARNED_CAVEATS if self._learned else _CAVEATS)},
             lacks={cover: why for cover, why in own.lacks.items() if cover not in reference.divides},
             from_reference=reference.divides,
         )
@@ -45,7 +52,10 @@ class DividedByReference:
     def predict(self, window: Grid) -> Prediction:
         seen, mapped, told = self._image.predict(window), self._reference.read(window), self._reference.covers
         own = {value: logit for value, logit in seen.logits.items() if value in CLASSES_OF["vegetation"]}
-        green = reduce(np.maximum, own.values())
+        green, others = reduce(np.maximum, own.values()), dict(seen.logits)
+        if self._learned:  # a field need not be sown
+            green = np.where(mapped == CROPLAND, np.maximum(green, others[BARE]), green)
+            others[BARE] = np.where(mapped == CROPLAND, green + NO, others[BARE])
         # Lush crops can look just like forest, but a clearing is plain to see: so forest gets one step, not the say.
         own[FOREST] = own[FOREST] + (mapped == FOREST)
         # Where a legend lacks forest or cropland, its other vegetation may well hold it.
@@ -54,14 +64,17 @@ class DividedByReference:
             own[FOREST] = np.where(np.isin(mapped, low), green + NO, own[FOREST])
         else:
             own[FOREST] = np.where(mapped == CROPLAND, green + NO, own[FOREST])
-        named = [value for value in low if "cropland" in told or value != CLASS_OF["other vegetation"]]
+        named = [value for value in low if "cropland" in told or value != _OTHER_VEGETATION]
+        if self._learned and own.keys() - {FOREST, *low}:  # the network names what the legend lumps, as in rangeland
+            named = [value for value in named if value != _OTHER_VEGETATION]
+            own |= {key: np.where(mapped == _OTHER_VEGETATION, own[key] + NO, own[key]) for key in own.keys() & low}
         best_low, is_named = reduce(np.maximum, [own[key] for key in own if key != FOREST]), np.isin(mapped, named)
         for value in {*own, *named} - {FOREST}:
             own[value] = np.where(
                 mapped == value, best_low, np.where(is_named | (value not in own), best_low + NO, own.get(value, NO))
             )
-        shift = green - reduce(np.maximum, own.values())  # so that no ground becomes green, or stops being so
-        return replace(seen, logits={**seen.logits, **{value: logit + shift for value, logit in own.items()}})
+        shift = green - reduce(np.maximum, own.values())  # so that the map moves no ground into these classes, or out
+        return replace(seen, logits={**others, **{value: logit + shift for value, logit in own.items()}})
 
 
 def _method(reference: Reference) -> str:

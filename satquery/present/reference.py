@@ -21,6 +21,8 @@ def reference_sentences(job: Job, query: Query, found: Finding) -> Iterator[str]
         yield f"Radar cannot tell that cover, so it is taken from the reference map {named}, where radar sees no water."
     elif "read" in use.roles:
         yield f"The reference map is {named}."
+    elif found.learned:
+        yield f"Forest, cropland and other vegetation are told apart with the reference map {named}."
     else:
         yield f"Forest is told from cropland by the reference map {named}."
     if use.covered < _MOSTLY_COVERED and use.roles != {"settled"}:
@@ -28,7 +30,8 @@ def reference_sentences(job: Job, query: Query, found: Finding) -> Iterator[str]
     if found.balance and found.balance.cover == "forest" and job.against_reference:
         yield "Part of the difference may be the season, or the map's errors."
     if "settled" in use.roles and _counts_new_forest(query):
-        yield "New forest on the map's cropland or grass cannot be told from lush crops, and is not counted."
+        why = "keeps the map's cover" if found.learned else "cannot be told from lush crops"
+        yield f"New forest on the map's cropland or grass {why}, and is not counted."
 
 
 def _counts_new_forest(query: Query) -> bool:

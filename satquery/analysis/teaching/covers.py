@@ -9,11 +9,12 @@ from satquery.analysis.codes import CLOUD, sieve_classes
 from satquery.analysis.job import Job
 from satquery.analysis.teaching.marks import Taught, Unused
 from satquery.analysis.teaching.refit import Box, Refit, Start, honour, one_blas_thread
+from satquery.dispatch.needs import MEASURED_COVERS
 from satquery.errors import Cannot
 from satquery.methods.alignment import View
 from satquery.methods.classifier import CROPLAND, OTHER, RADAR_LAND, Card, Classifier, Prediction, Score
 from satquery.methods.clouds import find_cloud, with_cloud_bands
-from satquery.methods.teaching.fitting import GUESSED, MEASURED, UNKNOWN
+from satquery.methods.teaching.fitting import GUESSED, LEARNED, MEASURED, UNKNOWN
 from satquery.methods.windows import paint
 from satquery.query.covers import CLASS_NAMES, CLASSES_OF
 from satquery.schemas import Mark
@@ -73,8 +74,10 @@ class MarkedCovers:
             seen = base.predict(window) if len(unknown) < len(names) else None
             return [seen.margin(name) if seen and name not in unknown else UNMAPPED for name in names]
 
-        trusts = [UNKNOWN if name in unknown else GUESSED if name in card.guessed else MEASURED for name in names]
-        start = Start((key, *names), scores, lambda box: list(tables[:, values[box]]), self._judged, trusts)
+        learned = card.kind == "learned"
+        usual = {name: LEARNED if learned and name not in MEASURED_COVERS else MEASURED for name in names}
+        trusts = [UNKNOWN if name in unknown else GUESSED if name in card.guessed else usual[name] for name in names]
+        start = Start((key, *names), scores, lambda box: list(tables[:, values[box]]), self._judged, trusts, learned)
         labels = np.array([[_says(held[label], held[name]) for label in named.values()] for name in names])
         self._refit = refit = Refit(job, views, start, list(named), labels)
         # A mark of bare ground on a town says that the two were confused, and little of the crops.

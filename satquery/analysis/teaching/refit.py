@@ -8,8 +8,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from satquery.analysis.job import Job
+from satquery.dispatch.needs import network_lacks
 from satquery.methods.alignment import View
 from satquery.methods.classifier import Score
+from satquery.methods.cover_network import alignment
+from satquery.methods.learned_covers import LearnedCovers
 from satquery.methods.teaching.appearance import Appearance
 from satquery.methods.teaching.fitting import Trust, fit
 from satquery.methods.teaching.likeness import Likeness, Places
@@ -41,6 +44,7 @@ class Start:
     answers: Callable[[Box], Sequence[np.ndarray]]  # they overrule the scores, which know nothing of later sieving
     judged: Callable[[Box], np.ndarray]
     trusts: Sequence[Trust]
+    learned: bool = False  # the scores are the cover network's, so its features count too
 
 
 class Refit:
@@ -50,15 +54,19 @@ class Refit:
         self._job, self._views, self._start = job, views, start
         job.progress(0.05, "Learning from the marks")
         grid, ground = job.grid, job.stack.pair.shared if job.paired else job.grid
-        self._key = *views, ground
-        self._appearance = job.stack.kept(views, ("appearance", self._key), lambda: Appearance(views, ground))
+        pixel_m = grid.pixel_size_m()
+        fit_for = [view for view in views if start.learned and not network_lacks(view.scene)]
+        networks = {view: LearnedCovers(view.scene, pixel_m) for view in fit_for if pixel_m}
+        self._key = *views, ground, bool(networks)
+        self._alignment = alignment(pixel_m) if pixel_m and networks else 1
+        self._appearance = job.stack.kept(views, ("appearance", self._key), lambda: Appearance(views, ground, networks))
         colour = are_colour_pictures(views)
         seen = (
             job.stack.kept(views, ("patches", self._key), lambda: seen_in(views, ground, job.vision, job.progress))
             if colour
             else None
         )
-        self.model, self.lacks_model = seen.model if seen else None, colour and not seen
+        self.model, self.lacks_model = seen.model if seen else "land cover" if networks else None, colour and not seen
 
         found = [*self._at_marks(marks), *self._at_anchors()]
         rows, columns, features, own = (np.concatenate(part, axis=-1) for part in zip(*found, strict=True))
@@ -112,7 +120,8 @@ class Refit:
         found = []
         for done, (row, column) in enumerate(places.tolist()):
             self._job.progress(0.05 + 0.1 * done / len(places), "Learning from the marks")
-            window = grid.window(column - HALO, row - HALO, 2 * HALO + 1, 2 * HALO + 1)
+            step = self._alignment  # the network must see a mark just as it does when the map is drawn
+            window = grid.window(column // step * step - HALO, row // step * step - HALO, *[2 * HALO + step] * 2)
             found.append(self._at(window, np.array([row]), np.array([column])))
         return found
 

@@ -76,7 +76,9 @@ def _refitted(selector: Selector, ground: Selection, marks: tuple[Mark, ...]) ->
     unmapped = list(basis.methods) == [NO_METHOD] and not before.any()
     trust = UNKNOWN if unmapped else GUESSED if basis.opinion or are_colour_pictures(views) else MEASURED
     key = ground, selector.class_maps.key
-    start = Start(key, lambda window: [score(window)], lambda box: [before[box]], judged, [trust])
+    start = Start(
+        key, lambda window: [score(window)], lambda box: [before[box]], judged, [trust], bool(basis.learned_on)
+    )
     wanted = [bool(mark.label) for mark in marks]
     refit = Refit(job, views, start, marks, np.where([wanted], 1, -1))
 

@@ -1,12 +1,13 @@
 """What each pixel looks like: its colour or spectrum, that of its surroundings, its texture, and how it changed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from satquery.methods.alignment import View
 from satquery.methods.clouds import find_cloud
+from satquery.methods.learned_covers import LearnedCovers
 from satquery.methods.scores import smooth
 from satquery.methods.windows import samples
 from satquery.sources.grid import Grid
@@ -31,6 +32,7 @@ class _Recipe:
 _NOISY = _Recipe(blur=1.2, own=0.5, around=0.3, texture=0.05)
 _SPECTRAL = _Recipe(blur=0, own=0.5, around=0.01, texture=0.003)  # a field's edge is as much the field as its middle
 _CHANGE = 0.1
+_LEARNED, _LEAST_LEARNED = 0.5, 0.5  # the share of the cover network's features, and their least spread
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,9 @@ class _Axes:
 class Appearance:
     """Features are weighted so that the squared distance between two pixels' says how unlike they are."""
 
-    def __init__(self, views: Sequence[View], grid: Grid) -> None:
-        self._views = views
+    def __init__(self, views: Sequence[View], grid: Grid, networks: Mapping[View, LearnedCovers]) -> None:
+        self._views, self._networks = views, networks
+        self._learned_axes = {view: _Axes.of(self._learned_sample(view, grid), _LEAST_LEARNED) for view in networks}
         read = [[view.read(window, None) for window in samples(grid)] for view in views]
         self._axes = [_Axes.of(_clear(each), _LEAST_SPREAD.get(each[0].units, 0)) for each in read]
         self._recipes = [_SPECTRAL if _is_sharp(view) else _NOISY for view in views]
@@ -71,8 +74,13 @@ class Appearance:
     def on(self, window: Grid) -> np.ndarray:
         """float16 (features, rows, columns)."""
         read = [view.read(window, None) for view in self._views]
-        share, planes = 1 / len(read), []
-        for pixels, axes, recipe in zip(read, self._axes, self._recipes, strict=True):
+        planes = []
+        for view, pixels, axes, recipe in zip(self._views, read, self._axes, self._recipes, strict=True):
+            share = 1 / len(read)
+            if view in self._networks:  # to which a sown field and a bare one are alike
+                learned = self._learned_axes[view](self._networks[view].features(view.own(window)))
+                planes.append((learned * (share * _LEARNED * recipe.own) ** 0.5).astype(np.float16))
+                share *= 1 - _LEARNED
             values, valid = axes(_levels(pixels)), pixels.valid
             own = smooth(values, valid, recipe.blur) if recipe.blur else values
             rough = np.abs(values[:1] - (own[:1] if recipe.blur else smooth(values[:1], valid, 1.2)))
@@ -85,6 +93,11 @@ class Appearance:
             moved = smooth(moved, read[0].valid & read[1].valid, blur) if blur else moved
             planes.append((moved * _CHANGE**0.5).astype(np.float16))
         return np.concatenate(planes)
+
+    def _learned_sample(self, view: View, grid: Grid) -> np.ndarray:
+        seen = (self._networks[view].features(view.own(window)) for window in samples(grid))
+        found = np.concatenate([each[:, np.isfinite(each[0])] for each in seen], axis=1)
+        return found[:, :: found.shape[1] // _SAMPLED | 1]
 
 
 def _is_sharp(view: View) -> bool:

@@ -26,6 +26,7 @@ class Trust:
 
 
 MEASURED, GUESSED = Trust(say=1, hold=400), Trust(say=_LEAST_SAY, hold=5, outweighed=10)
+LEARNED = Trust(say=1, hold=10)  # the cover network's errors come in whole fields, which a mark should turn
 UNKNOWN = Trust(say=_LEAST_SAY, hold=3, shaken=0)  # no method looks for it, so a miss says nothing
 
 
