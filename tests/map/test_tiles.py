@@ -78,3 +78,14 @@ def test_a_base_maps_square_is_placed_where_it_lies():
         lon, lat = x / 2**z * 360 - 180, np.degrees(np.arctan(np.sinh(np.pi * (1 - 2 * y / 2**z))))
         column, row = ~grid.transform @ Transformer.from_crs(4326, UTM, always_xy=True).transform(lon, lat)
         assert tile["corners"][0] == pytest.approx([row, column], abs=0.01)
+
+
+def test_the_veil_is_darkest_where_the_map_is_least_sure(tmp_path):
+    path = write_tiff(tmp_path / "sure.tif", np.array([[20, 60, 95, 255, 20]], "uint8"), nodata=255)
+    unsure, middling, sure, unjudged, _, beyond = np.asarray(tiles.confidence_tile(path, 0, 0, 0))[0, :6, 3]
+    assert unsure > middling > sure == unjudged == beyond == 0
+
+
+def test_the_rules_have_no_confidence_to_show(answer, served):
+    assert "confidence" not in answer[0].results[0].files
+    assert "not on it" in served("confidence", zoom=0, x=0, y=0)["error"]
