@@ -26,7 +26,7 @@ from satquery.methods.fusion import Fusion, seen_by
 from satquery.methods.learned_covers import LAND_USES, LearnedCovers
 from satquery.methods.reference import DividedByReference, ReferenceMap
 from satquery.methods.vision.opinions import Roofs
-from satquery.methods.windows import filled, paint
+from satquery.methods.windows import filled, looked_up, paint
 from satquery.query.covers import CLASS_NAMES, CLASS_OF, CLASSES_OF
 from satquery.query.model import Cover, Not, Query, Selection, children
 from satquery.query.tasks import compares_dates
@@ -215,6 +215,9 @@ class ClassMaps:
         elif all(map(needs.is_multispectral, dates.scenes)) and not all(map(needs.is_reflectance, dates.scenes)):
             clear &= any_change(job, dates).values > 0
         values = sieve_classes(settle(was, now, any_class, least, clear), least)
+        if classifiers[0].card.kind == "learned":  # what it makes of later water, snow or cloud says nothing of before
+            later = self._layer(dates.views[1], "classes", self._classifier).values
+            np.copyto(values, was, where=looked_up(~np.isin(_VALUES, _LAND), later))
         return ClassMap(values, classifiers[0], doubtful=np.packbits(values != was, axis=1))
 
     def _giving_way(self, views: Sequence[View], own: ClassMap, held: ClassMap, compared: Compared) -> ClassMap:

@@ -144,7 +144,7 @@ def _stacked(bands: list[np.ndarray], factor: int) -> tuple[np.ndarray, np.ndarr
     stack[:, height:] = stack[:, :, width:] = np.nan
     for plane, band in zip(stack, bands, strict=True):
         plane[:height, :width] = band
-    valid = np.isfinite(stack).all(0)
+    valid = np.asarray(np.isfinite(stack).all(0))
     stack[:, ~valid] = np.nan if factor == 1 else 0
     if factor > 1:
         counts = _block_sums(valid.astype(np.float32), factor)

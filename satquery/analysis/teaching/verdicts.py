@@ -12,15 +12,16 @@ from satquery.analysis.selection import Selector
 from satquery.analysis.teaching.covers import NO_METHOD, UNMAPPED
 from satquery.analysis.teaching.marks import Taught, Unused, ground_of
 from satquery.analysis.teaching.refit import Box, Refit, Start, honour, one_blas_thread
+from satquery.dispatch.needs import MEASURED_COVERS
 from satquery.methods.alignment import View
 from satquery.methods.classifier import Score
-from satquery.methods.teaching.fitting import GUESSED, MEASURED, UNKNOWN
+from satquery.methods.teaching.fitting import GUESSED, LEARNED, MEASURED, UNKNOWN
 from satquery.methods.teaching.patches import are_colour_pictures
 from satquery.methods.windows import paint
 from satquery.query import model
 from satquery.query.covers import CLASSES_OF
 from satquery.query.model import AllOf, AnyOf, Change, Cover, Not, Query, Selection, Thing, walk
-from satquery.query.tree import all_of, conditions, counted_ground, is_place
+from satquery.query.tree import all_of, conditions, counted_ground, cover_in, is_place
 from satquery.schemas import Mark
 from satquery.sources.grid import Grid
 
@@ -74,11 +75,12 @@ def _refitted(selector: Selector, ground: Selection, marks: tuple[Mark, ...]) ->
 
     views = _views(selector, ground)
     unmapped = list(basis.methods) == [NO_METHOD] and not before.any()
-    trust = UNKNOWN if unmapped else GUESSED if basis.opinion or are_colour_pictures(views) else MEASURED
+    leaves = [each for each in walk(ground) if isinstance(each, Cover | Change | Thing)]
+    learned = bool(basis.learned_on) and any(cover_in(each) not in (None, *MEASURED_COVERS) for each in leaves)
+    usual = LEARNED if learned and isinstance(ground, Cover) else MEASURED  # a change also rests on the pixels
+    trust = UNKNOWN if unmapped else GUESSED if basis.opinion or are_colour_pictures(views) else usual
     key = ground, selector.class_maps.key
-    start = Start(
-        key, lambda window: [score(window)], lambda box: [before[box]], judged, [trust], bool(basis.learned_on)
-    )
+    start = Start(key, lambda window: [score(window)], lambda box: [before[box]], judged, [trust], learned)
     wanted = [bool(mark.label) for mark in marks]
     refit = Refit(job, views, start, marks, np.where([wanted], 1, -1))
 
