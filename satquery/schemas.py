@@ -6,7 +6,6 @@ from pydantic import BaseModel, ConfigDict
 
 from satquery.errors import Choice
 from satquery.labels import Basis, Capability, ImageKind, Modality, Relation, Task, Topic, Wanted
-from satquery.query.amount import Unit
 from satquery.query.measures import Value
 from satquery.query.model import Query
 
@@ -240,9 +239,11 @@ class Result(Frozen):
     method: str
     answer: str
     query: Query | None = None
-    value: Value = None
-    unit: Unit | None = None
+    value: Value | list[str] = None
+    unit: str | None = None
     table: list[dict[str, Value]] = []
+    table_unit: str | None = None  # of each row's value
+    histogram: list[dict[str, float]] = []  # of a statistic's quantity: each bin's low, high and share
     figures: dict[str, Figure] = {}
     regions: list[Region] = []
     legend: list[LegendEntry] = []

@@ -8,8 +8,7 @@ from satquery.methods.scores import Scores
 
 CLOUD, NO_DATA = 254, 255  # in every uint8 map: not judged. CLOUD is its shadow too
 FAINT = 253  # in a map of what is marked: too slight to count
-# An index is int16, in ten-thousandths. The two lowest values are not judged.
-INDEX_SCALE, INDEX_LIMIT, INDEX_CLOUD, INDEX_NO_DATA = 10_000, 16_000, -32_767, -32_768
+INDEX_CLOUD, INDEX_NO_DATA = -32_767, -32_768  # the same, in the int16 map of a quantity
 
 
 def mark_unjudged(

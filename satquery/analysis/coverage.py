@@ -1,6 +1,6 @@
 """Ground whose edge pixels count by their covered share, so that a ditch or a garden gets its true area."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -94,16 +94,11 @@ def cover(shape: shapely.Geometry, size: tuple[int, int]) -> tuple[Window, Cover
     corners, ring = shapely.get_coordinates(rings, return_index=True)
     (left, top), (right, bottom) = np.floor(corners.min(axis=0)).astype(int), np.ceil(corners.max(axis=0)).astype(int)
     height, width = int(bottom - top), int(right - left)
-    middle, rise = split_at_pixels(corners - (left, top), ring)
-    column, row = np.floor(middle).astype(np.int64).clip(0, (width - 1, height - 1)).T
-    # Each piece of outline adds its rise to every pixel on its right, and a part of that to its own.
-    places, owner = np.unique(row * width + column, return_inverse=True)
-    after = np.bincount(owner, rise[:, 1]).cumsum()
-    shares = np.abs(after - np.bincount(owner, rise[:, 1] * (middle[:, 0] - column))).round(_DIGITS).clip(0, 1)
-    if not shares.any() and not (np.abs(after) > 0.5).any():
+    places, shares, filled_after = outline_cells(corners - (left, top), ring, (height, width), np.zeros_like(ring))
+    if not (shares.any() or filled_after.any()):
         return None
     lengths = np.diff(places, prepend=0, append=height * width)
-    mask = np.append(False, np.abs(after) > 0.5).repeat(lengths)
+    mask = np.append(False, filled_after).repeat(lengths)
     mask[places] = shares >= 0.5
     if not mask.any():
         mask[places] = shares > 0
@@ -112,8 +107,40 @@ def cover(shape: shapely.Geometry, size: tuple[int, int]) -> tuple[Window, Cover
     return box, Coverage(mask.reshape(height, width), places[partial], shares[partial])
 
 
-def split_at_pixels(points: np.ndarray, line: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Lines cut at every pixel's side: each piece's middle, and its step. `line` numbers each point's."""
+def summed(cuts: Iterable[tuple[Window, Coverage]], size: tuple[int, int]) -> tuple[Coverage, bool]:
+    """Boxes of a grid as one coverage of it, with whether no pixel was counted more than once."""
+    mask, places, shares, pixels = np.zeros(size, bool), [np.empty(0, np.int64)], [np.empty(0)], 0.0
+    for box, own in cuts:
+        mask[box] |= own.mask
+        rows, columns = np.divmod(own.edges, own.mask.shape[1])
+        places.append((rows + box[0].start) * size[1] + columns + box[1].start)
+        shares.append(own.shares)
+        pixels += own.pixels
+    edges, owner = np.unique(np.concatenate(places), return_inverse=True)
+    total = np.bincount(owner, np.concatenate(shares)).astype(float)
+    mask.reshape(-1)[edges[total >= 0.5]] = True
+    found = Coverage(mask, edges, total.round(3).clip(max=1))
+    return found, bool(pixels - found.pixels < 1e-3 * (1 + len(edges)))
+
+
+def outline_cells(
+    corners: np.ndarray, ring: np.ndarray, size: tuple[int, int], owner: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pixels that oriented rings cross, in order; the covered share of each; and whether those after it are inside.
+
+    Each corner has a `ring` and an `owner`, and each owner has a flat grid of its own, one after another.
+    """
+    middle, rise, start = split_at_pixels(corners, ring)
+    column, row = np.floor(middle).astype(np.int64).clip(0, (size[1] - 1, size[0] - 1)).T
+    # Each piece of outline adds its rise to every pixel on its right, and a part of that to its own.
+    places, cell = np.unique((owner[start] * size[0] + row) * size[1] + column, return_inverse=True)
+    after = np.bincount(cell, rise[:, 1]).cumsum()
+    shares = np.abs(after - np.bincount(cell, rise[:, 1] * (middle[:, 0] - column))).round(_DIGITS).clip(0, 1)
+    return places, shares, np.abs(after) > 0.5
+
+
+def split_at_pixels(points: np.ndarray, line: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Lines cut at pixels' sides: each piece's middle, its step, and the point before it. `line` is each point's."""
     starts = np.flatnonzero(line[1:] == line[:-1])
     start, step = points[starts], points[starts + 1] - points[starts]
     segments, cuts = [np.arange(len(starts))] * 2, [np.zeros(len(starts)), np.ones(len(starts))]
@@ -129,4 +156,4 @@ def split_at_pixels(points: np.ndarray, line: np.ndarray) -> tuple[np.ndarray, n
     segment, cut = segment[order], cut[order]
     piece = np.flatnonzero(segment[1:] == segment[:-1])
     segment, first, last = segment[piece], cut[piece, None], cut[piece + 1, None]
-    return start[segment] + step[segment] * (first + last) / 2, step[segment] * (last - first)
+    return start[segment] + step[segment] * (first + last) / 2, step[segment] * (last - first), starts[segment]

@@ -4,11 +4,11 @@ import numpy as np
 
 from satquery.analysis.coverage import Coverage
 from satquery.analysis.finding import Balance
-from satquery.analysis.maps import index_map
-from satquery.analysis.sample import statistics
+from satquery.analysis.quantities import Distribution, quantity_map
 from satquery.analysis.selection import Selector
 from satquery.query.covers import CLASSES_OF
-from satquery.query.model import Change, Cover, Index, Patches, Query, Selection
+from satquery.query.model import Change, Cover, Index, Patches, Quantity, Query, Selection
+from satquery.query.quantities import OWN_VALUES
 from satquery.query.tree import conditions, places_of, plain_cover
 
 
@@ -39,8 +39,8 @@ def index_means(selector: Selector, query: Query, scope: Coverage) -> dict[str, 
         return {}
     mask = selector.coverage(query.where) & scope if query.index and query.where else scope
     dates = {"before_mean": "earlier", "after_mean": "later"}
-    found = {key: statistics(index_map(job, name, on).values, mask) for key, on in dates.items()}
-    return {key: each["mean"] for key, each in found.items() if each}
+    found = {key: Distribution(quantity_map(job, Quantity(name or OWN_VALUES, on)), mask) for key, on in dates.items()}
+    return {key: each.mean for key, each in found.items() if each}
 
 
 def _parts(query: Query) -> list[Selection]:

@@ -12,7 +12,7 @@ from satquery.analysis.job import Job
 from satquery.errors import Cannot, Choice, SatQueryError
 from satquery.methods.vision.models import Vision
 from satquery.methods.water import possible_mud
-from satquery.query.measures import Row, Value
+from satquery.query.measures import Row
 from satquery.query.model import Change, Cover, Query
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import with_image
@@ -104,9 +104,9 @@ def _agree(one: Finding, other: Finding, *, of_index: bool) -> bool:
     def near(first: float, second: float, floor: float) -> bool:
         return abs(first - second) <= max(_PART * max(first, second), floor)
 
-    def same(first: Value, second: Value) -> bool:
+    def same(first: object, second: object) -> bool:
         if isinstance(first, float) and isinstance(second, float):  # an area or a share goes by its pixels
-            return not of_index or abs(first - second) <= _INDEX
+            return not of_index or abs(first - second) <= _INDEX * max(abs(first), 1)
         return near(first, second, 0) if isinstance(first, int) and isinstance(second, int) else first == second
 
     def amounts(found: Finding) -> list[int]:

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from satquery.analysis.dates import balance_of, index_means
+from satquery.analysis.features import Affected
 from satquery.analysis.finding import Finding
 from satquery.analysis.job import Job
 from satquery.analysis.layer import IndexMap
 from satquery.analysis.looking import fact, look
-from satquery.analysis.maps import index_map
 from satquery.analysis.painting import paint_layer, shown_for
+from satquery.analysis.quantities import quantity_map
 from satquery.analysis.sample import GroundSample
 from satquery.analysis.selection import Selector
 from satquery.analysis.sensors import hidden_from_optical
@@ -21,13 +22,15 @@ from satquery.analysis.teaching.verdicts import teach_ground
 from satquery.analysis.zonal import by_zone
 from satquery.errors import Cannot
 from satquery.query.covers import CLASSES_OF
-from satquery.query.model import Index, Patches, Query, Thing, Zone
+from satquery.query.model import IndexOf, Patches, Query, Thing, Zone
+from satquery.query.quantities import OWN_VALUES
 from satquery.query.tree import all_of, changed, confined_to, places_of, reads_classes, sides_of, subject_of, with_image
+from satquery.sources.user_layers import VectorLayer
 
 
 def run_query(job: Job, query: Query) -> Finding:
     """Dispatch has checked its needs. It still raises Cannot for what only the pixels show."""
-    query = with_image(query)
+    query = _with_cells(job, with_image(query))
     marks, subject, reads = TrainingMarks(job), subject_of(query.where), query.reducer.reads
     if reads == "file":
         return replace(fact(job, query), teaching=marks.teaching)
@@ -37,6 +40,13 @@ def run_query(job: Job, query: Query) -> Finding:
         # A thing steers the caption; the covers are those of the ground around it.
         return look(job, query, _measure(job, changed(query, where=places_of(query.where))))
     return _measure(job, query)
+
+
+def _with_cells(job: Job, query: Query) -> Query:
+    """A layer that is summed is a count or a density: as the query says, or else as the layer's name and units do."""
+    if query.measure != "sum" or not (query.index and query.index.layer) or query.index.name != OWN_VALUES:
+        return query
+    return changed(query, index=IndexOf(layer=query.index.layer, name=job.inputs.layer(query.index.layer).kind))
 
 
 def _measure(job: Job, query: Query) -> Finding:
@@ -54,9 +64,13 @@ def _measure(job: Job, query: Query) -> Finding:
             layer.patches = sample.patches
     else:
         layer = paint_layer(selector, shown, selector.mask(all_of([shown.where, zones])), None)
+    if query.layer and sample.pieces and isinstance(own := job.inputs.layer(query.layer.name), VectorLayer):
+        layer.features = Affected.of(own, job.grid, sample.pieces)
+    if query.reducer.sentence == "statistic":
+        found.statistics, found.histogram = sample.spread.summary, sample.spread.histogram
     del sample  # a whole tile's masks are 120 MB each, and the layer makes its own
-    if index := query.index or next((each for each in query.selections() if isinstance(each, Index)), None):
-        layer.index = IndexMap(index.name, index.on, lambda: index_map(job, index.name, index.on).values)
+    if index := next(iter(query.quantities()), None):
+        layer.index = IndexMap(index.layer or index.name, index.on, lambda: quantity_map(job, index.quantity))
     if learned_on := selector.basis.learned_on:  # of two dates, the less sure; only an export works it out
         maps = selector.class_maps
         layer.confidence = lambda: reduce(np.minimum, map(maps.confidence, learned_on))
@@ -76,6 +90,7 @@ def _measure(job: Job, query: Query) -> Finding:
         statistics=found.statistics | about.statistics,
         methods=list(selector.basis.methods),
         warnings=selector.warnings(),
+        layers=selector.basis.layers,
         opinion=selector.basis.opinion,
         learned=selector.class_maps.learned,
         reference=selector.basis.reference,
@@ -85,7 +100,7 @@ def _measure(job: Job, query: Query) -> Finding:
 def _values(selector: Selector, query: Query) -> dict[str, Any]:
     """The sample's fields that a statistic or a table is taken from."""
     if query.index:
-        return {"values": selector.index(query.index.name, query.index.on)}
+        return {"quantity": selector.quantity(query.index.quantity)}
     if query.reducer.reads == "transitions":
         was, now = selector.dates()
         bits = now.doubtful if was.doubtful is None else was.doubtful
@@ -136,8 +151,16 @@ def _reduce(selector: Selector, query: Query, values: dict[str, Any]) -> tuple[F
         selector.coverage(where),
         whole,
         lambda: selector.coverage(None),
+        days=(job.pair and job.pair.days_apart) or 0,
         **values,
     )
+    if query.layer:
+        sample = replace(
+            sample,
+            pieces=selector.pieces(
+                query.layer, query.where, selector.coverage(query.where) if patches else sample.where
+            ),
+        )
     if query.per_zone:
         return by_zone(query, sample, job.zones, selector.left_out, patches)
     if query.measure == "share" and whole is not None:

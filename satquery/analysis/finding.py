@@ -5,7 +5,7 @@ from typing import Literal
 
 from satquery.analysis.layer import Layer
 from satquery.analysis.teaching.marks import Teaching
-from satquery.query.amount import Amount, Unit
+from satquery.query.amount import Amount
 from satquery.query.measures import Row, Value
 from satquery.query.model import CoverName
 
@@ -32,10 +32,15 @@ class ReferenceUse:
 
 @dataclass
 class Finding:
-    value: Value = None
-    unit: Unit | None = None
+    value: Value | list[str] = None
+    unit: str | None = None
     table: list[Row] = field(default_factory=list)
-    total: Value = None  # of a table of zones: the measure on all their ground, which counts an overlap once
+    table_unit: str | None = None  # of each row's value
+    histogram: list[dict[str, float]] = field(default_factory=list)
+    layers: dict[str, float] = field(default_factory=dict)  # that it used, with the share of the image that each covers
+    total: Value | list[str] = (
+        None  # of a table of zones: the measure on all their ground, which counts an overlap once
+    )
     told: tuple[CoverName, ...] = ()  # the covers that a table of covers could have held
     layer: Layer | None = None
     amount: Amount | None = None  # of `where`

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,12 @@ from satquery.analysis.regions import describe, locate
 from satquery.methods.alignment import View
 from satquery.methods.windows import filled, looked_up
 from satquery.query.amount import Amount
-from satquery.query.model import Selection
+from satquery.query.model import IndexOf, Selection
 from satquery.schemas import LegendEntry, Region, Sensor
+
+if TYPE_CHECKING:
+    from satquery.analysis.features import Affected
+    from satquery.analysis.quantities import QuantityMap
 
 # Values from 1 up to CONTEXT are the answer. Those from CONTEXT are drawn beside it, and count as no.
 CONTEXT = 100
@@ -41,8 +45,10 @@ class Meaning:
 
     role: Role
     selection: Selection | None = None
-    names: tuple[str, ...] = ()  # of a kind, a class, a transition's two classes, an index, a severity or a sensor
-    span: tuple[float, float] | None = None  # of an index
+    names: tuple[str, ...] = ()  # of a kind, a class, a transition's two classes, a named range, a severity or a sensor
+    span: tuple[float | None, float | None] | None = None  # of a quantity
+    index: IndexOf | None = None  # that quantity
+    step: float = 0.0  # the place of its span among the others, from 0 to 1
 
 
 def is_answer(classes: np.ndarray) -> np.ndarray:
@@ -52,7 +58,7 @@ def is_answer(classes: np.ndarray) -> np.ndarray:
 class IndexMap(NamedTuple):
     name: str
     on: str | None
-    values: Callable[[], np.ndarray]  # as `codes` stores an index
+    values: Callable[[], "QuantityMap"]
 
 
 @dataclass(eq=False)
@@ -68,6 +74,7 @@ class Layer:
     whole_patches: bool = False  # the answer counts, picks or averages patches, so each is one region
     index: IndexMap | None = None  # that the query is about
     confidence: Callable[[], np.ndarray] | None = None  # as ClassMaps.confidence, if the network told its covers
+    features: "Affected | None" = None  # of the user's layer, those that the answer counts
     radar_only_share: float | None = None  # of a blended map: where the optical image has cloud or no data
 
     def __post_init__(self) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from satquery.analysis import codes
 from satquery.analysis.codes import FAINT, mark_unjudged
 from satquery.analysis.job import Job
 from satquery.analysis.patches import PatchIndex
@@ -51,26 +50,6 @@ def mask_map(job: Job, what: str, on: str | None, *, thing: bool = False) -> Map
     return _detect(job, job.stack, [view], ("mask", what, thing), evidence)
 
 
-def index_map(job: Job, name: str | None, on: str | None) -> Map:
-    if on == "difference":
-        return _difference(index_map(job, name, "earlier"), index_map(job, name, "later"))
-    stack, view = job.stack, job.view(on)
-
-    def make() -> Map:
-        evidence = choice.index_for(view.scene, name)
-
-        def levels(window: Grid) -> np.ndarray:
-            scores = evidence.scores(view.own(window))
-            scaled = np.rint(np.nan_to_num(scores.value) * codes.INDEX_SCALE).clip(
-                -codes.INDEX_LIMIT, codes.INDEX_LIMIT
-            )
-            return mark_unjudged(scaled.astype(np.int16), scores, codes.INDEX_CLOUD, codes.INDEX_NO_DATA)
-
-        return Map(stack.paint(levels, np.int16), evidence.method, evidence.warnings)
-
-    return stack.kept([view], ("index", name), make)
-
-
 def data_map(job: Job, on: str | None) -> Map:
     """For a query that needs no pixel's value: only where the image holds any."""
     stack, view = job.stack, job.view(on)
@@ -112,13 +91,3 @@ def _detect(job: Job, stack: Stack, views: list[View], key: Hashable, find: Call
         return replace(found, scores=lambda window: evidence.scores(window).value - threshold)
 
     return stack.kept(views, (key, threshold, least), make)
-
-
-def _difference(before: Map, after: Map) -> Map:
-    def subtract(rows: slice) -> np.ndarray:
-        was, now = before.values[rows], after.values[rows]
-        unjudged = np.minimum(was, now)
-        return np.where(unjudged <= codes.INDEX_CLOUD, unjudged, now - was)
-
-    warnings = list(dict.fromkeys([*before.warnings, *after.warnings]))
-    return Map(filled(before.values.shape, np.int16, subtract), f"later minus earlier {after.method}", warnings)

@@ -8,7 +8,8 @@ import numpy as np
 from satquery.analysis import codes
 from satquery.analysis.coverage import Coverage
 from satquery.analysis.layer import CONTEXT, Layer, Meaning
-from satquery.analysis.maps import any_change, index_map, new_burn
+from satquery.analysis.maps import any_change, new_burn
+from satquery.analysis.quantities import Distribution, quantity_map
 from satquery.analysis.sample import PAIRS, tally_transitions, transition_codes
 from satquery.analysis.selection import STATES, Selector
 from satquery.analysis.sensors import seen_with
@@ -17,6 +18,7 @@ from satquery.methods.fusion import SEEN_BY
 from satquery.methods.windows import by_strip, filled, looked_up
 from satquery.query.covers import CLASS_NAMES, CLASSES_OF
 from satquery.query.model import AnyOf, Change, Cover, How, Index, Patches, Query, Selection
+from satquery.query.quantities import INDICES, NAMED_RANGES
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import (
     all_of,
@@ -32,7 +34,7 @@ from satquery.query.tree import (
 )
 
 _EDGES = {False: (-1, 0, 0.2, 0.4, 0.6, 1), True: (-2, -0.4, -0.2, 0.2, 0.4, 2)}  # of an index, and of its change
-_MOST_PARTS, _MOST_TRANSITIONS = 12, 90
+_LEVELS, _MOST_PARTS, _MOST_TRANSITIONS = 5, 12, 90
 Painted = tuple[Callable[[slice], np.ndarray | int], list[Meaning]]  # for some rows, each pixel's place in the list
 
 
@@ -42,7 +44,12 @@ def shown_for(query: Query) -> Query:
         return changed(query, where=all_of([Change(cover=cover), places_of(query.where)]))
     if query.reducer.two_dates:
         return changed(query, where=on_image(rewritten(query.where, as_cover), "later"))
-    if query.index and query.index.on == "difference" and query.where is None:
+    if (
+        query.index
+        and query.index.on == "difference"
+        and query.index.name in INDICES
+        and not (query.where or query.breaks)
+    ):
         rose = Index(name=query.index.name, on="difference", above=INDEX_CHANGE)
         fell = Index(name=query.index.name, on="difference", below=-INDEX_CHANGE)
         return Query(measure="map", where=AnyOf(of=(rose, fell)))
@@ -75,7 +82,7 @@ def paint_layer(selector: Selector, query: Query, mask: np.ndarray, whole: np.nd
     by_strip(mask.shape, finish)
     blended = job.fusing and (job.against_reference or not compares_dates(query))
     views = sorted(job.stack.views, key=lambda view: view.scene is not job.radar) if blended else job.stack.views
-    whole_patches = query.reducer.of_patches or query.index is not None or _picks_patches(query.where)
+    whole_patches = query.reducer.of_patches or query.reducer.reads == "index" or _picks_patches(query.where)
     return Layer(classes, meanings, job.stack.ground, views, blended, seen_with(selector, query), whole_patches)
 
 
@@ -85,8 +92,8 @@ def _picks_patches(where: Selection | None) -> bool:
 
 def _classes(selector: Selector, query: Query, subject: Selection | None, mask: np.ndarray) -> Painted:
     job, maps = selector.job, selector.class_maps
-    if query.index:
-        return _levels(index_map(job, query.index.name, query.index.on).values, query.index.name, query.index.on)
+    if query.index and query.measure != "sum":
+        return _levels(selector, query, mask)
     if query.reducer.reads == "transitions":
         return _transitions(selector, mask)
     if reads_classes(query):
@@ -122,15 +129,23 @@ def _from_one(values: np.ndarray) -> Callable[[slice], np.ndarray]:
     return lambda rows: values[rows] - np.uint8(1)
 
 
-def _levels(values: np.ndarray, name: str, on: str | None) -> Painted:
-    edges = _EDGES[on == "difference"]
-
-    def level(rows: slice) -> np.ndarray:
-        passed = [values[rows] >= round(edge * codes.INDEX_SCALE) for edge in edges[1:-1]]
-        return np.add.reduce(passed, dtype=np.uint8)
-
-    names = (name, "difference") if on == "difference" else (name,)
-    return level, [Meaning("level", names=names, span=span) for span in pairwise(edges)]
+def _levels(selector: Selector, query: Query, mask: np.ndarray) -> Painted:
+    """By the query's own breaks, or by fixed ones for a normalised difference, or else by round numbers."""
+    index = query.index
+    assert index
+    found = quantity_map(selector.job, index.quantity)
+    edges: tuple[float | None, ...] = None, *query.limits, None
+    if not query.breaks and index.name in INDICES:
+        edges = _EDGES[index.on == "difference"]
+    elif not query.breaks:
+        spread = Distribution(found, Coverage(mask))
+        edges = None, *(spread.breaks(_LEVELS) if spread else ()), None
+    range_of, spans = found.ranges(tuple(edge for edge in edges[1:-1] if edge is not None)), list(pairwise(edges))
+    names = NAMED_RANGES[query.breaks].names if isinstance(query.breaks, str) else ()
+    return lambda rows: range_of(found.values[rows]), [
+        Meaning("level", names=names[n : n + 1], span=span, index=index, step=n / max(len(spans) - 1, 1))
+        for n, span in enumerate(spans)
+    ]
 
 
 def _transitions(selector: Selector, mask: np.ndarray) -> Painted:

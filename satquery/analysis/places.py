@@ -12,7 +12,7 @@ from cachetools import LRUCache, cached
 from pyproj import Geod
 from shapely.geometry.base import BaseGeometry
 
-from satquery.analysis.coverage import Coverage, Window, cover
+from satquery.analysis.coverage import Coverage, Window, cover, summed
 from satquery.errors import Cannot
 from satquery.query.model import PartName
 from satquery.query.names import find_zone
@@ -69,6 +69,9 @@ class ZoneMasks:
             return None
         return box, Coverage(np.unpackbits(bits, axis=1, count=box[1].stop - box[1].start).view(bool), edges, shares)
 
+    def shape(self, name: str) -> BaseGeometry:
+        return self._shapes[name]
+
     def whole_pixels(self, name: str) -> float:
         """Its size in pixels, with any part that lies outside the image."""
         return float(self._shapes[name].area)
@@ -83,26 +86,11 @@ class ZoneMasks:
 
     def _union(self, names: tuple[str, ...]) -> Coverage:
         """Neighbours' shares of a pixel add up. Only zones that overlap need their outlines joined, which is slow."""
-        found, apart = self._summed(filter(None, map(self.cut, names)))
+        found, apart = summed(filter(None, map(self.cut, names)), self._grid.shape)
         if apart or len(names) < 2:
             return found
         joined = cover(shapely.union_all([self._shapes[name] for name in names]), self._grid.shape)
-        return self._summed(filter(None, [joined]))[0]
-
-    def _summed(self, cuts: Iterable[tuple[Window, Coverage]]) -> tuple[Coverage, bool]:
-        """With whether no pixel was counted more than once."""
-        mask, places, shares, pixels = np.zeros(self._grid.shape, bool), [np.empty(0, np.int64)], [np.empty(0)], 0.0
-        for box, own in cuts:
-            mask[box] |= own.mask
-            rows, columns = np.divmod(own.edges, own.mask.shape[1])
-            places.append((rows + box[0].start) * self._grid.width + columns + box[1].start)
-            shares.append(own.shares)
-            pixels += own.pixels
-        edges, owner = np.unique(np.concatenate(places), return_inverse=True)
-        summed = np.bincount(owner, np.concatenate(shares)).astype(float)
-        mask.reshape(-1)[edges[summed >= 0.5]] = True
-        found = Coverage(mask, edges, summed.round(3).clip(max=1))
-        return found, bool(pixels - found.pixels < 1e-3 * (1 + len(edges)))
+        return summed(filter(None, [joined]), self._grid.shape)[0]
 
     @cached_property
     def _shapes(self) -> dict[str, BaseGeometry]:

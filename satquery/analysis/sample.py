@@ -3,21 +3,22 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from satquery.analysis import codes
 from satquery.analysis.coverage import Coverage, Window
+from satquery.analysis.features import Pieces
 from satquery.analysis.finding import Finding
 from satquery.analysis.ground import Ground, Tally
 from satquery.analysis.patches import PatchIndex
-from satquery.methods.windows import by_strip
-from satquery.query.amount import Amount
+from satquery.analysis.quantities import Distribution, QuantityMap
+from satquery.query.amount import PER_HECTARE, Amount, Unit
 from satquery.query.covers import CLASS_NAMES
 from satquery.query.measures import Row
 from satquery.query.model import Query
 
-_LEVELS = np.arange(-(2**15), 2**15) / codes.INDEX_SCALE
+DAYS_IN = {"year": 365.25, "month": 365.25 / 12}
 PAIRS = len(CLASS_NAMES) + 1  # a transition's code is its earlier class times this, plus its later class
 
 
@@ -29,12 +30,16 @@ class GroundSample:
     where: Coverage  # for a measure of two dates, on the later one
     of: Coverage | None  # for a measure of two dates, `where` on the earlier one
     whole: Callable[[], Coverage]  # all its judged ground
-    values: np.ndarray | None = None  # the index or the classes that the measure reads
+    values: np.ndarray | None = None  # the classes that the measure reads
     names: Mapping[int, str] = field(default_factory=lambda: CLASS_NAMES)  # of the classes
     earlier: np.ndarray | None = None  # the classes that `values` were
     doubtful: np.ndarray | None = None  # where the two dates looked different, and were settled as the same
+    quantity: QuantityMap | None = None
+    pieces: Pieces | None = None  # of the layer's features, those in `where`
+    days: int = 0  # between the two dates
 
-    def within(self, box: Window, zone: Coverage, left_out: np.ndarray) -> "GroundSample":
+    def within(self, box: Window, zone: Coverage, left_out: np.ndarray, held: np.ndarray | None) -> "GroundSample":
+        """`held` are the places of the pieces that the zone holds."""
         judged = zone.judged(left_out[box])
         return replace(
             self,
@@ -43,17 +48,20 @@ class GroundSample:
             of=self.of and self.of.crop(box) & judged,
             whole=lambda: judged,
             values=None if self.values is None else self.values[box],
+            quantity=self.quantity and replace(self.quantity, values=self.quantity.values[box]),
+            pieces=self.pieces if self.pieces is None or held is None else self.pieces[held],
         )
 
     def measure(self, query: Query) -> Finding:
         reducer = query.reducer
+        value, unit = reducer.value(query, self), reducer.unit(query, scaled=self.ground.scaled)
+        if self.quantity and reducer.has_value:
+            unit = self.quantity.unit
+        if query.per and isinstance(value, int | float):
+            value, unit = round(value * DAYS_IN[query.per] / self.days, 6), f"{unit or ''}/{query.per}"
+        has_table = self.values is not None or self.quantity
         return Finding(
-            reducer.value(query, self),
-            reducer.unit(query, scaled=self.ground.scaled),
-            [] if self.values is None else reducer.table(self),
-            amount=self.amount,
-            other=self.other,
-            statistics=dict(self.statistics) if query.index else {},
+            value, unit, reducer.table(query, self) if has_table else [], amount=self.amount, other=self.other
         )
 
     @cached_property
@@ -72,14 +80,36 @@ class GroundSample:
     def patches(self) -> PatchIndex:
         return PatchIndex(self.where.mask, self.ground)
 
-    @property
-    def patch_sizes(self) -> list[float]:
-        return (self.patches.pixels if self.patches.hectares is None else self.patches.hectares).tolist()
+    def patch_sizes(self, unit: Unit) -> list[float]:
+        found = self.patches
+        return (found.pixels if found.hectares is None or unit == "px" else found.hectares * PER_HECTARE[unit]).tolist()
 
     @cached_property
-    def statistics(self) -> dict[str, float]:
-        assert self.values is not None
-        return statistics(self.values, self.where)
+    def spread(self) -> Distribution:
+        assert self.quantity
+        return Distribution(self.quantity, self.where)
+
+    @property
+    def feature_count(self) -> int:
+        assert self.pieces
+        return self.pieces.count
+
+    @property
+    def length_km(self) -> float:
+        assert self.pieces
+        return round(float(self.pieces.metres.sum()) / 1000, 6)
+
+    def ranges(self, query: Query) -> list[Row]:
+        """Lowest first, with both open ends."""
+        assert self.quantity
+        values, range_of = self.quantity.values, self.quantity.ranges(query.limits)
+        tally, edges = (
+            self.where.tally(self.ground, lambda at: range_of(values[at]) + np.uint8(1)),
+            [None, *query.limits, None],
+        )
+        return [
+            {"low": low, "high": high} | self._row(tally.of([n])) for n, (low, high) in enumerate(pairwise(edges), 1)
+        ]
 
     def covers(self) -> list[Row]:
         values = self.values
@@ -114,17 +144,3 @@ def transition_codes(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
 def tally_transitions(earlier: np.ndarray, later: np.ndarray, where: Coverage, ground: Ground) -> Tally:
     """`where` holds only judged ground."""
     return where.tally(ground, lambda at: transition_codes(earlier[at], later[at]), PAIRS**2)
-
-
-def statistics(values: np.ndarray, where: Coverage) -> dict[str, float]:
-    def histogram(held: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        return np.bincount(held.view(np.uint16) ^ np.uint16(2**15), weights, len(_LEVELS))
-
-    at, extra = where.corrections
-    counts = np.sum(by_strip(values.shape, lambda rows: histogram(values[rows][where.mask[rows]])), axis=0)
-    counts = (counts + histogram(values[at], extra)).round(6)
-    if not counts.any():
-        return {}
-    held, middle = _LEVELS[counts > 0], _LEVELS[np.searchsorted(counts.cumsum(), counts.sum() / 2)]
-    found = {"mean": np.average(_LEVELS, weights=counts), "median": middle, "min": held[0], "max": held[-1]}
-    return {name: round(float(value), 4) for name, value in found.items()}

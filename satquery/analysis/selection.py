@@ -13,12 +13,14 @@ from satquery.analysis.class_maps import ClassMap, ClassMaps, signed_covers
 from satquery.analysis.codes import CLOUD
 from satquery.analysis.coverage import At, Coverage
 from satquery.analysis.distance import within
+from satquery.analysis.features import Pieces, pieces_of, polygon_coverage
 from satquery.analysis.finding import ReferenceUse
 from satquery.analysis.ground import Ground
 from satquery.analysis.job import Job
-from satquery.analysis.maps import Map, any_change, data_map, index_map, mask_map, new_burn
+from satquery.analysis.maps import Map, any_change, data_map, mask_map, new_burn
 from satquery.analysis.patches import PatchIndex
 from satquery.analysis.places import part_mask
+from satquery.analysis.quantities import QuantityMap, quantity_map
 from satquery.analysis.teaching.covers import FIRST_OWN, NO_METHOD
 from satquery.analysis.teaching.marks import TrainingMarks
 from satquery.dispatch.needs import MEASURED_COVERS, RADAR_COVERS
@@ -34,19 +36,26 @@ from satquery.query.model import (
     Change,
     Cover,
     CoverName,
+    Features,
     How,
     Index,
+    InLayer,
     Near,
     Not,
     Part,
+    Point,
+    Quantity,
     Query,
     Selection,
     Thing,
     Zone,
 )
 from satquery.query.tree import all_of, conditions, cover_in
+from satquery.sources.grid import Grid
+from satquery.sources.user_layers import RasterLayer, VectorLayer
 
 _VALUES = np.arange(256)
+_MOST_PADDING = 2000  # pixels around the image in which features are looked for
 _DEFINED = ("forest", "cropland")  # their caveats say what the method takes for them, which marks overrule
 _MARKED = (_VALUES > 0) & (_VALUES < codes.FAINT)
 
@@ -58,6 +67,7 @@ class Basis:
     methods: dict[str, None] = field(default_factory=dict)  # ordered sets
     warnings: dict[str, None] = field(default_factory=dict)
     opinion: bool = False
+    layers: dict[str, float] = field(default_factory=dict)  # the share of the image that each covers
     reference: ReferenceUse = field(default_factory=ReferenceUse)
     learned_on: set[str | None] = field(default_factory=set)  # the images whose covers the network told
 
@@ -132,14 +142,15 @@ class Selector:
         if selection is None:
             return Coverage(np.ones(self.job.grid.shape, bool))
         match selection if _has_edges(selection) else None:
+            case InLayer() as wanted if (layer := self._note_layer(wanted.name)).kind == "polygons":
+                assert isinstance(layer, VectorLayer)
+                return polygon_coverage(layer, wanted, self.job.grid)
             case Zone() as zone:
                 return self.job.zones.coverage(self._zone_names(zone))
             case Not(of=inner):
                 return ~self.extent(inner, not negated)
             case AllOf():
-                whole = all_of(each for each in conditions(selection) if not _has_edges(each))
-                parts = [*filter(_has_edges, conditions(selection)), *filter(None, [whole])]
-                return reduce(and_, (self.extent(each, negated) for each in parts))
+                return reduce(and_, (self.extent(each, negated) for each in _zones_apart(selection)))
             case AnyOf(of=inner):
                 names = [name for each in inner if isinstance(each, Zone) for name in self._zone_names(each)]
                 others = (self.extent(each, negated) for each in inner if not isinstance(each, Zone))
@@ -201,16 +212,61 @@ class Selector:
                 raise
             return _own_class(self.class_maps.blank(self.job.view(thing.on), missing), thing.words)
 
-    def index(self, name: str, on: str | None) -> np.ndarray:
-        found = index_map(self.job, name, on)
-        self.basis.add(found.method, found.warnings, found.opinion)
+    def quantity(self, quantity: Quantity) -> QuantityMap:
+        found = quantity_map(self.job, quantity)
+        self.basis.add(found.method, found.warnings, False)
+        if quantity.layer:
+            self._note_layer(quantity.layer)
 
         def unseen(rows: slice) -> np.ndarray:
             values = found.values[rows]
             return (values <= codes.INDEX_CLOUD) * np.uint8(CLOUD) + (values == codes.INDEX_NO_DATA)
 
         self._leave_out(unseen)
-        return found.values
+        return found
+
+    def pieces(self, wanted: Features, where: Selection | None, ground: Coverage) -> Pieces:
+        """Those of the features that lie in `where`, whose coverage is `ground`."""
+        every = self._pieces(wanted, self.job.grid)
+        if where is None or not _has_edges(where):
+            return every[every.on(ground.mask)]
+        return every[self._holds(where, every) & every.on(self.mask(None))]
+
+    def _holds(self, selection: Selection, pieces: Pieces, negated: bool = False) -> np.ndarray:
+        """A zone holds a feature by its outline, not by its pixels."""
+        match selection if _has_edges(selection) else None:
+            case Zone() as zone:
+                held = np.zeros(len(pieces.x), bool)
+                for name in self._zone_names(zone):
+                    held[pieces.inside(self.job.zones.shape(name))] = True
+                return held
+            case Not(of=inner):
+                return ~self._holds(inner, pieces, not negated)
+            case AllOf():
+                return reduce(and_, (self._holds(each, pieces, negated) for each in _zones_apart(selection)))
+            case AnyOf(of=inner):
+                return reduce(or_, (self._holds(each, pieces, negated) for each in inner))
+        mask = self._select(selection, negated)
+        return ~pieces.on(~mask) if negated else pieces.on(np.greater(mask, self.left_out, out=mask))
+
+    def _pieces(self, wanted: Features, grid: Grid) -> Pieces:
+        job, layer = self.job, self._note_layer(wanted.name)
+        assert isinstance(layer, VectorLayer)
+        key = "pieces", layer, wanted.field, wanted.equals, grid
+        return job.cache.get([job.stack.scenes[job.stack.base]], key, lambda: pieces_of(layer, wanted, grid))
+
+    def _near_features(self, wanted: InLayer, metres: float) -> np.ndarray:
+        """A road just outside the image is near the ground inside it."""
+        grid = self.job.grid
+        more = min(int(metres / (grid.pixel_size_m() or 1) * 1.5) + 1, _MOST_PADDING)
+        wide = grid.padded(more)
+        return within(self._pieces(wanted, wide).painted(wide.shape), metres, wide)[more:-more, more:-more].copy()
+
+    def _note_layer(self, name: str) -> VectorLayer | RasterLayer:
+        layer = self.job.inputs.layer(name)
+        self.basis.layers[layer.name] = layer.covered(self.job.grid)
+        self.basis.warnings |= dict.fromkeys(layer.warnings)
+        return layer
 
     def _select(self, selection: Selection, negated: bool = False) -> np.ndarray:
         job = self.job
@@ -233,6 +289,14 @@ class Selector:
                 for each in inner[1:]:
                     join(mask, self._select(each, negated), out=mask)
                 return mask
+            case Point(longitude=longitude, latitude=latitude):
+                mask = np.zeros(job.grid.shape, bool)
+                mask[job.grid.pixel_at(longitude, latitude)] = True
+                return mask
+            case InLayer():
+                return self._pieces(selection, job.grid).painted(job.grid.shape)
+            case Near(to=InLayer() as wanted, metres=metres):
+                return self._near_features(wanted, metres)
             case Near(to=inner, metres=metres):
                 return within(self.mask(inner), metres, job.grid)
             case model.Patches(of=inner):
@@ -267,11 +331,8 @@ class Selector:
                 return np.logical_and(mask, self._leaf(Cover(name="land", on=on)), out=mask)
             case Cover(name=name, on=on):
                 return looked_up(np.isin(_VALUES, CLASSES_OF[name]), self.classes(on, [name]).values)
-            case Index(name=name, on=on, above=above, below=below):
-                low = -np.inf if above is None else round(above * codes.INDEX_SCALE, 6)
-                high = np.inf if below is None else round(below * codes.INDEX_SCALE, 6)
-                values = self.index(name, on)
-                return filled(values.shape, np.bool_, lambda rows: (values[rows] > low) & (values[rows] < high))
+            case Index(above=above, below=below):
+                return self.quantity(leaf.quantity).between(above, below)
             case Change(cover=None, how=how):
                 return looked_up(_VALUES == 0 if how == "kept" else _MARKED, self._use(any_change(job, job.stack)))
             case Change(cover="burn scar", how="gained" | "any"):
@@ -327,9 +388,15 @@ def chosen_patches(mask: np.ndarray, wanted: model.Patches, ground: Ground) -> n
 
 
 def _has_edges(selection: Selection) -> bool:
-    return isinstance(selection, Zone) or (
+    return isinstance(selection, Zone | InLayer) or (
         isinstance(selection, AllOf | AnyOf | Not) and any(map(_has_edges, model.children(selection)))
     )
+
+
+def _zones_apart(selection: Selection) -> list[Selection]:
+    """Its conditions, with all that hold no zone as one."""
+    whole = all_of(each for each in conditions(selection) if not _has_edges(each))
+    return [*filter(_has_edges, conditions(selection)), *filter(None, [whole])]
 
 
 def _own_class(found: ClassMap, name: str) -> Map:

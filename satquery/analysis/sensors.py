@@ -10,14 +10,15 @@ from satquery.methods import fusion
 from satquery.methods.classifier import BUILT, WATER
 from satquery.methods.windows import by_strip
 from satquery.query.model import AllOf, AnyOf, Change, Cover, Index, Patches, Query, Selection, Thing, walk
+from satquery.query.tree import is_seen
 
 _Leaf = Cover | Change | Index | Thing
 
 
 def seen_with(selector: Selector, query: Query) -> Seen:
     job = selector.job
-    leaves = _found(query.where) or [each for each in walk(query.where) if isinstance(each, _Leaf)]
-    ons = [query.index.on] if query.index else []
+    leaves = _found(query.where) or [each for each in walk(query.where) if isinstance(each, _Leaf) and is_seen(each)]
+    ons = [query.index.on] if query.index and not query.index.layer else []
     blends = job.fusing and query.on is None and query.reducer.reads == "classes" and not ons
     for leaf in leaves:
         cover = isinstance(leaf, Cover) and leaf.on is None and leaf.name not in ("cloud", "burn scar")
@@ -61,4 +62,4 @@ def _found(selection: Selection | None) -> list[_Leaf]:
             return [leaf for part in parts for leaf in _found(part)]
         case Patches(of=inner):
             return _found(inner)
-    return [selection] if isinstance(selection, _Leaf) else []
+    return [selection] if isinstance(selection, _Leaf) and is_seen(selection) else []

@@ -7,7 +7,7 @@ from satquery.dispatch.capabilities import ABILITIES
 from satquery.labels import Capability, Topic
 from satquery.query.amount import PER_HECTARE
 from satquery.query.covers import COVERS
-from satquery.query.indices import INDICES
+from satquery.query.quantities import INDICES
 
 # They state facts rather than yes or no, because a question may be about several things.
 _FACTS: dict[Topic, str] = {
@@ -35,7 +35,7 @@ _FACTS: dict[Topic, str] = {
     "exports": "It exports GeoTIFF masks, GeoJSON, CSV and an HTML report.",
     "zones": "It gives figures inside your own boundaries, or for each of them: attach them as a zones file.",
     "units": f"It gives areas in {', '.join(PER_HECTARE)}, or as a percentage.",
-    "indices": f"It computes {', '.join(name.upper() for name in INDICES)}, and no other index.",
+    "indices": f"It computes {', '.join(map(str.upper, INDICES))}, any band, and the indices of spyndex's catalogue.",
     "covers": f"The covers that it measures are {', '.join(cover for cover in COVERS if cover != 'land')}.",
     "fusion": "It maps water and built-up land from optical and radar together.",
     "change": "It maps change between two images of one place.",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from satquery.errors import Cannot, Choice
 from satquery.query.images import NAMES, NEAR_DAYS, ONE_OBSERVATION_DAYS, date_parts, days_from, falls_on
 from satquery.query.model import Query
+from satquery.query.quantities import RADAR_BANDS, bands_for
 from satquery.query.tree import images_named, is_about_change, redated
 from satquery.schemas import Asset, Pair
 
@@ -74,6 +75,8 @@ def pick_image(query: Query | None, assets: Sequence[Asset], pair: Pair) -> tupl
             return index, f"the question names the {on} one"
     kinds = [asset.modality for asset in assets]
     if set(kinds) == {"optical", "sar"}:
+        if query and any(set(bands_for(each.name)) & set(RADAR_BANDS) for each in query.quantities()):
+            return kinds.index("sar"), "it has the radar bands"
         return kinds.index("optical"), "it is the optical one"
     dated = all(asset.date for asset in assets)
     return 1 - pair.before, "it is the later one" if dated else "it is taken to be the later one"

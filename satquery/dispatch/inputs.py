@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from satquery.config import AnalysisSettings
+from satquery.errors import Cannot
+from satquery.query.names import find_name
 
 if TYPE_CHECKING:
     from satquery.sources.marks import GivenMarks
@@ -24,3 +26,8 @@ class Inputs:
     marked_yes: bool
     settings: AnalysisSettings
     layers: Mapping[str, "VectorLayer | RasterLayer"] = field(default_factory=dict)  # by the user's names
+
+    def layer(self, name: str) -> "VectorLayer | RasterLayer":
+        if not self.layers:
+            raise Cannot(f"This asks about the layer “{name}”, and none is attached.", "Add it as a layer.")
+        return self.layers[find_name(name, list(self.layers), "layer")]

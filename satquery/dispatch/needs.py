@@ -8,8 +8,8 @@ from satquery.config import AnalysisSettings, VisionSettings
 from satquery.dispatch.sizes import require_detail
 from satquery.errors import Cannot
 from satquery.query.covers import CLASSES_OF, cover_title
-from satquery.query.indices import INDICES
 from satquery.query.model import Query
+from satquery.query.quantities import BANDS, INDICES, OWN_VALUES, RADAR_BANDS, bands_for, catalogue
 from satquery.query.tree import cover_in, reads_classes, with_image
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ _SURFACE_BANDS = ("blue", "green", "red", "nir", "swir16", "swir22")
 _OTHER_INDICES = ("evi", "savi", "msavi", "osavi", "fapar", "fcover", "albedo", "coherence")
 _BAND_WORDS = {
     "nir": "near-infrared",
+    "lwir": "thermal",
     "swir16": "short-wave infrared (1.6 µm)",
     "swir22": "short-wave infrared (2.2 µm)",
 }
@@ -182,17 +183,26 @@ def require_chosen(scene: "Scene", image: int, index: str | None) -> None:
 
 def stored_indices(scene: "Scene") -> list[str]:
     """Those that an index file says it holds."""
-    known = (*INDICES, *_OTHER_INDICES)
-    return [word for label in scene.labels for word in re.findall("[a-z]+", label.lower()) if word in known]
+    words = [word for label in scene.labels for word in re.findall("[a-z]+2?(?![0-9])|[a-z]+", label.lower())]
+    # The catalogue's shortest names are ordinary letters in a file's name.
+    return [word for word in words if word in (*INDICES, *_OTHER_INDICES) or (len(word) > 3 and word in catalogue())]
 
 
 def require_index(scene: "Scene", name: str) -> None:
-    if scene.asset.units != "index":
-        require_bands(scene, INDICES[name], name.upper())
+    asset, bands = scene.asset, bands_for(name)
+    if name == OWN_VALUES:
+        if len(scene.bands) > 1 or asset.units == "classes":
+            raise Cannot(f"{asset.name} is not one band of measured values.", "Name a band or an index.")
+    elif asset.units != "index" or name in BANDS:
+        require_bands(scene, bands, "Temperature" if name == "temperature" else name.upper())
+        wanted = "db" if set(bands) <= set(RADAR_BANDS) else "reflectance"
+        if name not in INDICES and bands != ("lwir",) and scene.overview.units != wanted:
+            raise Cannot(
+                f"{name.upper()} needs calibrated values, and {asset.name} holds none.",
+                "Supply the calibrated product, or correct its units and scale.",
+            )
     elif (held := stored_indices(scene)) and name not in held:
-        raise Cannot(
-            f"{scene.asset.name} holds {held[0].upper()}, not {name.upper()}.", "Supply the bands, or that index."
-        )
+        raise Cannot(f"{asset.name} holds {held[0].upper()}, not {name.upper()}.", "Supply the bands, or that index.")
 
 
 def require_comparable(before: "Scene", after: "Scene") -> None:

@@ -7,11 +7,24 @@ from satquery.config import VisionSettings
 from satquery.dispatch import needs
 from satquery.dispatch.images import DEFAULT, missing_image, radar_index, require_dates
 from satquery.dispatch.inputs import Inputs
+from satquery.dispatch.layers import require_layers
 from satquery.dispatch.reference import is_steady, runs_against_reference
 from satquery.dispatch.sizes import require_detail
 from satquery.errors import Cannot, Choice
 from satquery.query.covers import CLASSES_OF, MASKS, stem
-from satquery.query.model import Change, Cover, Index, IndexOf, Near, Patches, Query, Selection, Thing, Zone, walk
+from satquery.query.model import (
+    Change,
+    Cover,
+    Index,
+    Near,
+    Patches,
+    Point,
+    Query,
+    Selection,
+    Thing,
+    Zone,
+    walk,
+)
 from satquery.query.names import UnknownZone, find_zone
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import (
@@ -142,6 +155,7 @@ class _Check:
             self._require_chosen()
             self._require_images()
             self._require_places()
+            require_layers(self.step.asked or self.query, self.query, self.inputs, self.scenes[0])
             self._require_pixels()
         except Cannot as obstacle:
             return obstacle
@@ -160,6 +174,10 @@ class _Check:
             raise Cannot("The question names nothing to look for.", "Name it, as in “Where is the water?”.")
         if not query.reducer.has_value and query.per_zone not in (None, "each"):
             raise Cannot("Zones can be ranked by one cover, not by all of them at once.", "Name the cover.")
+        if query.per and not compares_dates(query):
+            raise Cannot(
+                "A rate needs a change between two dates.", "Ask for what was lost or gained, or for a net change."
+            )
         if query.reducer.two_dates and len(set(sides_of(query))) == 1:
             raise Cannot(
                 "A net change needs ground that each date has its own amount of.", "Name a cover, such as forest."
@@ -169,7 +187,7 @@ class _Check:
         query = self.query
         if query.reducer.reads == "file" and query.fact != "date":
             return
-        indices = {each.name for each in (*query.selections(), query.index) if isinstance(each, Index | IndexOf)}
+        indices = {each.name for each in query.quantities() if not each.layer}
         for image in self.step.asset_indices:
             needs.require_chosen(self.inputs.scenes[image], image, next(iter(indices)) if len(indices) == 1 else None)
 
@@ -179,6 +197,8 @@ class _Check:
         for on in images_named(query):
             if on not in (*self.step.images, "difference") and not (on == "reference" and self.inputs.reference):
                 raise missing_image(on, assets, query)
+        if query.per and not (len(self.scenes) == 2 and self.decision.pair and self.decision.pair.days_apart):
+            raise Cannot("A rate needs two images from different days.", "Attach both, and give each its date.")
         if self.fusing and radar_index(assets) is None:
             raise Cannot("It is not known which image is the radar one.", "Set each image's sensor.")
         read = [each for each in (*query.selections(), query.index) if getattr(each, "on", None) == "reference"]
@@ -195,6 +215,13 @@ class _Check:
         for each in (*query.selections(), *[Zone()] * bool(query.per_zone)):
             if isinstance(each, Near):
                 needs.require_scale(base, "A distance")
+            elif isinstance(each, Point):
+                needs.require_scale(base, "A longitude and latitude")
+                if base.grid.pixel_at(each.longitude, each.latitude) is None:
+                    raise Cannot(
+                        f"That point lies outside {base.asset.name}.",
+                        "Check that the longitude and latitude are not swapped.",
+                    )
             elif isinstance(each, Patches) and (each.over_ha is not None or each.under_ha is not None):
                 needs.require_scale(base, "A size in hectares")
             elif isinstance(each, Zone) and zones is None:
@@ -231,7 +258,7 @@ class _Check:
         self._require_one_sensor(selections)
         for each in selections:
             self._require_selection(each)
-        if query.index:
+        if query.index and not query.index.layer:
             self._require_index(query.index.name, query.index.on)
         if reads == "transitions":
             for on in ("earlier", "later"):
@@ -288,7 +315,7 @@ class _Check:
 
     def _require_selection(self, selection: Selection) -> None:
         match selection:
-            case Index(name=name, on=on):
+            case Index(name=name, on=on, layer=None):
                 self._require_index(name, on)
             case Thing(words=words, on=on) if self._is_marked(words) or self.inputs.marked_yes:
                 needs.require_imagery(self._scene(on))  # the marks alone can find it

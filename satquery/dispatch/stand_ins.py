@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from satquery.dispatch.images import is_one_observation
 from satquery.labels import Capability
-from satquery.query.model import Change, Cover, Index, IndexOf, Query, Selection, Thing, walk
+from satquery.query.model import Change, Cover, IndexOf, Query, Selection, Thing, walk
 from satquery.query.tasks import compares_dates
-from satquery.query.tree import all_of, as_cover, changed, images_named, is_place, places_of, rewritten
+from satquery.query.tree import all_of, as_cover, changed, images_named, is_place, is_seen, places_of, rewritten
 from satquery.schemas import Decision, Pair, Step
 
 _NO_GROUND = ("describe", "open", "fact")
@@ -43,7 +43,7 @@ def fitted(query: Query, task: Capability, pair: Pair | None) -> Query:
 
 def as_change(query: Query, *, in_words: bool) -> Query:
     """A question about one image, taken as one about what differs between two."""
-    if query.index:
+    if query.index and not query.index.layer:
         return changed(query, index=IndexOf(name=query.index.name, on="difference"))
     if query.measure == "covers":
         return Query(measure="transitions", where=places_of(query.where), unread=query.unread)
@@ -64,7 +64,7 @@ def as_change(query: Query, *, in_words: bool) -> Query:
 def _on_one_image(query: Query) -> Query:
     """Only the subject and the place carry over, since the other conditions were about the change."""
     selections, unit = list(query.selections()), "ha" if query.unit == "percent" else query.unit
-    if index := query.index or next((each for each in selections if isinstance(each, Index)), None):
+    if index := next((each for each in query.quantities() if not each.layer), None):
         return Query(measure="mean", index=IndexOf(name=index.name), where=places_of(query.where))
     names = [each.cover for each in selections if isinstance(each, Change)]
     names += [each.name for each in selections if isinstance(each, Cover)]
@@ -80,7 +80,7 @@ def _on_both_sensors(query: Query, *, at_once: bool) -> Query:
         return changed(_each(query, as_cover), dates=(), on=None)
     if Change() in selections or (query.measure == "transitions" and not selections):
         query = Query(measure="map", where=all_of([_FLOOD, places_of(query.where)]))
-    elif query.measure in ("describe", "open", "map") and all(map(is_place, selections)):
+    elif query.measure in ("describe", "open", "map") and all(map(is_place, is_seen, selections)):
         return Query(measure="map", where=all_of([Cover(name="water"), places_of(query.where)]))
     elif query.measure in ("describe", "open"):
         return Query(measure="map", where=query.where)
@@ -89,9 +89,13 @@ def _on_both_sensors(query: Query, *, at_once: bool) -> Query:
 
 def _is_flood_extent(query: Query) -> bool:
     """Whether it asks about a flood and no other ground. What lay under the water, one observation cannot tell."""
-    grounds = {each for each in query.selections() if isinstance(each, Cover | Change | Index | Thing)}
+    grounds = {each for each in query.selections() if is_seen(each)}
     one_date = len(query.dates) < 2 and not images_named(query) and not query.reducer.two_dates
-    return grounds == {_FLOOD} and one_date and query.reducer.reads == "ground"
+    return (
+        grounds == {_FLOOD}
+        and one_date
+        and (query.reducer.reads in ("ground", "features") or bool(query.index and query.index.layer))
+    )
 
 
 def is_other_question(decision: Decision, step: Step) -> bool:

@@ -11,18 +11,16 @@ from satquery.errors import Cannot
 from satquery.methods.alignment import Aligned
 from satquery.methods.burns import burn_scar_evidence, new_burn_evidence
 from satquery.methods.classifier import Classifier
-from satquery.methods.clouds import with_cloud_bands
-from satquery.methods.indices import index
 from satquery.methods.irmad import irmad_evidence
 from satquery.methods.log_ratio import log_ratio_evidence
+from satquery.methods.quantities import quantity_for
 from satquery.methods.radar import RadarRules
 from satquery.methods.scores import Evidence, Scores
-from satquery.methods.shadows import cloud_or_shadow
-from satquery.methods.spectral import UNCALIBRATED, SpectralRules, cloud_evidence
+from satquery.methods.spectral import SpectralRules, cloud_evidence
 from satquery.methods.vision.models import Vision
 from satquery.methods.vision.opinions import Opinion, change_opinion, ground_opinion, thing_opinion
 from satquery.progress import Progress
-from satquery.query.indices import INDICES
+from satquery.query.quantities import OWN_VALUES
 from satquery.sources.grid import Grid
 from satquery.sources.scene import Scene
 
@@ -54,26 +52,6 @@ def burn_scar_for(scene: Scene, vision: Vision, progress: Progress) -> Evidence:
 def thing_for(scene: Scene, words: str, vision: Vision, progress: Progress) -> Evidence:
     needs.require_thing(scene, words, vision.settings)
     return thing_opinion(scene, words, vision, progress)
-
-
-def index_for(scene: Scene, name: str | None) -> Evidence:
-    """Scores are the index's own values. With no name, the scene must be an index file."""
-    if name is not None and scene.asset.units != "index":
-        bands = INDICES[name]
-
-        def computed(window: Grid) -> Scores:
-            pixels = scene.read(window, with_cloud_bands(scene, bands))
-            return Scores(index(pixels, name), pixels.valid, cloud_or_shadow(scene, pixels))
-
-        formula = "{0} = ({1} − {2}) / ({1} + {2})".format(name.upper(), *bands)
-        return Evidence(computed, formula, [UNCALIBRATED] * (scene.overview.units != "reflectance"))
-
-    def stored(window: Grid) -> Scores:
-        pixels = scene.read(window)
-        return Scores(pixels.data[0], pixels.valid, pixels.cloud)
-
-    assumed = [f"The file is taken to be {name.upper()}."] if name and not needs.stored_indices(scene) else []
-    return Evidence(stored, "the file's own values", assumed)
 
 
 def change_for(pair: Aligned, vision: Vision, progress: Progress) -> Evidence:
@@ -123,7 +101,7 @@ def _compared(
 
 
 def _index_change(pair: Aligned) -> Evidence:
-    dates = [index_for(view.scene, None) for view in (pair.before, pair.after)]
+    dates = [quantity_for(view.scene, OWN_VALUES) for view in (pair.before, pair.after)]
     scores = _compared(pair, dates, lambda was, now: (np.abs(now - was) - INDEX_CHANGE) / 0.15, np.less)
     method = f"the files' own values, where they moved by over about {INDEX_CHANGE}"
     return Evidence(scores, method, kinds=("index fell", "index rose"))
@@ -131,5 +109,7 @@ def _index_change(pair: Aligned) -> Evidence:
 
 def _class_change(pair: Aligned) -> Evidence:
     scenes = pair.before.scene, pair.after.scene
-    scores = _compared(pair, [index_for(s, None) for s in scenes], lambda was, now: np.where(was == now, -2, 2))
+    scores = _compared(
+        pair, [quantity_for(s, OWN_VALUES) for s in scenes], lambda was, now: np.where(was == now, -2, 2)
+    )
     return Evidence(scores, "pixels whose class differs", ["Both maps are taken to number their classes alike."])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from satquery.query.indices import INDICES
+from satquery.query.quantities import INDICES
 from satquery.sources.scene import Pixels
 
 INDEX_STEP = 0.15  # of an index, for one unit of score

@@ -1,7 +1,6 @@
 """The cover network as a classifier. It divides the land; water and snow stay as the rules measure them."""
 
 import numpy as np
-from affine import Affine
 
 from satquery.dispatch.needs import covers_lacking
 from satquery.methods import cover_network
@@ -41,13 +40,7 @@ class LearnedCovers:
     def _run(self, window: Grid, *, features: bool) -> tuple[cover_network.NetworkOutput, Pixels, tuple[slice, slice]]:
         """On a window that may be wider, with the place in it of the one that was asked for."""
         more = cover_network.margin(self._pixel_m) - HALO  # fine pixels are pooled, so the network reaches further
-        wide = Grid(
-            window.width + 2 * more,
-            window.height + 2 * more,
-            window.transform @ Affine.translation(-more, -more),
-            window.crs,
-        )
-        pixels = self._scene.read(wide if more else window, self._bands)
+        pixels = self._scene.read(window.padded(more), self._bands)
         found = self._network.predict(
             dict(zip(self._bands, pixels.data, strict=True)), self._pixel_m, features=features
         )

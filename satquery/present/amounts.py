@@ -28,8 +28,23 @@ def percent(share: float) -> str:
     return "under 0.1%" if 0 < share < 0.001 else "over 99.9%" if 0.999 < share < 1 else f"{share:.1%}"
 
 
-def quantity(value: float, unit: Unit | None) -> str:
-    return f"{number(value)}%" if unit == "percent" else f"{number(value)} {UNIT_NAMES.get(unit or '', '')}".strip()
+def unit_name(unit: str | None) -> str:
+    """Such as "km² a year"."""
+    own, _, period = (unit or "").partition("/")
+    return f"{'%' if own == 'percent' else UNIT_NAMES.get(own, own)}{f' a {period}' * bool(period)}".strip()
+
+
+def quantity(value: float, unit: str | None, *, digits: int | None = None) -> str:
+    name = unit_name(unit)
+    figure = number(value) if digits is None or abs(value) >= 10 else f"{value:.{digits}f}"
+    return f"{figure}{' ' * (not name.startswith(('%', '°')) or name.startswith('°C'))}{name}".strip()
+
+
+def figure(query: Query, value: float, unit: str | None) -> str:
+    """A measure's value. People are counted whole, and an index needs three decimals."""
+    if query.measure == "sum":
+        return quantity(round(value) if abs(value) >= 10 else value, unit)
+    return quantity(value, unit, digits=3 if query.index else None)
 
 
 def area(amount: "Amount", unit: Unit = "ha") -> str:

@@ -7,10 +7,10 @@ from satquery.analysis.codes import NO_DATA
 from satquery.analysis.finding import Finding
 from satquery.analysis.job import Job
 from satquery.present.amounts import listed
-from satquery.query.indices import INDICES
 from satquery.query.model import Change, Cover, Index, Query, Thing
+from satquery.query.quantities import bands_for
 from satquery.query.tasks import compares_dates
-from satquery.query.tree import images_named, with_image
+from satquery.query.tree import images_named, is_seen, with_image
 from satquery.sources.scene import Scene
 
 _OF_WHOLE_IMAGES = ("covers", "transitions", "describe", "open")
@@ -40,12 +40,12 @@ def _scenes_used(job: Job, query: Query) -> list[Scene]:
 
 
 def _grounds(query: Query) -> list[Cover | Change | Index | Thing]:
-    return [each for each in query.selections() if isinstance(each, Cover | Change | Index | Thing)]
+    return [each for each in query.selections() if isinstance(each, Cover | Change | Index | Thing) and is_seen(each)]
 
 
 def _reads_values(query: Query) -> bool:
     """The area of a zone, say, needs no pixel's value."""
-    return bool(query.index or query.reducer.reads != "ground" or _grounds(query))
+    return bool((query.index and not query.index.layer) or query.measure in _OF_WHOLE_IMAGES or _grounds(query))
 
 
 def _is_any_change(query: Query) -> bool:
@@ -118,7 +118,7 @@ def _bands_used(query: Query) -> set[str] | None:
     indices = [each for each in (*grounds, query.index) if each and not isinstance(each, Cover | Change | Thing)]
     if query.measure in _OF_WHOLE_IMAGES or not all(isinstance(each, Index) for each in grounds):
         return None
-    return {band for each in indices for band in INDICES[each.name]}
+    return {band for each in indices for band in bands_for(each.name)}
 
 
 def _about_fill(scene: Scene, found: Finding) -> Iterator[str]:

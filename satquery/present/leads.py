@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from satquery.analysis.finding import Finding
-from satquery.present.amounts import area, as_number, counted, listed, percent, quantity, row_area
-from satquery.present.names import FACT_NAMES, index_words, on_words, plain
+from satquery.present.amounts import area, as_number, counted, figure, listed, percent, quantity, row_area
+from satquery.present.names import FACT_NAMES, index_words, on_words, plain, range_label
 from satquery.present.summary import describe_asset
 from satquery.present.words import (
     ground,
@@ -29,7 +29,7 @@ _LISTED_MOVES = 5
 
 def lead(query: Query, found: Finding) -> str:
     """Of a query that was measured."""
-    return _LEADS[query.reducer.sentence](query, found)
+    return _LEADS["value" if query.per else query.reducer.sentence](query, found)
 
 
 def fact(query: Query, found: Finding, asset: Asset) -> str:
@@ -57,7 +57,7 @@ def _value(query: Query, found: Finding) -> str:
     """For a measure that has no sentence of its own."""
     if found.value is None:
         return f"there is no {ground(query.where)}{on_words(query.on)} to measure"
-    return f"{quantity(as_number(found.value), found.unit)} is {measure_phrase(query)}"
+    return f"{figure(query, as_number(found.value), found.unit)} is {measure_phrase(query)}"
 
 
 def _extent(query: Query, found: Finding) -> str:
@@ -90,10 +90,25 @@ def _larger(query: Query, found: Finding) -> str:
     assert found.amount and found.other
     one = f"{area(found.amount, query.unit)} of {ground(query.where)}"
     other = f"{area(found.other, query.unit)} of {ground(query.of)}"
+    if query.factor:
+        times = f"{'' if found.value else 'not '}over {plain(query.factor)} times"
+        return f"{'yes' if found.value else 'no'}, the {one} are {times} the {other}{on_words(query.on)}"
     relation = (
         "more than" if found.value else "the same as" if found.amount.pixels == found.other.pixels else "less than"
     )
     return f"{'yes' if found.value else 'no'}, the {one} are {relation} the {other}{on_words(query.on)}"
+
+
+def _ratio(query: Query, found: Finding) -> str:
+    assert found.amount and found.other
+    if found.value is None:
+        return f"there is no {ground(query.of)}{on_words(query.on)} to compare with"
+    return f"{_value(query, found)} ({area(found.amount, query.unit)} to {area(found.other, query.unit)})"
+
+
+def _ranges(query: Query, found: Finding) -> str:
+    cells = [f"{row_area(row, query.unit)} {range_label(query, row)}" for row in found.table]
+    return f"{measure_phrase(query)}{',' * bool(query.where)} is {listed(cells)}"
 
 
 def _net(query: Query, found: Finding) -> str:
@@ -112,7 +127,7 @@ def _statistic(query: Query, found: Finding) -> str:
     if found.value is None:
         name = f"{query.reducer.title.lower()} {index_words(query.index)}"
         return f"there is no {ground(query.where)}{on_words(query.on)} to take the {name} of"
-    return f"{found.value:.3f} is {measure_phrase(query)}"
+    return _value(query, found)
 
 
 def _covers(query: Query, found: Finding) -> str:
@@ -148,6 +163,9 @@ _LEADS: dict[str, Callable[[Query, Finding], str]] = {
     "value": _value,
     "extent": _extent,
     "statistic": _statistic,
+    "features": _value,
+    "ratio": _ratio,
+    "ranges": _ranges,
     "presence": _presence,
     "count": _count,
     "share": _share,

@@ -3,6 +3,7 @@
 from satquery.analysis.codes import CLOUD, NO_DATA
 from satquery.analysis.layer import CONTEXT, Layer, Meaning
 from satquery.methods.burns import SEVERITIES
+from satquery.present.names import quantity_title, range_words
 from satquery.present.words import ground, phrase
 from satquery.query.covers import TABLE, cover_title
 from satquery.query.model import Change, Cover, Index, Selection
@@ -66,9 +67,10 @@ def _style(meaning: Meaning, place: int) -> tuple[str, str]:
         case "transition":
             return f"{names[0]} to {names[1]}", _mixed(COLOURS[names[0]], COLOURS[names[1]])
         case "level":
-            assert meaning.span
-            name, ramp = (f"change in {names[0].upper()}", _DIVERGING) if names[1:] else (names[0].upper(), _RAMP)
-            return "{} {:g} to {:g}".format(name, *meaning.span), ramp[place]
+            assert meaning.span and meaning.index
+            change = meaning.index.on == "difference"
+            label = f"{'change in ' * change}{quantity_title(meaning.index)} {range_words(*meaning.span)}"
+            return names[0] if names else label, _along(_DIVERGING if change else _RAMP, meaning.step)
         case "severity":
             return f"{names[0]} severity burn", _SEVERITIES[names[0]]
         case "sensor":
@@ -93,7 +95,12 @@ def _colour(selection: Selection | None) -> str:
     return HIGHLIGHT
 
 
-def _mixed(was: str, now: str) -> str:
-    """Mostly what it became, tinted by what it was."""
+def _along(ramp: tuple[str, ...], step: float) -> str:
+    place, part = divmod(step * (len(ramp) - 1), 1)
+    return _mixed(ramp[int(place)], ramp[min(int(place) + 1, len(ramp) - 1)], part)
+
+
+def _mixed(was: str, now: str, part: float = 0.7) -> str:
+    """By default mostly what it became, tinted by what it was."""
     channels = zip(bytes.fromhex(was[1:]), bytes.fromhex(now[1:]), strict=True)
-    return "#" + bytes(round(0.3 * old + 0.7 * new) for old, new in channels).hex()
+    return "#" + bytes(round((1 - part) * old + part * new) for old, new in channels).hex()

@@ -12,10 +12,12 @@ from satquery.methods.fusion import BOTH, RADAR_FILLED
 from satquery.present.cautions import cautions
 from satquery.present.legend import legend_of
 from satquery.present.lookalikes import lookalike_sentences
+from satquery.present.names import range_label
 from satquery.present.reference import reference_sentences
 from satquery.present.sentences import has_no_value, sentences
 from satquery.present.teaching import as_taught
 from satquery.query.covers import CLASS_NAMES, CLASSES_OF
+from satquery.query.measures import Row
 from satquery.query.model import Cover, Query, Selection, Zone
 from satquery.query.tree import images_named, rewritten, with_image
 from satquery.schemas import Decision, Figure, Result, Step
@@ -40,13 +42,23 @@ def result_of(decision: Decision, job: Job, query: Query, found: Finding) -> Res
         query=query,
         value=None if withheld else found.value,
         unit=None if withheld else found.unit,
-        table=found.table,
+        table=[_labelled(query, row) for row in found.table],
+        table_unit=found.table_unit,
+        histogram=found.histogram,
         figures=_figures(found),
         regions=layer.regions(MAX_REGIONS, legend) if layer else [],
         legend=legend,
         warnings=list(dict.fromkeys([*found.warnings, *cautions(job, query, found)])),
     )
     return as_taught(result, found)
+
+
+def _labelled(query: Query, row: Row) -> Row:
+    return (
+        {key: row[key] for key in ("zone",) if key in row} | {"range": range_label(query, row)} | row
+        if "low" in row
+        else row
+    )
 
 
 def in_words(step: Step, mapped: Result) -> Result:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from satquery.analysis.finding import Balance, Finding
 from satquery.analysis.layer import CONTEXT, Layer
 from satquery.methods.choice import INDEX_CHANGE
-from satquery.present.amounts import LITTLE_SEEN, area, listed, percent
+from satquery.present.amounts import LITTLE_SEEN, area, figure, listed, percent
 from satquery.present.leads import fact, lead
 from satquery.present.legend import legend_of
-from satquery.present.names import capital
+from satquery.present.names import capital, quantity_title
 from satquery.present.summary import describe_asset
 from satquery.present.words import phrase
 from satquery.present.zone_sentences import zone_doubts, zone_lead
@@ -17,13 +17,19 @@ from satquery.query.model import Change, Query, Thing
 from satquery.query.tree import is_place, places_of, plain_cover, subject_of, with_image
 from satquery.schemas import Asset
 
+_WHOLLY = 0.99
+_RULES = {
+    "points": "A point counts if it is inside that ground.",
+    "lines": "A line counts by its part inside that ground.",
+    "polygons": "A footprint counts if any of it is on that ground.",
+}
 _SPREAD = {"mean": "mean", "median": "median", "min": "lowest", "max": "highest"}
 
 
 def has_no_value(query: Query, found: Finding) -> bool:
     """Whether the query asks for a value that it could not be given. A tie between zones is an answer."""
     if query.per_zone:
-        return not any(row.get("value") is not None or "cover" in row for row in found.table)
+        return not any(row.get("value") is not None or "cover" in row or "low" in row for row in found.table)
     return query.reducer.has_value and found.value is None and not (query.measure == "fact" and query.fact is None)
 
 
@@ -40,6 +46,9 @@ def sentences(query: Query, found: Finding, asset: Asset) -> Iterator[str]:
         yield f"The image: {describe_asset(asset)}."
     elif found.layer:
         yield from _measured(query, found, found.layer)
+    for name, share in found.layers.items():
+        if share < _WHOLLY:
+            yield f"The layer {name} covers only {percent(share)} of the image."
     if found.reply:
         about = " of the whole image" if places_of(query.where) else ""
         yield f"A small model's opinion{about}, which may be wrong: “{found.reply}”"
@@ -60,7 +69,9 @@ def _measured(query: Query, found: Finding, layer: Layer) -> Iterator[str]:
     if query.per_zone or has_no_value(query, found):
         return
     says_patches = query.reducer.sentence in ("extent", "presence", "describe") and not found.table
-    if query.index:
+    if layer.features:
+        yield _RULES[layer.features.layer.kind]
+    elif query.reducer.sentence == "statistic":
         yield from _spread(query, found, layer)
     elif says_patches:
         yield from _whereabouts(query, found, layer)
@@ -105,13 +116,17 @@ def _severities(query: Query, layer: Layer) -> Iterator[str]:
 
 def _spread(query: Query, found: Finding, layer: Layer) -> Iterator[str]:
     assert query.index
-    stats, name = found.statistics, query.index.name.upper()
+    unit = (found.unit or "").partition("/")[0]
+    stats, name = found.statistics, quantity_title(query.index)
     if "before_mean" not in stats:
-        others = [f"the {word} is {stats[key]:.3f}" for key, word in _SPREAD.items() if key != query.measure]
+        others = [
+            f"the {word} is {figure(query, stats[key], unit)}" for key, word in _SPREAD.items() if key != query.measure
+        ]
         yield f"{capital(listed(others))}."
         return
-    yield f"The mean {name} went from {stats['before_mean']:.3f} to {stats['after_mean']:.3f}."
-    if query.where is None:
+    before, after = (figure(query, stats[key], unit) for key in ("before_mean", "after_mean"))
+    yield f"The mean {name} went from {before} to {after}."
+    if query.where is None and layer.has_mask:
         yield f"It moved by over {INDEX_CHANGE} on {area(layer.answer, query.unit)}."
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from satquery.present.amounts import UNIT_NAMES, number, percent
-from satquery.present.names import capital
+from satquery.present.amounts import number, percent, unit_name
+from satquery.present.names import ordinal, quantity_title
 from satquery.query.amount import PER_HECTARE, Unit
 from satquery.query.measures import Value
 from satquery.schemas import Result
@@ -28,11 +28,13 @@ def value_title(result: Result) -> str:
     """What each zone's value is."""
     query = result.query
     assert query
+    own = query.reducer.unit(query, scaled=area_unit(result) != "px")  # a saved report may have no `table_unit`
+    title, unit = query.reducer.heading or query.reducer.title, unit_name(result.table_unit or own)
     if query.index:
         change = "change in " * (query.index.on == "difference")
-        return capital(f"{query.reducer.title} {change}{query.index.name.upper()}")
-    unit = {None: "", "percent": ", %"}.get(query.reducer.unit(query), f", {UNIT_NAMES[area_unit(result)]}")
-    return (query.reducer.heading or query.reducer.title) + unit
+        title = title if query.rank is None else f"{ordinal(query.rank)} percentile"
+        title += f" {change}{quantity_title(query.index)}"
+    return f"{title}, {unit}" if unit else title
 
 
 def table_columns(result: Result) -> dict[str, str]:
@@ -40,6 +42,8 @@ def table_columns(result: Result) -> dict[str, str]:
     assert result.query
     measure, fullest = result.query.measure, max(result.table, key=len)
     hidden = {"area_ha" if area_unit(result) == "px" else "area_px"}
+    if "range" in fullest:
+        hidden |= {"low", "high"}
     if "value" in fullest and measure in ("area", "map"):
         hidden = {"area_ha", "area_px"}  # the value is the area
     titles = _TITLES | {"value": value_title(result)}
@@ -58,6 +62,6 @@ def table_cell(result: Result, column: str, value: Value) -> str:
         return value
     if column in ("share", "judged_share"):
         return percent(value)
-    if column == "value" and result.query.index:
+    if column == "value" and result.query.index and abs(value) < 10:
         return f"{value:.3f}"
     return "+" * (column == "value" and result.query.measure == "net" and value > 0) + number(value)

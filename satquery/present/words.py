@@ -8,11 +8,13 @@ from satquery.present.names import (
     FACT_NAMES,
     capital,
     date_name,
+    features_words,
     image_name,
     index_words,
     length,
     level_words,
     on_words,
+    ordinal,
     part_name,
     plain,
 )
@@ -23,10 +25,12 @@ from satquery.query.model import (
     Change,
     Cover,
     Index,
+    InLayer,
     Near,
     Not,
     Part,
     Patches,
+    Point,
     Query,
     Selection,
     Thing,
@@ -51,12 +55,24 @@ def understood(query: Query) -> str:
     if query.beyond:
         return f"A question about “{query.beyond}”, which images cannot tell"
     dates = f" ({listed([date_name(date) for date in query.dates])})" if query.dates else ""
-    return f"{capital(measure_phrase(query))}{dates}{_PER_ZONE[query.per_zone]}"
+    groups = f": the {pick_words(query, 'zones')}" if query.pick else _PER_ZONE[query.per_zone]
+    return f"{capital(measure_phrase(query))}{dates}{groups}"
+
+
+def pick_words(query: Query, groups: str) -> str:
+    """Such as "3 zones with the most" or "zones where it is over 50"."""
+    pick = query.pick
+    assert pick
+    limits = [
+        f"{word} {plain(limit)}" for word, limit in (("over", pick.above), ("under", pick.below)) if limit is not None
+    ]
+    taken = f"{pick.take} {groups} with the {query.per_zone}" if pick.take else groups
+    return f"{taken} where it is {' and '.join(limits)}" if limits else taken
 
 
 def measure_phrase(query: Query) -> str:
     """What the value is, such as "the area, in acres, of lost forest"."""
-    where, of = query.where, query.of
+    where, of, rate = query.where, query.of, f", per {query.per}" if query.per else ""
     fields: dict[str, Callable[[], str]] = {
         "unit": lambda: {"ha": "hectares", "percent": "percent"}.get(query.unit) or UNIT_NAMES[query.unit],
         "on": lambda: on_words(query.on),
@@ -67,16 +83,22 @@ def measure_phrase(query: Query) -> str:
         "patches": lambda: patches_of(where),
         "whole": lambda: whole(query),
         "predicate": lambda: said_of(of, where, many=False),
-        "comparison": lambda: _comparison(where, of),
+        "comparison": lambda: _comparison(where, of, query.factor),
         "index": lambda: index_words(query.index) if query.index else "",
+        "across": lambda: "" if where is None else f" over {noun(where)}" if _is_noun(where) else over(where),
+        "rank": lambda: ordinal(query.rank or 0),
+        "features": lambda: features_words(query.layer) if query.layer else "",
+        "over_layer": lambda: "" if where is None else f" on {noun(where)}" if _is_noun(where) else over(where),
         "image": lambda: image_name(query.on),
         "subject": lambda: noun(where) + on_words(query.on) if where else image_name(query.on),
         "fact": lambda: FACT_NAMES.get(query.fact or "", query.fact or "facts"),
     }
-    return re.sub(r"\{(\w+)\}", lambda field: fields[field[1]](), query.reducer.phrase)
+    return re.sub(r"\{(\w+)\}", lambda field: fields[field[1]](), query.reducer.phrase) + rate
 
 
-def _comparison(where: Selection | None, of: Selection | None) -> str:
+def _comparison(where: Selection | None, of: Selection | None, factor: float | None) -> str:
+    if factor:
+        return f"there is over {plain(factor)} times as much {ground(where)} as {ground(of)}"
     if isinstance(where, Patches) or isinstance(of, Patches):
         return f"{_bracketed(where)} cover{'s' * _is_one(where)} more ground than {_bracketed(of)}"
     return f"there is more {ground(where)} than {ground(of)}"
@@ -101,6 +123,10 @@ def phrase(selection: Selection | None) -> str:
             return f"“{words}”{on_words(on)}"
         case Part() | Zone():
             return f"{'inside' if selection == Zone() else 'in'} {_bracketed(selection)}"
+        case Point():
+            return f"at {_bracketed(selection)}"
+        case InLayer():
+            return f"in {_bracketed(selection)}"
         case Near(to=inner, metres=metres):
             return f"within {length(metres)} of {_bracketed(inner)}"
         case Patches(of=inner):
@@ -292,7 +318,7 @@ def _verb(subject: Cover | None, selection: Selection) -> tuple[str, str]:
 def _negated(inner: Selection) -> str:
     if isinstance(inner, Near):
         return f"more than {length(inner.metres)} from {_bracketed(inner.to)}"
-    if isinstance(inner, Part | Zone):
+    if isinstance(inner, Part | Zone | InLayer):
         return f"outside {_bracketed(inner)}"
     return f"ground other than {_bracketed(inner)}" if _is_noun(inner) else f"not ({phrase(inner)})"
 
@@ -302,7 +328,7 @@ def _is_noun(selection: Selection) -> bool:
         return _is_noun(selection.of)
     if isinstance(selection, AllOf | AnyOf):
         return any(map(_is_noun, selection.of))
-    return not (is_place(selection) or isinstance(selection, Near))
+    return not (is_place(selection) or isinstance(selection, Near | InLayer))
 
 
 def _bracketed(selection: Selection | None) -> str:
@@ -312,6 +338,10 @@ def _bracketed(selection: Selection | None) -> str:
             return f"{patch_words(selection)} of {ground(inner)}"
         case Part(name=name):
             return part_name(name)
+        case Point(longitude=east, latitude=north):
+            return f"{abs(north):g}° {'NS'[north < 0]}, {abs(east):g}° {'EW'[east < 0]}"
+        case InLayer():
+            return features_words(selection)
         case Zone(name=name):
             return name or "the zones"
     return f"({ground(selection)})" if isinstance(selection, AllOf | AnyOf) else ground(selection)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from satquery.analysis.finding import Finding
 from satquery.analysis.zonal import leaders
-from satquery.present.amounts import LITTLE_SEEN, as_number, listed, quantity, row_area
+from satquery.present.amounts import LITTLE_SEEN, as_number, figure, listed, row_area
 from satquery.present.leads import extent
 from satquery.present.names import capital, on_words
-from satquery.present.words import ground, measure_phrase, said_of, whole
+from satquery.present.words import ground, measure_phrase, pick_words, said_of, whole
 from satquery.query.covers import cover_title
-from satquery.query.measures import Row, Value
+from satquery.query.measures import Row
 from satquery.query.model import Patches, Query
 
 _LISTED = 5
@@ -18,11 +18,19 @@ _LISTED = 5
 def zone_lead(query: Query, found: Finding) -> str:
     if query.measure == "covers":
         return _main_covers(query, found.table)
+    if not query.reducer.has_value:
+        return f"the table gives {measure_phrase(query)}, for each zone"
     what = measure_phrase(query.model_copy(update={"measure": "area"}) if query.measure == "map" else query)
     rows = [row for row in found.table if row["value"] is not None]
     if not rows:
         return f"no zone has a value for {what}"
     rows.sort(key=lambda row: as_number(row["value"]), reverse=query.per_zone != "least")
+    if isinstance(found.value, list):
+        picked = [
+            f"{row['zone']} ({_figure(query, found, row['value'])})" for row in rows if row["zone"] in found.value
+        ]
+        none = f"by {what}, there are no {pick_words(query, 'zones')}"
+        return f"{_some(picked)}: by {what}, the {pick_words(query, 'zones')}" if picked else none
     cells = _some([f"{_figure(query, found, row['value'])} in {row['zone']}" for row in rows])
     total = _total(query, found, len(rows))
     if query.per_zone == "each":
@@ -52,12 +60,12 @@ def _total(query: Query, found: Finding, zones: int) -> str | None:
     assert found.amount
     shared = sum(as_number(row["area_px"]) for row in found.table) > found.amount.pixels + zones  # each row is rounded
     across = f"across the {zones:,} zones{', counting their overlap once' * shared}"
-    if query.measure in ("area", "map"):
+    if query.reducer.sentence == "extent" and not query.per:
         return f"{across}, {extent(query, found.amount)}"
-    figure = _figure(query, found, found.total)
+    total = _figure(query, found, found.total)
     if query.measure == "share":
-        return f"{across}, {figure} of {whole(query)} {said_of(query.of, query.where, many=False)}{on_words(query.on)}"
-    return f"{across}, {measure_phrase(query)} is {figure}"
+        return f"{across}, {total} of {whole(query)} {said_of(query.of, query.where, many=False)}{on_words(query.on)}"
+    return f"{across}, {measure_phrase(query)} is {total}"
 
 
 def _main_covers(query: Query, table: list[Row]) -> str:
@@ -68,13 +76,10 @@ def _main_covers(query: Query, table: list[Row]) -> str:
     return f"the table gives {measure_phrase(query)}, for each zone; the main ones are {_some(cells[::-1])}"
 
 
-def _figure(query: Query, found: Finding, value: Value) -> str:
+def _figure(query: Query, found: Finding, value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if query.index:
-        return f"{value:.3f}"
-    unit = query.reducer.unit(query, scaled=bool(found.amount and found.amount.hectares is not None))
-    return "+" * (query.measure == "net" and as_number(value) > 0) + quantity(as_number(value), unit)
+    return "+" * (query.reducer.two_dates and as_number(value) > 0) + figure(query, as_number(value), found.table_unit)
 
 
 def _some(items: list[str]) -> str:

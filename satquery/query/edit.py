@@ -8,12 +8,13 @@ from pydantic import BaseModel, Field
 
 from satquery.errors import SatQueryError, one_of
 from satquery.query.images import check_date, check_image
-from satquery.query.measures import MEASURES
+from satquery.query.measures import MEASURES, OPTIONS
 from satquery.query.model import MAX_DEPTH, Query
 
 Tree = dict[str, Any]  # a query or a selection, as JSON
 Route = Sequence[int | str]
 
+_DEFAULTS = {"rank": 90, "breaks": [0, 0.2, 0.4, 0.6], "layer": {"name": "roads"}}
 _WATER: Tree = {"is": "cover", "name": "water"}
 # What an added condition starts as.
 _NEW: dict[str, Tree] = {
@@ -87,6 +88,9 @@ def _measured(query: Tree, name: str, prompt: str) -> Tree:
         "unit": "ha" if query["unit"] == "percent" and not measure.in_percent else query["unit"],
         "index": (query["index"] or {"name": "ndvi"}) if measure.reads == "index" else None,
         "per_zone": query["per_zone"] if measure.by_zone else None,
+        "pick": query["pick"] if measure.by_zone and measure.is_figure else None,
+        **{name: query[name] if name in (*measure.needs, *measure.takes) else None for name in OPTIONS},
+        **{name: _DEFAULTS[name] for name in measure.needs if query[name] is None},
         "fact": (query["fact"] or "date") if measure.reads == "file" else None,
         "prompt": (query["prompt"] or prompt or "What is in this image?") if measure.reads == "picture" else None,
     }

@@ -12,16 +12,19 @@ import numpy as np
 
 from satquery.query.covers import CLASS_NAMES, CLASSES_OF, COVERS, MASKS
 from satquery.query.images import date_parts
+from satquery.query.measures import OPTIONS
 from satquery.query.model import (
     AllOf,
     AnyOf,
     Change,
     Cover,
     Index,
+    InLayer,
     Near,
     Not,
     Part,
     Patches,
+    Point,
     Query,
     Selection,
     Thing,
@@ -45,9 +48,20 @@ def meaning(query: Query) -> Hashable:
     if measure == "share":
         where = where & of
     unit = query.unit if measure in ("area", "net") else None
-    index = query.index and (query.index.name, names.get(query.index.on, query.index.on))
+    index = query.index and (query.index.name, query.index.layer, names.get(query.index.on, query.index.on))
     on = names.get(query.on, query.on) if measure in ("covers", "describe", "open", "fact") else None
-    return measure, where.tobytes(), of.tobytes(), unit, index, query.per_zone, query.fact, on
+    return (
+        measure,
+        where.tobytes(),
+        of.tobytes(),
+        unit,
+        index,
+        query.per_zone,
+        query.fact,
+        on,
+        query.pick,
+        *(getattr(query, name) for name in OPTIONS),
+    )
 
 
 def never_overlap(one: Selection, other: Selection) -> bool:
@@ -89,6 +103,8 @@ def _selected(selection: Selection | None, names: dict[str | None, str]) -> np.n
         case Change(cover=str(name), how=how):
             was, now = _cover(name, "earlier"), _cover(name, "later")
             return {"lost": was & ~now, "gained": now & ~was, "kept": was & now, "any": was != now}[how]
+        case Index(layer=str()) | Point() | InLayer():
+            return _random(selection) < 0.5
         case Index(name=name, above=above, below=below):
             values = np.round(4 * _random(name, on) - 2, 2) + 0.003
             return (values > (-9 if above is None else above)) & (values < (9 if below is None else below))

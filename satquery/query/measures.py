@@ -3,7 +3,8 @@
 Defining a class registers it. Queries, dispatch, zones, the answer's sentence and the app's editor then know it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from statistics import fmean, median
 from typing import TYPE_CHECKING, ClassVar, Literal, Protocol
 
 from satquery.query.amount import Amount, Unit
@@ -13,6 +14,24 @@ if TYPE_CHECKING:
 
 Value = bool | int | float | str | None
 Row = dict[str, Value]
+
+
+OPTIONS = ("rank", "breaks", "factor", "layer", "per")  # the query's fields that only some measures have
+
+
+class Spread(Protocol):
+    """A quantity's distribution. It is false if it holds no ground."""
+
+    @property
+    def mean(self) -> float: ...
+
+    @property
+    def std(self) -> float: ...
+
+    @property
+    def sum(self) -> float: ...
+
+    def percentile(self, rank: float) -> float: ...
 
 
 class Sample(Protocol):
@@ -29,13 +48,21 @@ class Sample(Protocol):
     @property
     def judged(self) -> Amount: ...
 
-    @property
-    def patch_sizes(self) -> Sequence[float]:
-        """Largest first: in hectares, or in pixels without a scale."""
+    def patch_sizes(self, unit: Unit) -> Sequence[float]:
+        """Largest first, and in pixels without a scale."""
 
     @property
-    def statistics(self) -> Mapping[str, float]:
-        """Of the query's index over `where`. Empty if that is no ground."""
+    def spread(self) -> Spread:
+        """Of the query's index over `where`."""
+
+    @property
+    def feature_count(self) -> int:
+        """Of the query's layer in `where`."""
+
+    @property
+    def length_km(self) -> float: ...
+
+    def ranges(self, query: "Query") -> list[Row]: ...
 
     def covers(self) -> list[Row]: ...
 
@@ -52,12 +79,15 @@ class Measure:
     sentence: ClassVar[str] = "value"  # the key of its first sentence in `present.leads`
     heading: ClassVar[str] = ""  # of its column in a table, if not the title
 
-    reads: ClassVar[Literal["ground", "index", "classes", "transitions", "picture", "file"]] = "ground"
+    reads: ClassVar[Literal["ground", "index", "features", "classes", "transitions", "picture", "file"]] = "ground"
     of: ClassVar[Literal["forbidden", "optional", "required"]] = "forbidden"
+    needs: ClassVar[tuple[str, ...]] = ()  # of OPTIONS
+    takes: ClassVar[tuple[str, ...]] = ()
     two_dates: ClassVar[bool] = False  # it takes `where` on each date
     in_area: ClassVar[bool] = False  # its figures are areas, in the query's unit
     in_percent: ClassVar[bool] = False  # the query's unit may be percent
     has_value: ClassVar[bool] = True
+    is_figure: ClassVar[bool] = True  # its value is a number
     by_zone: ClassVar[bool] = True
     of_patches: ClassVar[bool] = False  # each zone cuts its own, so the zones have no total
     coarse: ClassVar[bool] = True  # a reduced image gives about the same figure
@@ -70,10 +100,10 @@ class Measure:
         """None where there is nothing to divide by, or to take a statistic of."""
         return None
 
-    def table(self, sample: Sample) -> list[Row]:
+    def table(self, query: "Query", sample: Sample) -> list[Row]:
         return []
 
-    def unit(self, query: "Query", *, scaled: bool = True) -> Unit | None:
+    def unit(self, query: "Query", *, scaled: bool = True) -> str | None:
         if not (self.in_area and self.has_value):
             return None
         return query.unit if scaled or query.unit == "percent" else "px"
@@ -81,7 +111,7 @@ class Measure:
 
 class Area(Measure):
     name, title, phrase, sentence = "area", "Area", "the area, in {unit}, of {noun}{on}", "extent"
-    in_area = True
+    in_area, takes = True, ("per",)
 
     def value(self, query: "Query", sample: Sample) -> Value:
         return sample.amount.in_unit(query.unit)
@@ -99,21 +129,21 @@ class Share(Measure):
         whole = (sample.other or sample.judged).size
         return round(100 * sample.amount.size / whole, 4) if whole else None
 
-    def unit(self, query: "Query", *, scaled: bool = True) -> Unit | None:
+    def unit(self, query: "Query", *, scaled: bool = True) -> str | None:
         return "percent"
 
 
 class Count(Measure):
     name, title, phrase, sentence = "count", "Number of patches", "the number of {patches}{on}", "count"
-    heading, of_patches, coarse = "Patches", True, False
+    heading, of_patches, coarse, takes = "Patches", True, False, ("per",)
 
     def value(self, query: "Query", sample: Sample) -> Value:
-        return len(sample.patch_sizes)
+        return len(sample.patch_sizes("px"))
 
 
 class Presence(Measure):
     name, title, phrase, sentence = "presence", "Is there any?", "whether there is any {ground}{on}", "presence"
-    heading = "Any"
+    heading, is_figure = "Any", False
 
     def value(self, query: "Query", sample: Sample) -> Value:
         return sample.amount.pixels > 0
@@ -122,18 +152,73 @@ class Presence(Measure):
 class Larger(Measure):
     name, title, phrase, sentence = "larger", "Is it larger?", "whether {comparison}{on}", "larger"
     of, in_area, by_zone = "required", True, False
+    takes, is_figure = ("factor",), False
 
     def value(self, query: "Query", sample: Sample) -> Value:
         assert sample.other
-        return sample.amount.size > sample.other.size
+        return sample.amount.size > sample.other.size * (query.factor or 1)
 
-    def unit(self, query: "Query", *, scaled: bool = True) -> Unit | None:
+    def unit(self, query: "Query", *, scaled: bool = True) -> str | None:
         return None
+
+
+class Ratio(Measure):
+    name, title, phrase, sentence = "ratio", "Ratio", "the ratio of {noun} to {whole}{on}", "ratio"
+    of = "required"
+
+    def value(self, query: "Query", sample: Sample) -> Value:
+        assert sample.other
+        return round(sample.amount.size / sample.other.size, 6) if sample.other.size else None
+
+
+class MeanPatch(Measure):
+    name, title, phrase = "mean_patch", "Mean patch size", "the mean size of a patch of {ground}{on}"
+    in_area = of_patches = True
+    coarse, average = False, staticmethod(fmean)
+
+    def value(self, query: "Query", sample: Sample) -> Value:
+        sizes = sample.patch_sizes(query.unit)
+        return round(self.average(sizes), 6) if sizes else None
+
+
+class MedianPatch(MeanPatch):
+    name, title, phrase = "median_patch", "Median patch size", "the median size of a patch of {ground}{on}"
+    average = staticmethod(median)  # type: ignore[assignment]
+
+
+class Length(Measure):
+    name, title, phrase, sentence = (
+        "length",
+        "Length of a layer",
+        "the length of {features}{over_layer}{on}",
+        "features",
+    )
+    heading, reads, needs, takes, coarse = "Length", "features", ("layer",), ("per",), False
+
+    def value(self, query: "Query", sample: Sample) -> Value:
+        return sample.length_km
+
+    def unit(self, query: "Query", *, scaled: bool = True) -> str | None:
+        return "km"
+
+
+class FeatureCount(Measure):
+    name, title, phrase, sentence = (
+        "features",
+        "Number in a layer",
+        "the number of {features}{over_layer}{on}",
+        "features",
+    )
+    heading, reads, needs, takes, coarse = "Number", "features", ("layer",), ("per",), False
+
+    def value(self, query: "Query", sample: Sample) -> Value:
+        return sample.feature_count
 
 
 class Net(Measure):
     name, title, phrase, sentence = "net", "Net change", "the net change, in {unit}, in {noun}", "net"
     two_dates = in_area = in_percent = True
+    takes = ("per",)
 
     def value(self, query: "Query", sample: Sample) -> Value:
         later, earlier = sample.amount, sample.other
@@ -145,32 +230,72 @@ class Net(Measure):
 
 class Statistic(Measure):
     reads, sentence = "index", "statistic"
+    rank: ClassVar[float]
 
     def value(self, query: "Query", sample: Sample) -> Value:
-        return sample.statistics.get(self.name)
+        return self.of_spread(query, sample.spread) if sample.spread else None
+
+    def of_spread(self, query: "Query", spread: Spread) -> float:
+        return spread.percentile(self.rank if query.rank is None else query.rank)
 
 
 class Mean(Statistic):
-    name, title, phrase = "mean", "Mean", "the mean {index}{over}{on}"
+    name, title, phrase, takes = "mean", "Mean", "the mean {index}{over}{on}", ("per",)
+
+    def of_spread(self, query: "Query", spread: Spread) -> float:
+        return spread.mean
 
 
 class Median(Statistic):
-    name, title, phrase = "median", "Median", "the median {index}{over}{on}"
+    name, title, phrase, rank = "median", "Median", "the median {index}{over}{on}", 50
 
 
 class Lowest(Statistic):
-    name, title, phrase, coarse = "min", "Lowest", "the lowest {index}{over}{on}", False
+    name, title, phrase, rank, coarse = "min", "Lowest", "the lowest {index}{over}{on}", 0, False
 
 
 class Highest(Statistic):
-    name, title, phrase, coarse = "max", "Highest", "the highest {index}{over}{on}", False
+    name, title, phrase, rank, coarse = "max", "Highest", "the highest {index}{over}{on}", 100, False
+
+
+class Percentile(Statistic):
+    name, title, phrase, needs = "percentile", "Percentile", "the {rank} percentile of {index}{across}{on}", ("rank",)
+
+
+class Deviation(Statistic):
+    name, title, phrase = "std", "Standard deviation", "the standard deviation of {index}{across}{on}"
+
+    def of_spread(self, query: "Query", spread: Spread) -> float:
+        return spread.std
+
+
+class AtPoint(Mean):
+    name, title, phrase, sentence = "value", "Value at a point", "the {index}{over}{on}", "value"
+    heading, by_zone, coarse = "Value", False, False
+
+
+class Sum(Measure):
+    name, title, phrase = "sum", "Sum of a layer", "the total {index}{over_layer}{on}"
+    heading, reads, takes, coarse = "Total", "index", ("per",), False
+
+    def value(self, query: "Query", sample: Sample) -> Value:
+        return sample.spread.sum
+
+
+class Ranges(Measure):
+    name, title, phrase, sentence = "ranges", "Area by range", "the area in each range of {index}{within}{on}", "ranges"
+    reads, needs, in_area, has_value, is_figure = "index", ("breaks",), True, False, False
+
+    def table(self, query: "Query", sample: Sample) -> list[Row]:
+        return sample.ranges(query)
 
 
 class Covers(Measure):
     name, title, phrase, sentence = "covers", "Table of covers", "the area of each cover{on}{within}", "covers"
     reads, in_area, has_value = "classes", True, False
+    is_figure = False
 
-    def table(self, sample: Sample) -> list[Row]:
+    def table(self, query: "Query", sample: Sample) -> list[Row]:
         return sample.covers()
 
 
@@ -179,7 +304,7 @@ class Transitions(Measure):
     phrase = "the area of each change from one cover to another{within}"
     reads, in_area, has_value, by_zone = "transitions", True, False, False
 
-    def table(self, sample: Sample) -> list[Row]:
+    def table(self, query: "Query", sample: Sample) -> list[Row]:
         return sample.transitions()
 
 

@@ -1,25 +1,24 @@
 """A query: which ground (a tree of selections), and what about it (a measure)."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from satquery.errors import SatQueryError
 from satquery.query.amount import Unit
 from satquery.query.covers import COVERS
 from satquery.query.images import check_date, check_image
-from satquery.query.indices import INDICES
-from satquery.query.measures import MEASURES, STATISTICS, Measure, names_of
+from satquery.query.measures import MEASURES, OPTIONS, Measure, names_of
+from satquery.query.quantities import NAMED_RANGES, OF_LAYERS, OWN_VALUES, quantity_named
 
 MAX_SELECTIONS, MAX_DEPTH = 64, 8
 
 if TYPE_CHECKING:
     CoverName: TypeAlias = str
-    IndexName: TypeAlias = str
     MeasureName: TypeAlias = str
 else:  # the tables decide, and pydantic lists their names in its errors and its schema
-    CoverName, IndexName, MeasureName = (Literal[tuple(names)] for names in (COVERS, INDICES, MEASURES))
+    CoverName, MeasureName = (Literal[tuple(names)] for names in (COVERS, MEASURES))
 How = Literal["lost", "gained", "kept", "any"]
 PartName = Literal[
     "north", "south", "east", "west", "north-east", "north-west", "south-east", "south-west",
@@ -31,6 +30,10 @@ PARTS: tuple[PartName, ...] = get_args(PartName)
 FACTS: tuple[Fact, ...] = get_args(Fact)
 
 
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
 def _image_or_difference(on: str) -> str:
     return on if on == "difference" else check_image(on)
 
@@ -38,6 +41,7 @@ def _image_or_difference(on: str) -> str:
 Image = Annotated[str, AfterValidator(check_image)] | None
 IndexImage = Annotated[str, AfterValidator(_image_or_difference)] | None
 Words = Annotated[str, Field(min_length=1, max_length=4000)]
+IndexName = Annotated[str, AfterValidator(quantity_named)]
 Hectares = Annotated[float, Field(ge=0)]
 
 
@@ -72,10 +76,34 @@ class Change(Node):
         return self
 
 
-class Index(Node):
-    kind: Literal["index"] = Field(default="index", alias="is")
-    name: IndexName
+class Quantity(NamedTuple):
+    name: str
+    on: str | None = None
+    layer: str | None = None
+
+
+class IndexOf(Node):
+    """A quantity: a band or an index of an image, or what a raster layer holds."""
+
+    name: IndexName = OWN_VALUES
     on: IndexImage = None
+    layer: Words | None = None
+
+    @model_validator(mode="after")
+    def _suits_its_source(self) -> Self:
+        if self.layer and (self.name not in OF_LAYERS or self.on):
+            raise ValueError(f"a layer has no `on`, and its `name` is one of {', '.join(OF_LAYERS)}")
+        if not self.layer and self.name in OF_LAYERS[1:]:
+            raise ValueError(f"{self.name} needs a `layer`")
+        return self
+
+    @property
+    def quantity(self) -> Quantity:
+        return Quantity(self.name, self.on, self.layer)
+
+
+class Index(IndexOf):
+    kind: Literal["index"] = Field(default="index", alias="is")
     above: float | None = None
     below: float | None = None
 
@@ -103,6 +131,34 @@ class Zone(Node):
 
     kind: Literal["zone"] = Field(default="zone", alias="is")
     name: Words | None = None
+
+
+class Point(Node):
+    """The pixel that holds it."""
+
+    kind: Literal["point"] = Field(default="point", alias="is")
+    longitude: float = Field(ge=-180, le=180)
+    latitude: float = Field(ge=-90, le=90)
+
+
+class Features(Node):
+    """Those of one of the user's layers: all of them, or those with one of these values in a field."""
+
+    name: Words
+    field: Words | None = None
+    equals: Annotated[tuple[Words, ...], BeforeValidator(_as_list), Field(min_length=1, max_length=200)] | None = None
+
+    @model_validator(mode="after")
+    def _has_both(self) -> Self:
+        if (self.field is None) != (self.equals is None):
+            raise ValueError("`field` and `equals` go together")
+        return self
+
+
+class InLayer(Features):
+    """The pixels that hold any of those features."""
+
+    kind: Literal["layer"] = Field(default="layer", alias="is")
 
 
 class Near(Node):
@@ -142,27 +198,42 @@ class Not(Node):
 
 
 Selection = Annotated[
-    Cover | Change | Index | Thing | Part | Zone | Near | Patches | AllOf | AnyOf | Not, Field(discriminator="kind")
+    Cover | Change | Index | Thing | Part | Zone | Point | InLayer | Near | Patches | AllOf | AnyOf | Not,
+    Field(discriminator="kind"),
 ]
 
 
-class IndexOf(Node):
-    """The index whose statistic is asked for."""
+class Pick(Node):
+    """Which of the groups are the answer: the first few, or those whose figure is over or under a limit."""
 
-    name: IndexName
-    on: IndexImage = None
+    take: int | None = Field(default=None, ge=1)
+    above: float | None = None
+    below: float | None = None
+
+    @model_validator(mode="after")
+    def _picks(self) -> Self:
+        if (self.take, self.above, self.below) == (None, None, None):
+            raise ValueError("give it `take`, `above` or `below`")
+        _check_range(self.above, self.below, "`above` must be less than `below`")
+        return self
 
 
 class Query(Node):
     """What a question means. It is data: save it, edit it, and run it on other images."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2  # the second only adds fields
     measure: MeasureName = "area"
     where: Selection | None = None
     of: Selection | None = None
     unit: Unit = "ha"
     index: IndexOf | None = None
     per_zone: Literal["each", "most", "least"] | None = None
+    pick: Pick | None = None
+    rank: Annotated[float, Field(ge=0, le=100)] | None = None  # of a percentile
+    breaks: Annotated[tuple[float, ...], Field(min_length=1, max_length=30)] | Literal["burn severity"] | None = None
+    factor: Annotated[float, Field(gt=0)] | None = None  # for `larger`: than this many times `of`
+    layer: Features | None = None  # whose features are counted or measured
+    per: Literal["year", "month"] | None = None  # the value as a rate, over the time between the dates
     on: Image = None  # the image for every selection that names none
     fused: bool = False  # a selection that names no image is seen by the optical and the radar image together
     dates: tuple[Annotated[str, AfterValidator(check_date)], ...] = Field(default=(), max_length=8)
@@ -191,13 +262,35 @@ class Query(Node):
         with_of, in_percent = (*names_of(of="optional"), *names_of(of="required")), names_of(in_percent=True)
         faults = {
             f"{name} needs `index`": measure.reads == "index" and not self.index,
-            f"`index` goes only with {_listed(STATISTICS)}": self.index and measure.reads != "index",
+            "`index` goes only with a statistic, such as mean, or with ranges": self.index and measure.reads != "index",
             f"{name} needs `of`, the ground to compare with": measure.of == "required" and not self.of,
             f"`of` goes only with {_listed(with_of)}": self.of and name not in with_of,
             f"{name} needs `where`": measure.two_dates and not self.where,
             f"`unit` percent goes only with {_listed(in_percent)}": self.unit == "percent" and name not in in_percent,
             f"{name} has no `per_zone`": self.per_zone and not measure.by_zone,
+            **{f"{name} needs `{field}`": getattr(self, field) is None for field in measure.needs},
+            **{
+                f"`{field}` does not go with {name}": getattr(self, field) is not None
+                for field in OPTIONS
+                if field not in (*measure.needs, *measure.takes)
+            },
+            "`pick` needs `per_zone`, and a measure with a figure": self.pick
+            and not (self.per_zone and measure.is_figure),
+            "`pick.take` goes with `per_zone` most or least": self.pick and self.pick.take and self.per_zone == "each",
+            "value needs a `point` as its `where`": name == "value" and not isinstance(self.where, Point),
+            "sum needs a raster `layer` in its `index`": name == "sum" and not (self.index and self.index.layer),
+            "a layer's count or density goes only with sum": any(
+                each.name in ("count", "density") and (each is not self.index or name != "sum")
+                for each in self.quantities()
+            ),
         }
+        if isinstance(self.breaks, str):
+            named = NAMED_RANGES[self.breaks].index
+            faults[f"{self.breaks} divides the `difference` of {named}"] = self.index != IndexOf(
+                name=named, on="difference"
+            )
+        elif self.breaks:
+            faults["`breaks` must rise"] = list(self.breaks) != sorted(set(self.breaks))
         if fault := next((text for text, found in faults.items() if found), None):
             raise ValueError(fault)
         return self
@@ -220,6 +313,15 @@ class Query(Node):
     def reducer(self) -> Measure:
         return MEASURES[self.measure]
 
+    @property
+    def limits(self) -> tuple[float, ...]:
+        """The numbers that `breaks` stands for."""
+        return NAMED_RANGES[self.breaks].breaks if isinstance(self.breaks, str) else self.breaks or ()
+
+    def quantities(self) -> list[IndexOf]:
+        """The one that is measured, and those that select ground."""
+        return [each for each in (self.index, *self.selections()) if isinstance(each, IndexOf)]
+
     def selections(self) -> Iterator[Selection]:
         """Every selection in `where` and `of`, outermost first."""
         for root in (self.where, self.of):
@@ -227,7 +329,7 @@ class Query(Node):
 
 
 _HOLDERS = ("where", "of", "to")
-_KINDS = ("cover", "change", "index", "thing", "part", "zone", "near", "patches", "all", "any", "not")
+_KINDS = ("cover", "change", "index", "thing", "part", "zone", "point", "layer", "near", "patches", "all", "any", "not")
 
 
 def children(selection: Selection) -> tuple[Selection, ...]:

@@ -134,6 +134,14 @@ def find_zone(name: str, names: Sequence[str]) -> str:
     raise UnknownZone(f"No attached zone is named “{name}”.", remedy, close or names)
 
 
+def find_name(name: str, names: Sequence[str], kind: str) -> str:
+    """Of a layer or a field: as it is written, or the only one that differs in case or spacing alone."""
+    for key in (str, name_key):
+        if len(same := [each for each in names if key(each) == key(name)]) == 1:
+            return same[0]
+    raise Cannot(f"No {kind} is named “{name}”.", f"There are {_listed(names)}." if names else "")
+
+
 def _listed(names: Sequence[str], between: str = ", ") -> str:
     return between.join(names[:_LISTED]) + (f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else "")
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from satquery.query.measures import MEASURES, OPTIONS
 from satquery.query.model import (
     AllOf,
     AnyOf,
@@ -13,6 +14,7 @@ from satquery.query.model import (
     Not,
     Part,
     Patches,
+    Point,
     Query,
     Selection,
     Thing,
@@ -55,8 +57,11 @@ def rewritten(selection: Selection | None, rule: Callable[[Selection], Selection
 
 
 def changed(query: Query, **fields: Any) -> Query:
-    """A copy with other fields, checked again."""
-    return Query.model_validate(dict(query) | fields)
+    """A copy with other fields, and without the options that its new measure has no use for, checked again."""
+    measure = MEASURES.get(fields.get("measure", query.measure), query.reducer)
+    dropped = [name for name in OPTIONS if name not in (*measure.needs, *measure.takes)]
+    dropped += ["pick"] * (not (fields.get("per_zone", query.per_zone) and measure.is_figure))
+    return Query.model_validate(dict(query) | dict.fromkeys(dropped) | fields)
 
 
 def images_named(query: Query) -> list[str]:
@@ -77,7 +82,12 @@ def is_about_change(query: Query) -> bool:
 
 def is_place(selection: Selection) -> bool:
     """Whether it is made of parts and zones alone, and so needs no pixel's value."""
-    return all(isinstance(each, Part | Zone | AllOf | AnyOf | Not) for each in walk(selection))
+    return all(isinstance(each, Part | Zone | Point | AllOf | AnyOf | Not) for each in walk(selection))
+
+
+def is_seen(selection: Selection) -> bool:
+    """Whether it is itself read from the imagery."""
+    return isinstance(selection, Cover | Change | Thing) or (isinstance(selection, Index) and not selection.layer)
 
 
 def places_of(selection: Selection | None) -> Selection | None:
@@ -103,13 +113,17 @@ def uses_zones(query: Query) -> bool:
 def subject_of(selection: Selection | None) -> Selection | None:
     """The condition that says what the ground is, as against where or how large. A change outranks a cover."""
     inner = (subject_of(each.of) if isinstance(each, Patches) else each for each in conditions(selection))
-    grounds = [each for each in inner if each and not is_place(each) and not isinstance(each, Near | Not)]
+    grounds = [each for each in inner if each and (is_seen(each) or isinstance(each, AnyOf)) and not is_place(each)]
     return min(grounds, key=lambda each: (not isinstance(each, Thing), not isinstance(each, Change)), default=None)
 
 
 def on_image(selection: Selection | None, on: str | None, *, unset_only: bool = False) -> Selection | None:
     def moved(each: Selection) -> Selection:
-        free = isinstance(each, Dated) and (each.on is None or (not unset_only and each.on != "difference"))
+        free = (
+            isinstance(each, Dated)
+            and is_seen(each)
+            and (each.on is None or (not unset_only and each.on != "difference"))
+        )
         return each.model_copy(update={"on": on}) if free else each
 
     return rewritten(selection, moved)
@@ -135,7 +149,9 @@ def with_image(query: Query) -> Query:
     on = query.on or (named[0] if len(named) == 1 and not is_about_change(query) else None)
     if on is None:
         return query
-    index = query.index and query.index.model_copy(update={"on": query.index.on or on})
+    index = query.index
+    if index and not index.layer:
+        index = index.model_copy(update={"on": index.on or on})
     where, of = (on_image(each, on, unset_only=True) for each in (query.where, query.of))
     return query.model_copy(update={"on": on, "where": where, "of": of, "index": index})
 

@@ -41,6 +41,15 @@ class Grid:
             raise ValueError(f"The window at column {column}, row {row} holds no pixel of the grid.")
         return self._derive(right - left, bottom - top, Affine.translation(left, top))
 
+    def padded(self, pixels: int) -> "Grid":
+        return self._derive(self.width + 2 * pixels, self.height + 2 * pixels, Affine.translation(-pixels, -pixels))
+
+    def pixel_at(self, longitude: float, latitude: float) -> tuple[int, int] | None:
+        """The row and column that hold a place, if any do."""
+        globe = Grid(360, 180, Affine(1, 0, -180, 0, -1, 90), CRS.from_epsg(4326))
+        (column,), (row,) = globe.locate_in(self, np.array([longitude + 180]), np.array([90 - latitude]))
+        return (int(row), int(column)) if 0 <= row < self.height and 0 <= column < self.width else None
+
     def shifted(self, columns: float, rows: float) -> "Grid":
         return self._derive(self.width, self.height, Affine.translation(columns, rows))
 

@@ -8,8 +8,8 @@ from satquery.present.words import phrase
 from satquery.query import measures
 from satquery.query.covers import COVERS
 from satquery.query.images import NAMES
-from satquery.query.indices import INDICES as INDEX_NAMES
 from satquery.query.model import PARTS, Part, Query
+from satquery.query.quantities import INDICES as INDEX_NAMES
 
 Options = dict[str, str]
 

@@ -16,7 +16,7 @@ PROGRAM = """
 import sys, satquery
 image, usual = sys.argv[1:]
 ask = satquery.ask
-print(ask("", [image], query={"measure": "patch_size", "where": {"is": "cover", "name": "water"}}).answer)
+print(ask("", [image], query={"measure": "patch_range", "where": {"is": "cover", "name": "water"}}).answer)
 legend = {"reference": usual, "reference_legend": "1=salt pan, 2=forest"}
 print(ask("How much salt pan is on the reference map?", [image], **legend).answer)
 """
@@ -35,5 +35,5 @@ def test_a_cover_takes_one_row_and_a_measure_one_class(tmp_path):
     measured, covered = subprocess.run(
         command, cwd=tmp_path, capture_output=True, text=True, check=True
     ).stdout.splitlines()
-    assert measured.startswith("10.2 ha is the mean size of a patch of water")
+    assert measured.startswith("0 ha is the range in size of the patches of water")
     assert covered.startswith("20.5 ha of salt pan")

@@ -9,7 +9,21 @@ from satquery.analysis.job import Job
 from satquery.dispatch.images import find_image
 from satquery.methods.alignment import View
 from satquery.query.covers import CLASSES_OF, cover_meant, stem
-from satquery.query.model import Change, Cover, Index, Near, Part, Patches, Query, Selection, Thing, Zone, walk
+from satquery.query.model import (
+    Change,
+    Cover,
+    Index,
+    InLayer,
+    Near,
+    Part,
+    Patches,
+    Point,
+    Query,
+    Selection,
+    Thing,
+    Zone,
+    walk,
+)
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import all_of, conditions, subject_of, with_image
 from satquery.schemas import Mark
@@ -77,7 +91,7 @@ def ground_of(query: Query | None) -> Selection | None:
 
 def _is_estimated(condition: Selection) -> bool:
     parts = list(walk(condition))
-    exact = any(isinstance(each, Part | Zone | Near | Patches | Index) for each in parts)
+    exact = any(isinstance(each, Part | Zone | Point | InLayer | Near | Patches | Index) for each in parts)
     return not exact and all(getattr(each, "on", None) != "reference" for each in parts)
 
 

@@ -31,10 +31,7 @@ def write_regions(regions: list[Region], path: Path) -> Path:
 
 def figure_rows(result: Result) -> list[Row]:
     """The result's table, with the unit of each value."""
-    assert result.query
-    unit = result.query.reducer.unit(result.query)
-    if unit not in (None, "percent") and all(row["area_ha"] is None for row in result.table):
-        unit = "px"
+    unit = result.table_unit
     return [row | {"unit": unit} if unit and "value" in row else row for row in result.table]
 
 

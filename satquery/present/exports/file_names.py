@@ -17,7 +17,7 @@ def subject_name(query: Query | None) -> str:
         return "answer"
     words = [ground(query.where)] if query.where else []
     if query.index:
-        words.insert(0, f"{query.measure} {index_name(query.index.name, query.index.on)}")
+        words.insert(0, f"{query.measure} {index_name(query.index.layer or query.index.name, query.index.on)}")
     elif query.measure in _TABLES or not words:
         words.insert(0, _TABLES.get(query.measure, "land cover" if query.measure == "describe" else query.measure))
     if query.measure == "net":
@@ -29,4 +29,5 @@ def subject_name(query: Query | None) -> str:
 
 
 def index_name(name: str, on: str | None) -> str:
+    name = re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:_LONGEST] or "layer"  # a layer's is the user's text
     return f"{name}-change" if on == "difference" else name

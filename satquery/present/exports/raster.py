@@ -14,7 +14,7 @@ from rasterio.enums import Resampling
 from rasterio.io import DatasetWriter
 from rasterio.windows import Window
 
-from satquery.analysis.codes import CLOUD, INDEX_CLOUD, INDEX_SCALE, NO_DATA
+from satquery.analysis.codes import CLOUD, NO_DATA
 from satquery.analysis.layer import IndexMap, Layer, is_answer
 from satquery.decoding import plain_text
 from satquery.schemas import LegendEntry
@@ -61,7 +61,7 @@ def write_index(index: IndexMap, grid: Grid, path: Path) -> Path:
     stored = index.values()
 
     def values(rows: slice) -> np.ndarray:
-        return np.where(stored[rows] <= INDEX_CLOUD, np.float32("nan"), stored[rows] / np.float32(INDEX_SCALE))
+        return stored.scale.decode(stored.values[rows])
 
     with _created(path, grid, dtype="float32", nodata=np.nan) as file:
         file.set_band_description(1, index.name.upper() + ", later minus earlier" * (index.on == "difference"))
