@@ -9,9 +9,11 @@ from satquery.analysis.doubts import run_if_sure
 from satquery.analysis.engine import run_query
 from satquery.analysis.job import Job
 from satquery.analysis.layer import Layer
+from satquery.analysis.series import run_series
 from satquery.config import Config
 from satquery.dispatch.inputs import Inputs
 from satquery.dispatch.needs import reads_land_use, uses_network
+from satquery.dispatch.series import is_series, pair_of
 from satquery.errors import Cannot, SatQueryError
 from satquery.methods.vision.models import Vision
 from satquery.present.exports.folder import save_report
@@ -80,8 +82,12 @@ class Runner:
         steps, jobs = decision.plan.steps, []
         for number, step in enumerate(steps):
             part = never_back(part_of(progress, number, len(steps)))
-            job = Job(step, steps[0], decision.pair, inputs, self.vision, self.cache, part)
-            marks = () if inputs.marks is None else read_marks(inputs.marks, job.grid, self._config.limits)
+            job = Job(step, steps[0], pair_of(decision, step), inputs, self.vision, self.cache, part)
+            marks = (
+                ()
+                if inputs.marks is None or is_series(step.asset_indices)
+                else read_marks(inputs.marks, job.grid, self._config.limits)
+            )
             jobs.append(replace(job, marks=marks))
         return jobs
 
@@ -92,6 +98,11 @@ def _attempt(decision: Decision, job: Job) -> tuple[Result, Layer | None]:
     if step.obstacle:
         return declined(step, step.obstacle, step.choices), None
     try:
+        if is_series(step.asset_indices):
+            shown, found = run_series(job, query)
+            return result_of(
+                decision, replace(shown, step=shown.step.model_copy(update={"query": query})), query, found
+            ), found.layer
         found = run_if_sure(job, query)
         return result_of(decision, job, query, found), found.layer
     except Cannot as missing:  # what only the pixels could show, such as cloud over all of them
@@ -110,6 +121,7 @@ def _survives_reduction(job: Job) -> bool:
     return not (
         query is None
         or job.step.obstacle
+        or is_series(job.assets)
         or any(scene.guesses.doubts for scene in job.inputs.scenes)
         or not query.reducer.coarse
         or (reads_land_use(query) and uses_network(job.stack.scenes, job.inputs.settings))  # which needs the texture

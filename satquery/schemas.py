@@ -35,6 +35,7 @@ DispatchRule = Literal[
     "as_asked",
     "unread_words",
     "unmet_need",
+    "needs_series",
 ]
 StepReason = Literal[
     "task:vqa",

@@ -28,7 +28,7 @@ from satquery.query.tree import all_of, changed, confined_to, places_of, reads_c
 from satquery.sources.user_layers import VectorLayer
 
 
-def run_query(job: Job, query: Query) -> Finding:
+def run_query(job: Job, query: Query, *, draw: bool = True) -> Finding:
     """Dispatch has checked its needs. It still raises Cannot for what only the pixels show."""
     query = _with_cells(job, with_image(query))
     marks, subject, reads = TrainingMarks(job), subject_of(query.where), query.reducer.reads
@@ -39,7 +39,7 @@ def run_query(job: Job, query: Query) -> Finding:
     if query.measure == "describe" and not job.paired:
         # A thing steers the caption; the covers are those of the ground around it.
         return look(job, query, _measure(job, changed(query, where=places_of(query.where))))
-    return _measure(job, query)
+    return _measure(job, query, draw=draw)
 
 
 def _with_cells(job: Job, query: Query) -> Query:
@@ -49,7 +49,7 @@ def _with_cells(job: Job, query: Query) -> Query:
     return changed(query, index=IndexOf(layer=query.index.layer, name=job.inputs.layer(query.index.layer).kind))
 
 
-def _measure(job: Job, query: Query) -> Finding:
+def _measure(job: Job, query: Query, *, draw: bool = True) -> Finding:
     selector, shown, zones = Selector(job, query), shown_for(query), Zone() if query.per_zone else None
     selector.prepare([zones, *sides_of(query), shown.where])
     values = _values(selector, query)
@@ -57,6 +57,8 @@ def _measure(job: Job, query: Query) -> Finding:
     teach_ground(selector, query)
     about = _survey(selector, query)
     found, sample = _reduce(selector, query, values)
+    if not draw:
+        return replace(found, seen_share=about.seen_share, warnings=selector.warnings())
     if shown is query:
         layer = paint_layer(selector, query, sample.where.mask, sample.of.mask if sample.of else None)
         found.mapped = found.amount

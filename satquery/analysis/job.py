@@ -1,7 +1,9 @@
 """One step of a plan, with all that it runs on."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from satquery.analysis.cache import MapCache
 from satquery.analysis.places import ZoneMasks
@@ -30,6 +32,8 @@ class Job:
     cache: MapCache
     progress: Progress
     marks: tuple[Mark, ...] = ()  # on the grid
+    frame: Grid | None = None  # of a series: the grid that all its dates are laid on
+    computed: Mapping[Hashable, Any] = field(default_factory=dict)  # maps that were made from all its dates
 
     @cached_property
     def stack(self) -> Stack:
@@ -50,6 +54,11 @@ class Job:
     @property
     def grid(self) -> Grid:
         return self.stack.grid
+
+    @property
+    def frame_grid(self) -> Grid:
+        assert self.frame
+        return self.frame.within(self.inputs.settings.max_pixels)
 
     @property
     def assets(self) -> list[Asset]:
@@ -101,4 +110,5 @@ class Job:
 
     def _stack(self, indices: list[int]) -> Stack:
         scenes, base = [self.inputs.scenes[index] for index in indices], indices.index(self.step.asset_indices[0])
-        return Stack(scenes, base, self.inputs.settings.max_pixels, self.cache, self.progress)
+        grid = (self.frame or scenes[base].grid).within(self.inputs.settings.max_pixels)
+        return Stack(scenes, base, grid, self.cache, self.progress)

@@ -150,6 +150,8 @@ class Distribution:
 
 def quantity_map(job: Job, quantity: Quantity) -> QuantityMap:
     name, stack = quantity.name, job.stack
+    if quantity.layer in job.computed:
+        return job.computed[quantity.layer]
     if quantity.layer:
         layer = job.inputs.layer(quantity.layer)
         assert isinstance(layer, RasterLayer)

@@ -42,6 +42,7 @@ from satquery.query.model import (
     InLayer,
     Near,
     Not,
+    OverDates,
     Part,
     Point,
     Quantity,
@@ -113,7 +114,7 @@ class Selector:
         for each in sorted(
             nodes, key=lambda each: isinstance(each, Cover) and self.job.view(each.on) != self.job.stack.views[0]
         ):
-            if isinstance(each, Cover | Change | Index | Thing) and each not in self._bits:
+            if isinstance(each, Cover | Change | Index | Thing | OverDates) and each not in self._bits:
                 self._bits[each] = np.packbits(self._leaf(each), axis=1)
 
     def finish(self, on: str | None, *, counts_cloud: bool) -> None:
@@ -215,7 +216,7 @@ class Selector:
     def quantity(self, quantity: Quantity) -> QuantityMap:
         found = quantity_map(self.job, quantity)
         self.basis.add(found.method, found.warnings, False)
-        if quantity.layer:
+        if quantity.layer and quantity.layer not in self.job.computed:
             self._note_layer(quantity.layer)
 
         def unseen(rows: slice) -> np.ndarray:
@@ -318,9 +319,11 @@ class Selector:
             self.basis.warnings[f"Only {inside:.0%} of the zone “{name}” lies within the image."] = None
         return [name]
 
-    def _leaf(self, leaf: Cover | Change | Index | Thing) -> np.ndarray:
+    def _leaf(self, leaf: Cover | Change | Index | Thing | OverDates) -> np.ndarray:
         job = self.job
         match leaf:
+            case OverDates():
+                return looked_up(_MARKED, self._use(job.computed[leaf]))
             case Thing():
                 return looked_up(_MARKED, self._use(self.thing(leaf)))
             case Cover(name="cloud" | "burn scar" as name, on=on):

@@ -18,18 +18,13 @@ from satquery.sources.scene import Scene
 @dataclass(frozen=True)
 class Stack:
     scenes: Sequence[Scene]  # in order of time
-    base: int  # the one whose grid they are laid on, and which never moves
-    max_pixels: int
+    base: int  # the one that the other is lined up with
+    grid: Grid
     cache: MapCache
     progress: Progress
 
     def __len__(self) -> int:
         return len(self.scenes)
-
-    @cached_property
-    def grid(self) -> Grid:
-        """The base image's, reduced if it is past the limit."""
-        return self.scenes[self.base].grid.within(self.max_pixels)
 
     @cached_property
     def ground(self) -> Ground:

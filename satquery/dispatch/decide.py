@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from satquery.config import Config, DispatchSettings
 from satquery.dispatch.choice import dispatch, wanted_by
 from satquery.dispatch.planner import make_plan
+from satquery.dispatch.series import between, dates_named, dates_taken, is_series, narrowed
 from satquery.dispatch.stand_ins import why_it_stands_in
 from satquery.labels import Capability, Wanted
 from satquery.query.model import Query
-from satquery.schemas import Asset, Decision, Dispatch, Pair, Reading
+from satquery.query.tree import needs_series
+from satquery.schemas import Asset, Decision, Dispatch, Pair, Reading, Step
 
 
 def decide(
@@ -24,6 +26,8 @@ def decide(
     """`queries` are the question's requests, with any follow-up already applied."""
     if force_task and not queries:
         queries = [Query(measure="open", prompt=question)]
+    if is_series(assets):
+        return _on_series(question, reading, queries, assets, config, force_task, reference)
     first, settings = next(iter(queries), None), config.dispatch
     usual = reference is not None
     chosen = dispatch(reading, first, assets, pair, settings.capabilities, force_task, config.limits, reference=usual)
@@ -41,6 +45,54 @@ def decide(
         query=query,
         reference=reference,
     )
+
+
+def _on_series(
+    question: str,
+    reading: Reading,
+    queries: Sequence[Query],
+    assets: Sequence[Asset],
+    config: Config,
+    force_task: Capability | None,
+    reference: str | None,
+) -> Decision:
+    """Each request is decided on the one or two dates that it takes, or that stand for all of them."""
+    decisions, steps, notes = [], list[Step](), []
+    for number, query in enumerate(queries or [None]):
+        taken = dates_taken(query, assets) if query else [0]
+        few, whole = [assets[index] for index in taken], bool(query and needs_series(query))
+        own = decide(
+            question, reading, [query] if query else [], few, between(assets, taken), config, force_task, reference
+        )
+        decisions.append(own)
+        for step in own.plan.steps[: config.dispatch.max_steps - len(steps)]:
+            assert step.query and query
+            step = narrowed(step, step.query, [taken[index] for index in step.asset_indices], assets)
+            placed: dict[str, object] = {"step_id": f"step_{len(steps) + 1:03d}", "required": not steps}
+            if whole:
+                placed |= {
+                    "asset_indices": list(range(len(assets))),
+                    "images": step.images | dates_named(query, assets),
+                }
+            steps.append(
+                step.model_copy(update=placed | ({"reason": "aspect:also"} if number and step.required else {}))
+            )
+            if not whole:
+                notes.append(
+                    f"Step {len(steps)} uses {' and '.join(str(each.date) for each in few)}, of {len(assets)} dates."
+                )
+    first = decisions[0]
+    dispatch, left_out = first.dispatch, [note for each in decisions for note in each.plan.left_out]
+    if len(steps) < sum(len(each.plan.steps) for each in decisions):
+        left_out.append(f"Some requests are left out: a plan has at most {config.dispatch.max_steps} steps.")
+    if not first.plan.steps:
+        steps, notes = [], []
+    elif dispatch.rule == "as_asked" and not steps[0].asked:
+        dates = [str(assets[index].date) for index in steps[0].asset_indices]
+        on = f"all {len(dates)} dates" if is_series(dates) else " and ".join(dates)
+        dispatch = dispatch.model_copy(update={"reason": f"It runs as asked, on {on}."})
+    plan = first.plan.model_copy(update={"steps": steps, "notes": [*left_out, *notes], "left_out": left_out})
+    return first.model_copy(update={"assets": list(assets), "pair": None, "dispatch": dispatch, "plan": plan})
 
 
 def asked_in(decision: Decision) -> Query | None:
@@ -67,6 +119,9 @@ def by_image_count(decision: Decision, settings: DispatchSettings, force_task: C
     pair = decision.pair or Pair(relation="cross_modal" if fusion else "temporal")
     query = asked_in(decision)
     words_unread = decision.dispatch.task is None and query and query.unread  # which no image would mend
+    if query and needs_series(query):
+        refusal = decision.dispatch.model_copy(update={"task": None, "substituted": False, "rule": "needs_series"})
+        return [refusal] * 3
     return [
         decision.dispatch
         if count == len(decision.assets) or (count and words_unread)

@@ -1,5 +1,6 @@
 """Which of the attached images a query means."""
 
+from bisect import bisect
 from collections.abc import Sequence
 
 from satquery.errors import Cannot, Choice
@@ -10,6 +11,7 @@ from satquery.query.tree import images_named, is_about_change, redated
 from satquery.schemas import Asset, Pair
 
 DEFAULT = "default"  # the image of a selection that names none
+_OFFERED = 8  # dates
 
 
 def is_one_observation(pair: Pair | None) -> bool:
@@ -101,9 +103,9 @@ def _lacking(query: Query, assets: Sequence[Asset]) -> list[str]:
     return [on for on in query.dates if on not in near and not any(falls_on(each.date or "", on) for each in assets)]
 
 
-def _other_dates(query: Query, on: str, dates: Sequence[str]) -> list[Choice]:
+def _other_dates(query: Query, on: str, dates: Sequence[str], *, paired: bool = True) -> list[Choice]:
     """The same question of the dates that there are."""
-    if len(query.dates) == len(dates) == 2:
+    if paired and len(query.dates) == len(dates) == 2:
         options = {f"Compare {' with '.join(dates)}": dict(zip(sorted(query.dates), dates, strict=True))}
     else:
         options = {f"Use {date}": {on: date} for date in dates if date not in (*query.dates, *images_named(query))}
@@ -111,6 +113,18 @@ def _other_dates(query: Query, on: str, dates: Sequence[str]) -> list[Choice]:
         Choice(label=label, arguments={"query": redated(query, moves).model_dump(mode="json")})
         for label, moves in options.items()
     ]
+
+
+def _not_in_series(on: str, dates: list[str], query: Query) -> Cannot:
+    named = on.removeprefix("--")
+    if fits := [date for date in dates if falls_on(date, on)]:
+        more = f" and {len(fits) - _OFFERED} more" * (len(fits) > _OFFERED)
+        reason = f"Several dates of the series are from {named}: {', '.join(fits[:_OFFERED])}{more}."
+        return Cannot(reason, "Name one by its full date.", _other_dates(query, on, fits[:_OFFERED], paired=False))
+    place = bisect(dates, on if on[0] != "-" else dates[-1][:4] + on[1:])
+    near = dates[max(place - 1, 0) : place + 1]
+    reason = f"The series has no date in {named}; the nearest {'are' if near[1:] else 'is'} {' and '.join(near)}."
+    return Cannot(reason, "Name one that it has.", _other_dates(query, on, near, paired=False))
 
 
 def missing_image(on: str, assets: Sequence[Asset], query: Query) -> Cannot:
@@ -126,6 +140,8 @@ def missing_image(on: str, assets: Sequence[Asset], query: Query) -> Cannot:
     named = on.removeprefix("--")
     if not all(dates):
         return Cannot(f"It is not known which image is from {named}.", "Give each image its date.")
+    if len(dates) > 2:
+        return _not_in_series(on, list(map(str, dates)), query)
     held = " and ".join(map(str, dates))
     if all(falls_on(date or "", on) for date in dates):
         return Cannot(

@@ -1,6 +1,6 @@
 """Whether each step can really run: every word was read, and the inputs meet the needs of its query."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from satquery.config import VisionSettings
@@ -9,9 +9,11 @@ from satquery.dispatch.images import DEFAULT, missing_image, radar_index, requir
 from satquery.dispatch.inputs import Inputs
 from satquery.dispatch.layers import require_layers
 from satquery.dispatch.reference import is_steady, runs_against_reference
+from satquery.dispatch.series import dates_named, is_series, pair_of, single_steps
 from satquery.dispatch.sizes import require_detail
 from satquery.errors import Cannot, Choice
 from satquery.query.covers import CLASSES_OF, MASKS, stem
+from satquery.query.images import date_parts
 from satquery.query.model import (
     Change,
     Cover,
@@ -33,6 +35,8 @@ from satquery.query.tree import (
     conditions,
     counted_ground,
     images_named,
+    needs_series,
+    over_dates,
     places_of,
     reads_classes,
     rewritten,
@@ -56,7 +60,7 @@ def with_obstacles(decision: Decision, inputs: Inputs, vision: VisionSettings) -
     for step in decision.plan.steps:
         assert step.query
         asked, check = step.asked or step.query, _Check(decision, step, inputs, vision)
-        rule: DispatchRule = "unmet_need"
+        rule: DispatchRule = "needs_series" if needs_series(asked) and not is_series(decision.assets) else "unmet_need"
         obstacle, nearest = check.obstacle(), None
         if asked.unread and not asked.beyond:
             nearest = _without_unread(asked) if obstacle is None else None
@@ -142,7 +146,9 @@ class _Check:
 
     @property
     def against_reference(self) -> bool:
-        return self.inputs.reference is not None and runs_against_reference(self.step, self.decision.pair)
+        return self.inputs.reference is not None and runs_against_reference(
+            self.step, pair_of(self.decision, self.step)
+        )
 
     @property
     def counts_objects(self) -> bool:
@@ -152,14 +158,43 @@ class _Check:
     def obstacle(self) -> Cannot | None:
         try:
             self._require_sense()
-            self._require_chosen()
-            self._require_images()
-            self._require_places()
-            require_layers(self.step.asked or self.query, self.query, self.inputs, self.scenes[0])
-            self._require_pixels()
+            self._require_series()
+            whole = is_series(self.step.asset_indices)
+            for step in single_steps(self.step, self.decision.assets) if whole else [self.step]:
+                replace(self, step=step)._require_inputs()
         except Cannot as obstacle:
             return obstacle
         return None
+
+    def _require_series(self) -> None:
+        query, assets = self.query, self.decision.assets
+        if needs_series(self.step.asked or query) and not is_series(assets):
+            raise Cannot(
+                f"This needs a series, and {'only one date is' if len(assets) == 1 else 'only two dates are'} attached.",
+                "Attach three or more dated images of the place.",
+            )
+        if needs_series(query) and self.inputs.marks:
+            raise Cannot(
+                "Marks teach the map of one date or two, not a series.", "Ask about one date, or clear the marks."
+            )
+        for part in (query, *(Query(where=each.holds) for each in over_dates(query))) if is_series(assets) else ():
+            named, dates = (
+                dates_named(part, assets),
+                [on for on in (*images_named(part), *part.dates) if date_parts(on)],
+            )
+            if missing := [on for on in dates if on not in named]:
+                raise missing_image(missing[0], assets, query)
+            if len(set(named.values())) > 2 and len(set(dates)) > 2:
+                raise Cannot(
+                    "A question can compare two dates, and this one names more.", "Ask about each date instead."
+                )
+
+    def _require_inputs(self) -> None:
+        self._require_chosen()
+        self._require_images()
+        self._require_places()
+        require_layers(self.step.asked or self.query, self.query, self.inputs, self.scenes[0])
+        self._require_pixels()
 
     def _require_sense(self) -> None:
         """What no image would mend."""
@@ -197,7 +232,9 @@ class _Check:
         for on in images_named(query):
             if on not in (*self.step.images, "difference") and not (on == "reference" and self.inputs.reference):
                 raise missing_image(on, assets, query)
-        if query.per and not (len(self.scenes) == 2 and self.decision.pair and self.decision.pair.days_apart):
+        if query.per and not (
+            len(self.scenes) == 2 and (pair := pair_of(self.decision, self.step)) and pair.days_apart
+        ):
             raise Cannot("A rate needs two images from different days.", "Attach both, and give each its date.")
         if self.fusing and radar_index(assets) is None:
             raise Cannot("It is not known which image is the radar one.", "Set each image's sensor.")

@@ -11,6 +11,7 @@ if TYPE_CHECKING:  # a reading is worded without loading the engine
     from satquery.query.measures import Row
 
 LITTLE_SEEN = 0.1  # of the ground; an answer that judged less says so
+_LISTED = 5
 UNIT_NAMES: dict[str, str] = {"ha": "ha", "km2": "km²", "acres": "acres", "m2": "m²", "mi2": "mi²", "px": "pixels"}
 
 
@@ -79,3 +80,9 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def listed(items: list[str], joint: str = "and") -> str:
     *first, last = items or [""]
     return f"{', '.join(first)} {joint} {last}" if first else last
+
+
+def some(items: list[str]) -> str:
+    """The first few of a table's."""
+    more = len(items) - _LISTED
+    return listed([*items[:_LISTED], f"{more:,} more in the table"] if more > 0 else items)

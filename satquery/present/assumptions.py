@@ -28,7 +28,7 @@ def assumption_warnings(job: Job, query: Query, found: Finding) -> Iterator[str]
             names_by_text[text].append(scene.asset.name)
     for text, names in names_by_text.items():
         yield f"{'Both images' if len(names) > 1 else names[0]}: {text}"
-    if _reads_values(query):
+    if _reads_values(query) and len(job.assets) == 2:
         yield from _about_dates(job, query)
 
 

@@ -37,19 +37,20 @@ def cautions(job: Job, query: Query, found: Finding) -> Iterator[str]:
     if (layer := found.layer) is None:
         return
     yield from reference_warnings(job, found)
-    if job.paired:
+    if job.paired and not query.per_date:
         yield from job.stack.pair.notes
-        yield from orbit_warnings(*job.inputs.scenes)
+        yield from orbit_warnings(*(job.inputs.scenes[index] for index in job.step.asset_indices))
         yield from _about_dates(job) if compares_dates(query) and not job.against_reference else _about_blending(job)
     if job.inputs.zones and uses_zones(query):
         yield from job.inputs.zones.warnings
     if layer.radar_only_share:
         hidden = percent(layer.radar_only_share).capitalize()
         yield f"{hidden} of the optical image is under cloud or has no data, so only radar could see that ground."
-    yield from _left_out(layer, outside_share(job.inputs.scenes[job.step.asset_indices[0]].tags))
+    if not query.per_date:  # its table gives each date's
+        yield from _left_out(layer, outside_share(job.inputs.scenes[job.step.asset_indices[0]].tags))
     if not layer.grid.georeferenced:
         yield "The image has no scale, so there are no hectares."
-    if layer.grid.shape != job.inputs.scenes[job.step.asset_indices[0]].grid.shape:
+    if layer.grid.shape != (job.frame or job.inputs.scenes[job.step.asset_indices[0]].grid).shape:
         yield f"Analysed reduced, at {layer.grid.width} × {layer.grid.height} pixels."
 
 

@@ -6,20 +6,22 @@ from contextlib import suppress
 from satquery.analysis.codes import CLOUD, NO_DATA
 from satquery.analysis.finding import Finding
 from satquery.analysis.job import Job
+from satquery.dispatch.series import is_series
 from satquery.dispatch.stand_ins import is_other_question, why_it_stands_in
 from satquery.errors import Cannot, Choice
 from satquery.methods.fusion import BOTH, RADAR_FILLED
 from satquery.present.cautions import cautions
 from satquery.present.legend import legend_of
 from satquery.present.lookalikes import lookalike_sentences
-from satquery.present.names import range_label
+from satquery.present.names import date_name, range_label
 from satquery.present.reference import reference_sentences
 from satquery.present.sentences import has_no_value, sentences
 from satquery.present.teaching import as_taught
 from satquery.query.covers import CLASS_NAMES, CLASSES_OF
+from satquery.query.images import date_parts
 from satquery.query.measures import Row
 from satquery.query.model import Cover, Query, Selection, Zone
-from satquery.query.tree import images_named, rewritten, with_image
+from satquery.query.tree import images_named, needs_series, rewritten, with_image
 from satquery.schemas import Decision, Figure, Result, Step
 
 MAX_REGIONS = 100  # in a result; the exports hold more
@@ -27,8 +29,9 @@ MAX_REGIONS = 100  # in a result; the exports hold more
 
 def result_of(decision: Decision, job: Job, query: Query, found: Finding) -> Result:
     step, layer = job.step, found.layer
-    asset = job.view(with_image(query).on).scene.asset
+    asset = job.view(None if needs_series(query) else with_image(query).on).scene.asset
     said = [*_opening(decision, step), *sentences(_as_run(job, query), found, asset)]
+    said += _dates_used(job, query)
     said += reference_sentences(job, query, found)
     # The figure of a question that was not asked may follow in the text, and is never the value.
     withheld = is_other_question(decision, step)
@@ -87,11 +90,29 @@ def whole_answer(decision: Decision, results: list[Result]) -> str:
     return " ".join(dict.fromkeys([*decision.plan.left_out, *answers]))
 
 
+def _dates_used(job: Job, query: Query) -> list[str]:
+    """Of a series, where the question does not name them all."""
+    dates = [date_name(str(scene.asset.date)) for scene in job.stack.scenes]
+    if (
+        not is_series(job.assets)
+        or needs_series(query)
+        or len(set(filter(date_parts, images_named(query)))) == len(dates)
+    ):
+        return []
+    return [f"This compares {dates[0]} with {dates[1]}." if job.paired else f"This is of {dates[0]}."]
+
+
 def _as_run(job: Job, query: Query) -> Query:
     """With what the engine chose spelled out: each zone's own name, and which of two images a cover was seen on."""
-    pair = job.pair
+    pair = None if needs_series(query) else job.pair
     beside_a_map = "reference" in images_named(query) and not (pair and pair.relation != "temporal")
-    later = (job.paired or beside_a_map) and not job.fusing and not query.reducer.two_dates and query.on is None
+    later = (
+        (job.paired or beside_a_map)
+        and not needs_series(query)
+        and not job.fusing
+        and not query.reducer.two_dates
+        and query.on is None
+    )
 
     def spelled(each: Selection) -> Selection:
         if isinstance(each, Zone) and each.name and job.inputs.zones:

@@ -6,6 +6,7 @@ from satquery.analysis.finding import Balance, Finding
 from satquery.analysis.layer import CONTEXT, Layer
 from satquery.methods.choice import INDEX_CHANGE
 from satquery.present.amounts import LITTLE_SEEN, area, figure, listed, percent
+from satquery.present.date_sentences import date_sentences, onset_sentences
 from satquery.present.leads import fact, lead
 from satquery.present.legend import legend_of
 from satquery.present.names import capital, quantity_title
@@ -28,7 +29,7 @@ _SPREAD = {"mean": "mean", "median": "median", "min": "lowest", "max": "highest"
 
 def has_no_value(query: Query, found: Finding) -> bool:
     """Whether the query asks for a value that it could not be given. A tie between zones is an answer."""
-    if query.per_zone:
+    if query.per_zone or query.per_date:
         return not any(row.get("value") is not None or "cover" in row or "low" in row for row in found.table)
     return query.reducer.has_value and found.value is None and not (query.measure == "fact" and query.fact is None)
 
@@ -36,7 +37,11 @@ def has_no_value(query: Query, found: Finding) -> bool:
 def sentences(query: Query, found: Finding, asset: Asset) -> Iterator[str]:
     """`asset` is the image that a description or a fact is of."""
     subject = subject_of(query.where)
-    if query.measure == "fact":
+    if query.per_date:
+        yield from date_sentences(query, found, str(asset.date))
+    elif query.measure == "onset":
+        yield from onset_sentences(query, found)
+    elif query.measure == "fact":
         yield f"{capital(fact(query, found, asset))}."
     elif query.measure == "count" and isinstance(subject, Thing) and not found.layer:
         yield f"SatQuery cannot count “{subject.words}”: it has no detector of single objects."

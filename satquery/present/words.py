@@ -28,6 +28,7 @@ from satquery.query.model import (
     InLayer,
     Near,
     Not,
+    OverDates,
     Part,
     Patches,
     Point,
@@ -48,6 +49,15 @@ _PER_ZONE = {
     "most": ": the zone with the most",
     "least": ": the zone with the least",
 }
+_PER_DATE = {
+    None: "",
+    "each": ", on each date",
+    "most": ": the date with the most",
+    "least": ": the date with the least",
+    "first": ": the first date with any",
+    "last": ": the last date with any",
+    "trend": ": its trend by year",
+}
 
 
 def understood(query: Query) -> str:
@@ -55,7 +65,11 @@ def understood(query: Query) -> str:
     if query.beyond:
         return f"A question about “{query.beyond}”, which images cannot tell"
     dates = f" ({listed([date_name(date) for date in query.dates])})" if query.dates else ""
-    groups = f": the {pick_words(query, 'zones')}" if query.pick else _PER_ZONE[query.per_zone]
+    groups = _PER_ZONE[query.per_zone] + _PER_DATE[query.per_date]
+    if query.pick and query.per_date in ("first", "last"):
+        groups = f": the {pick_words(query, f'{query.per_date} date')}"
+    elif query.pick:
+        groups = f": the {pick_words(query, 'dates' if query.per_date else 'zones')}"
     return f"{capital(measure_phrase(query))}{dates}{groups}"
 
 
@@ -66,7 +80,7 @@ def pick_words(query: Query, groups: str) -> str:
     limits = [
         f"{word} {plain(limit)}" for word, limit in (("over", pick.above), ("under", pick.below)) if limit is not None
     ]
-    taken = f"{pick.take} {groups} with the {query.per_zone}" if pick.take else groups
+    taken = f"{pick.take} {groups} with the {query.per_zone or query.per_date}" if pick.take else groups
     return f"{taken} where it is {' and '.join(limits)}" if limits else taken
 
 
@@ -123,6 +137,8 @@ def phrase(selection: Selection | None) -> str:
             return f"“{words}”{on_words(on)}"
         case Part() | Zone():
             return f"{'inside' if selection == Zone() else 'in'} {_bracketed(selection)}"
+        case OverDates(kind=kind, holds=inner):
+            return f"{ground(inner)} {'on any date' if kind == 'ever' else 'on every date'}"
         case Point():
             return f"at {_bracketed(selection)}"
         case InLayer():
@@ -316,6 +332,8 @@ def _verb(subject: Cover | None, selection: Selection) -> tuple[str, str]:
 
 
 def _negated(inner: Selection) -> str:
+    if isinstance(inner, OverDates) and inner.kind == "ever":
+        return f"ground that was never {ground(inner.holds)}"
     if isinstance(inner, Near):
         return f"more than {length(inner.metres)} from {_bracketed(inner.to)}"
     if isinstance(inner, Part | Zone | InLayer):

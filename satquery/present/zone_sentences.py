@@ -4,15 +4,13 @@ from collections.abc import Iterator
 
 from satquery.analysis.finding import Finding
 from satquery.analysis.zonal import leaders
-from satquery.present.amounts import LITTLE_SEEN, as_number, figure, listed, row_area
+from satquery.present.amounts import LITTLE_SEEN, as_number, figure, row_area, some
 from satquery.present.leads import extent
 from satquery.present.names import capital, on_words
 from satquery.present.words import ground, measure_phrase, pick_words, said_of, whole
 from satquery.query.covers import cover_title
 from satquery.query.measures import Row
 from satquery.query.model import Patches, Query
-
-_LISTED = 5
 
 
 def zone_lead(query: Query, found: Finding) -> str:
@@ -30,8 +28,8 @@ def zone_lead(query: Query, found: Finding) -> str:
             f"{row['zone']} ({_figure(query, found, row['value'])})" for row in rows if row["zone"] in found.value
         ]
         none = f"by {what}, there are no {pick_words(query, 'zones')}"
-        return f"{_some(picked)}: by {what}, the {pick_words(query, 'zones')}" if picked else none
-    cells = _some([f"{_figure(query, found, row['value'])} in {row['zone']}" for row in rows])
+        return f"{some(picked)}: by {what}, the {pick_words(query, 'zones')}" if picked else none
+    cells = some([f"{_figure(query, found, row['value'])} in {row['zone']}" for row in rows])
     total = _total(query, found, len(rows))
     if query.per_zone == "each":
         if total:
@@ -40,16 +38,16 @@ def zone_lead(query: Query, found: Finding) -> str:
     if query.measure in ("area", "map", "count", "presence") and not any(row["area_px"] for row in rows):
         return f"no zone has any {ground(query.where)}"
     best, end = leaders(rows, query), "highest" if query.per_zone == "most" else "lowest"
-    ranking = f"{_some(best)} {'ranks' if len(best) == 1 else 'tie as the'} {end} by {what}: {cells}"
+    ranking = f"{some(best)} {'ranks' if len(best) == 1 else 'tie as the'} {end} by {what}: {cells}"
     return f"{ranking}. {capital(total)}" if total else ranking
 
 
 def zone_doubts(found: Finding) -> Iterator[str]:
     shares = {str(row["zone"]): as_number(row["judged_share"]) for row in found.table}
     if unseen := [zone for zone, share in shares.items() if not share]:
-        yield f"None of {_some(unseen)} could be judged."
+        yield f"None of {some(unseen)} could be judged."
     if glimpsed := [zone for zone, share in shares.items() if 0 < share < LITTLE_SEEN]:
-        yield f"Under a tenth of {_some(glimpsed)} could be judged."
+        yield f"Under a tenth of {some(glimpsed)} could be judged."
 
 
 def _total(query: Query, found: Finding, zones: int) -> str | None:
@@ -73,15 +71,10 @@ def _main_covers(query: Query, table: list[Row]) -> str:
     if not main:
         return f"there is no {ground(query.where)}{on_words(query.on)} in any zone"
     cells = [f"{row_area(r, query.unit)} of {cover_title(str(r['cover']))} in {zone}" for zone, r in main.items()]
-    return f"the table gives {measure_phrase(query)}, for each zone; the main ones are {_some(cells[::-1])}"
+    return f"the table gives {measure_phrase(query)}, for each zone; the main ones are {some(cells[::-1])}"
 
 
 def _figure(query: Query, found: Finding, value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "+" * (query.reducer.two_dates and as_number(value) > 0) + figure(query, as_number(value), found.table_unit)
-
-
-def _some(items: list[str]) -> str:
-    more = len(items) - _LISTED
-    return listed([*items[:_LISTED], f"{more:,} more in the table"] if more > 0 else items)

@@ -83,12 +83,13 @@ def _measured(query: Tree, name: str, prompt: str) -> Tree:
     of = query["of"] if measure.of != "forbidden" else None
     return {
         "measure": measure.name,
-        "where": query["where"] or (_WATER if measure.two_dates else None),
+        "where": query["where"] or (_WATER if measure.two_dates or measure.reads == "dates" else None),
         "of": of or (_WATER if measure.of == "required" else None),
         "unit": "ha" if query["unit"] == "percent" and not measure.in_percent else query["unit"],
         "index": (query["index"] or {"name": "ndvi"}) if measure.reads == "index" else None,
         "per_zone": query["per_zone"] if measure.by_zone else None,
-        "pick": query["pick"] if measure.by_zone and measure.is_figure else None,
+        "per_date": query["per_date"] if measure.is_figure and measure.reads not in ("file", "dates") else None,
+        "pick": query["pick"] if (measure.by_zone or query["per_date"]) and measure.is_figure else None,
         **{name: query[name] if name in (*measure.needs, *measure.takes) else None for name in OPTIONS},
         **{name: _DEFAULTS[name] for name in measure.needs if query[name] is None},
         "fact": (query["fact"] or "date") if measure.reads == "file" else None,

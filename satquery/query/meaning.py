@@ -22,6 +22,7 @@ from satquery.query.model import (
     InLayer,
     Near,
     Not,
+    OverDates,
     Part,
     Patches,
     Point,
@@ -60,6 +61,7 @@ def meaning(query: Query) -> Hashable:
         query.fact,
         on,
         query.pick,
+        query.per_date,
         *(getattr(query, name) for name in OPTIONS),
     )
 
@@ -103,7 +105,7 @@ def _selected(selection: Selection | None, names: dict[str | None, str]) -> np.n
         case Change(cover=str(name), how=how):
             was, now = _cover(name, "earlier"), _cover(name, "later")
             return {"lost": was & ~now, "gained": now & ~was, "kept": was & now, "any": was != now}[how]
-        case Index(layer=str()) | Point() | InLayer():
+        case Index(layer=str()) | Point() | InLayer() | OverDates():
             return _random(selection) < 0.5
         case Index(name=name, above=above, below=below):
             values = np.round(4 * _random(name, on) - 2, 2) + 0.003

@@ -79,7 +79,9 @@ class Measure:
     sentence: ClassVar[str] = "value"  # the key of its first sentence in `present.leads`
     heading: ClassVar[str] = ""  # of its column in a table, if not the title
 
-    reads: ClassVar[Literal["ground", "index", "features", "classes", "transitions", "picture", "file"]] = "ground"
+    reads: ClassVar[Literal["ground", "index", "features", "classes", "transitions", "dates", "picture", "file"]] = (
+        "ground"
+    )
     of: ClassVar[Literal["forbidden", "optional", "required"]] = "forbidden"
     needs: ClassVar[tuple[str, ...]] = ()  # of OPTIONS
     takes: ClassVar[tuple[str, ...]] = ()
@@ -288,6 +290,19 @@ class Ranges(Measure):
 
     def table(self, query: "Query", sample: Sample) -> list[Row]:
         return sample.ranges(query)
+
+
+class Frequency(Measure):
+    name, title, reads, coarse = "frequency", "How often", "dates", False
+    phrase = "the mean share of the dates on which ground is {ground}, where it ever is"
+
+    def unit(self, query: "Query", *, scaled: bool = True) -> str | None:
+        return "percent"
+
+
+class Onset(Measure):
+    name, title, phrase, heading = "onset", "Date of change", "the date on which ground turned into {ground}", "Area"
+    reads, in_area, by_zone, coarse = "dates", True, False, False
 
 
 class Covers(Measure):

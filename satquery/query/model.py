@@ -182,6 +182,13 @@ class Patches(Node):
         return self
 
 
+class OverDates(Node):
+    """Ground where `holds` is so on any date of a series, or on every date that saw it."""
+
+    kind: Literal["ever", "always"] = Field(alias="is")
+    holds: "Selection"
+
+
 class AllOf(Node):
     kind: Literal["all"] = Field(default="all", alias="is")
     of: "tuple[Selection, ...]" = Field(min_length=1)
@@ -198,7 +205,7 @@ class Not(Node):
 
 
 Selection = Annotated[
-    Cover | Change | Index | Thing | Part | Zone | Point | InLayer | Near | Patches | AllOf | AnyOf | Not,
+    Cover | Change | Index | Thing | Part | Zone | Point | InLayer | Near | Patches | OverDates | AllOf | AnyOf | Not,
     Field(discriminator="kind"),
 ]
 
@@ -228,6 +235,7 @@ class Query(Node):
     unit: Unit = "ha"
     index: IndexOf | None = None
     per_zone: Literal["each", "most", "least"] | None = None
+    per_date: Literal["each", "most", "least", "first", "last", "trend"] | None = None
     pick: Pick | None = None
     rank: Annotated[float, Field(ge=0, le=100)] | None = None  # of a percentile
     breaks: Annotated[tuple[float, ...], Field(min_length=1, max_length=30)] | Literal["burn severity"] | None = None
@@ -265,7 +273,7 @@ class Query(Node):
             "`index` goes only with a statistic, such as mean, or with ranges": self.index and measure.reads != "index",
             f"{name} needs `of`, the ground to compare with": measure.of == "required" and not self.of,
             f"`of` goes only with {_listed(with_of)}": self.of and name not in with_of,
-            f"{name} needs `where`": measure.two_dates and not self.where,
+            f"{name} needs `where`": (measure.two_dates or measure.reads == "dates") and not self.where,
             f"`unit` percent goes only with {_listed(in_percent)}": self.unit == "percent" and name not in in_percent,
             f"{name} has no `per_zone`": self.per_zone and not measure.by_zone,
             **{f"{name} needs `{field}`": getattr(self, field) is None for field in measure.needs},
@@ -274,9 +282,25 @@ class Query(Node):
                 for field in OPTIONS
                 if field not in (*measure.needs, *measure.takes)
             },
-            "`pick` needs `per_zone`, and a measure with a figure": self.pick
-            and not (self.per_zone and measure.is_figure),
-            "`pick.take` goes with `per_zone` most or least": self.pick and self.pick.take and self.per_zone == "each",
+            "`pick` needs `per_zone` or `per_date`, and a measure with a figure": self.pick
+            and not ((self.per_zone or self.per_date) and measure.is_figure),
+            "`pick.take` goes with most or least": self.pick
+            and self.pick.take
+            and not {self.per_zone, self.per_date} & {"most", "least"},
+            f"{name} has no `per_date`": self.per_date
+            and (not measure.has_value or measure.reads in ("file", "dates")),
+            f"{name} has no figure to rank or follow": self.per_date in ("most", "least", "trend")
+            and not measure.is_figure,
+            "a trend has no `pick` or `per`": self.per_date == "trend" and (self.pick or self.per),
+            "`per_zone` and `per_date` go together only as each and each": self.per_zone
+            and self.per_date
+            and (self.pick or {self.per_zone, self.per_date} != {"each"}),
+            "`ever` and `always` cannot hold one another": any(
+                isinstance(inner, OverDates)
+                for each in self.selections()
+                if isinstance(each, OverDates)
+                for inner in walk(each.holds)
+            ),
             "value needs a `point` as its `where`": name == "value" and not isinstance(self.where, Point),
             "sum needs a raster `layer` in its `index`": name == "sum" and not (self.index and self.index.layer),
             "a layer's count or density goes only with sum": any(
@@ -328,12 +352,29 @@ class Query(Node):
             yield from walk(root)
 
 
-_HOLDERS = ("where", "of", "to")
-_KINDS = ("cover", "change", "index", "thing", "part", "zone", "point", "layer", "near", "patches", "all", "any", "not")
+_HOLDERS = ("where", "of", "to", "holds")
+_KINDS = (
+    "cover",
+    "change",
+    "index",
+    "thing",
+    "part",
+    "zone",
+    "point",
+    "layer",
+    "near",
+    "patches",
+    "ever",
+    "always",
+    "all",
+    "any",
+    "not",
+)
 
 
 def children(selection: Selection) -> tuple[Selection, ...]:
-    return tuple(_inside(selection))
+    """What `ever` and `always` hold is asked of other dates, and so is none of them."""
+    return () if isinstance(selection, OverDates) else tuple(_inside(selection))
 
 
 def walk(selection: Selection | None) -> Iterator[Selection]:

@@ -12,6 +12,7 @@ from satquery.query.model import (
     Index,
     Near,
     Not,
+    OverDates,
     Part,
     Patches,
     Point,
@@ -60,7 +61,8 @@ def changed(query: Query, **fields: Any) -> Query:
     """A copy with other fields, and without the options that its new measure has no use for, checked again."""
     measure = MEASURES.get(fields.get("measure", query.measure), query.reducer)
     dropped = [name for name in OPTIONS if name not in (*measure.needs, *measure.takes)]
-    dropped += ["pick"] * (not (fields.get("per_zone", query.per_zone) and measure.is_figure))
+    grouped = fields.get("per_zone", query.per_zone) or fields.get("per_date", query.per_date)
+    dropped += ["pick"] * (not (grouped and measure.is_figure))
     return Query.model_validate(dict(query) | dict.fromkeys(dropped) | fields)
 
 
@@ -78,6 +80,14 @@ def is_about_change(query: Query) -> bool:
         or any(isinstance(each, Change) for each in query.selections())
         or "difference" in images_named(query)
     )
+
+
+def over_dates(query: Query) -> list[OverDates]:
+    return list(dict.fromkeys(each for each in query.selections() if isinstance(each, OverDates)))
+
+
+def needs_series(query: Query) -> bool:
+    return bool(query.per_date or query.reducer.reads == "dates" or over_dates(query))
 
 
 def is_place(selection: Selection) -> bool:
@@ -113,7 +123,9 @@ def uses_zones(query: Query) -> bool:
 def subject_of(selection: Selection | None) -> Selection | None:
     """The condition that says what the ground is, as against where or how large. A change outranks a cover."""
     inner = (subject_of(each.of) if isinstance(each, Patches) else each for each in conditions(selection))
-    grounds = [each for each in inner if each and (is_seen(each) or isinstance(each, AnyOf)) and not is_place(each)]
+    grounds = [
+        each for each in inner if each and (is_seen(each) or isinstance(each, AnyOf | OverDates)) and not is_place(each)
+    ]
     return min(grounds, key=lambda each: (not isinstance(each, Thing), not isinstance(each, Change)), default=None)
 
 
