@@ -12,6 +12,7 @@ from satquery.dispatch.decide import decide
 from satquery.dispatch.inputs import Inputs
 from satquery.dispatch.obstacles import with_obstacles
 from satquery.dispatch.picks import picked, read_as
+from satquery.dispatch.series import is_series
 from satquery.errors import SatQueryError
 from satquery.labels import Capability
 from satquery.progress import Progress, quiet
@@ -91,6 +92,7 @@ class Pipeline:
             return []
         from satquery.sources.cores import on_two_cores
         from satquery.sources.opener import open_scene
+        from satquery.sources.series import in_order
 
         files = [image.download(progress) if isinstance(image, Found) else image for image in listed]
 
@@ -101,7 +103,8 @@ class Pipeline:
                 error.choices = [each.model_copy(update={"image": index}) for each in error.choices]
                 raise
 
-        return on_two_cores(opened, range(len(files)))
+        scenes = on_two_cores(opened, range(len(files)))
+        return in_order(scenes) if is_series(scenes) else scenes
 
     def open_zones(self, path: str | os.PathLike[str] | None, field: str | None = None) -> "Zones | None":
         """An upload brings its own `field`."""

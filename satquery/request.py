@@ -44,12 +44,6 @@ class Request:
     layers: tuple[GivenLayer, ...] = ()
 
     def __post_init__(self) -> None:
-        if len(self.images) > 2:
-            raise SatQueryError(
-                "too_many_images",
-                f"{len(self.images)} images were given; give at most two, with the band files of one image in one "
-                "folder.",
-            )
         if self.force_task is not None:
             one_of(self.force_task, CAPABILITIES, "task")
         if self.zone_field and self.zones is None:

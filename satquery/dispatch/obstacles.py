@@ -170,7 +170,7 @@ class _Check:
         query, assets = self.query, self.decision.assets
         if needs_series(self.step.asked or query) and not is_series(assets):
             raise Cannot(
-                f"This needs a series, and {'only one date is' if len(assets) == 1 else 'only two dates are'} attached.",
+                f"This needs a series, and only {'one date is' if len(assets) == 1 else 'two dates are'} attached.",
                 "Attach three or more dated images of the place.",
             )
         if needs_series(query) and self.inputs.marks:

@@ -28,7 +28,8 @@ def date_sentences(query: Query, found: Finding, shown: str) -> Iterator[str]:
         row for row in found.table if not is_about_change(query) or (rows and str(row["date"]) >= str(rows[0]["date"]))
     ]
     if gaps := dict.fromkeys(date_name(str(row["date"])) for row in after if row["value"] is None):
-        yield f"There is no figure for {some(list(gaps))}{' in some zones' * bool(query.per_zone)}, where too little could be seen."
+        where = f"{some(list(gaps))}{' in some zones' * bool(query.per_zone)}"
+        yield f"There is no figure for {where}, where too little could be seen."
     yield f"The map is of {date_name(shown)}."
 
 
@@ -38,7 +39,7 @@ def onset_sentences(query: Query, found: Finding) -> Iterator[str]:
     yield f"{whole}: {some(cells)}." if cells else f"{whole} during the series."
     yield "A change counts once the next clear date shows it too."
     if unconfirmed := found.statistics["unconfirmed"]:
-        yield f"Another {quantity(unconfirmed, found.unit)} changed only on the last date that saw it, and is not counted."
+        yield f"{quantity(unconfirmed, found.unit)} more changed on the last date that saw it, and does not count."
 
 
 def _lead(query: Query, found: Finding, what: str, rows: list[Row]) -> str:

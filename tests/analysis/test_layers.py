@@ -24,7 +24,7 @@ SHAPES = {
     "wells": shapely.points(CORNERS),
     "houses": shapely.box(*CORNERS.T, *(CORNERS + RANDOM.uniform(0.2, 4, (200, 2))).T),
     "roads": shapely.linestrings(RANDOM.uniform(-20, 84, (12, 4, 2))),
-    "track": shapely.linestrings([[[-3, -20], [-3, 90]]]),
+    "track": shapely.linestrings([[[-3, -20], [-3, 90]], [[63.5, 0.5], [63.5, 0.6]]]),
     "estate": np.array([shapely.box(14.5, 12, 40, 60)]),
 }
 PEOPLE = RANDOM.uniform(0, 50, (9, 9)).astype("float32")
@@ -88,7 +88,9 @@ def test_a_zone_holds_a_point_by_its_outline(run):
 
 
 def test_ground_near_a_layer_even_outside_the_image(run):
-    assert run(where=near({"is": "layer", "name": "track"}, 100), unit="px").value == 8 * 64
+    assert (
+        run(where=near({"is": "layer", "name": "track"}, 100), unit="px").value == 8 * 64 + 90
+    )  # and the quarter circle around the stub in the corner
     assert run(where=both(FOREST, {"is": "layer", "name": "estate"}), unit="px").value == pytest.approx(
         (SHAPES["estate"][0] - LAKE).area, abs=0.6
     )

@@ -54,7 +54,10 @@ def test_a_figure_for_each_date_with_a_gap_where_cloud_would_make_a_dip(run):
 
 def test_each_date_in_each_zone(run, series, zones_on):
     zones = zones_on(series[0], West=(0, 0, 30, 64), East=(56, 0, 64, 64))
-    rows = {(row["date"], row["zone"]): row["value"] for row in run(zones=zones, where=WATER, per_date="each", per_zone="each").table}
+    rows = {
+        (row["date"], row["zone"]): row["value"]
+        for row in run(zones=zones, where=WATER, per_date="each", per_zone="each").table
+    }
     assert [rows[date, "East"] for date in DATES] == [8 * each for each in LAKE]
     assert [rows[date, "West"] for date in DATES[4:]] == [240, None, 240]
 
@@ -84,7 +87,9 @@ def test_picked_dates_and_spans(run, query, expected):
 
 
 def test_a_question_that_names_no_date_says_which_it_took(run):
-    assert (found := run(where=FELLED)).value == 20 * 64 and "compares 10 March 2022 with 10 September 2022" in found.answer
+    assert (
+        found := run(where=FELLED)
+    ).value == 20 * 64 and "compares 10 March 2022 with 10 September 2022" in found.answer
     assert (found := run(where=BARE)).value == 20 * 64 and "is of 10 September 2022" in found.answer
 
 
@@ -133,7 +138,10 @@ def test_a_season_is_no_trend_and_an_outlier_does_not_move_one(run):
 def test_a_yearly_trend_is_theil_and_sens(run, tmp_path):
     rows = [8, 11, 12, 17, 40, 21, 25, 26]
     dates = [dt.date(2015 + year, 7, 1 + 3 * year) for year in range(len(rows))]
-    images = [write_tiff(tmp_path / f"{date}.tif", optical("forest", "water", slice(n)), BANDS, date=str(date)) for date, n in zip(dates, rows, strict=True)]
+    images = [
+        write_tiff(tmp_path / f"{date}.tif", optical("forest", "water", slice(n)), BANDS, date=str(date))
+        for date, n in zip(dates, rows, strict=True)
+    ]
     expected = stats.theilslopes(64 * np.array(rows), [date.toordinal() / 365.25 for date in dates])
     found = run(images, where=WATER, per_date="trend")
     assert (found.value, found.unit) == (pytest.approx(expected.slope), "px/year")
