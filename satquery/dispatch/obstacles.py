@@ -209,6 +209,8 @@ class _Check:
             raise Cannot("The question names nothing to look for.", "Name it, as in “Where is the water?”.")
         if not query.reducer.has_value and query.per_zone not in (None, "each"):
             raise Cannot("Zones can be ranked by one cover, not by all of them at once.", "Name the cover.")
+        if query.measure == "value" and not isinstance(query.where, Point):
+            raise Cannot("A single value is that of one point.", "Give the point, or ask for the mean.")
         if query.per and not compares_dates(query):
             raise Cannot(
                 "A rate needs a change between two dates.", "Ask for what was lost or gained, or for a net change."

@@ -301,7 +301,6 @@ class Query(Node):
                 if isinstance(each, OverDates)
                 for inner in walk(each.holds)
             ),
-            "value needs a `point` as its `where`": name == "value" and not isinstance(self.where, Point),
             "sum needs a raster `layer` in its `index`": name == "sum" and not (self.index and self.index.layer),
             "a layer's count or density goes only with sum": any(
                 each.name in ("count", "density") and (each is not self.index or name != "sum")

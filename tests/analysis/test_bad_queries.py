@@ -31,7 +31,7 @@ def nested(depth):
         ({"measure": "mean"}, "mean needs `index`"),
         ({"measure": "larger", "where": WATER}, "larger needs `of`"),
         ({"where": WATER, "unit": "percent"}, "percent goes only with share and net"),
-        ({"version": 2}, "field version is invalid"),
+        ({"version": 3}, "field version is invalid"),
         ({"where": either(*[WATER] * 64)}, "more than 64 selections"),
         ({"where": nested(9)}, "more than 8 deep"),
         ({"where": nested(5000)}, "more than 8 deep"),

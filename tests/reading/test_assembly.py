@@ -71,7 +71,7 @@ def built(measure, text, last=None):
         ),
         ("map", "[forest|forest] [gain|gained] and [loss|lost]", query("map", change("forest"))),
         ("area", "neither [water|water not] nor [bare|bare not]", query("area", no(either(WATER, BARE)))),
-        ("area", "[plants|vegetation] except [trees|forest not]", query("area", CROPS)),
+        ("area", "[plants|vegetation] except [trees|forest not]", query("area", both(cover("vegetation"), no(FOREST)))),
         (
             "count",
             "[lakes|water] in the [north|part] of [1|over] to [5 ha|under]",
