@@ -157,7 +157,7 @@ def _tour(page: Page) -> None:
     page.get_by_role("button", name="Draw zones").click()
     for corner in (60, 60), (320, 320):
         page.mouse.click(*spot(page, *corner, size=_EXAMPLE_PX))
-    expect(page.locator("#zones")).to_contain_text("1 zone: Zone 1")
+    expect(page.locator("#layers")).to_contain_text("1 zone: Zone 1")
     ask(page, "How many hectares were flooded in each zone?")
     expect(page.locator("#dispatch [data-task='change_vqa']")).to_be_visible()
     answered(page, "Zone 1")

@@ -29,6 +29,9 @@ def offering_choices(sources: Sequence[Source]) -> Iterator[None]:
 
 def _options(choice: Choice, sources: Sequence[Source]) -> Iterator[str]:
     for name, value in choice.arguments.items():
+        if name == "layers":
+            yield from (word for layer, file in value.items() for word in ("--layer", f"{layer}={file}"))
+            continue
         yield from (f"--{name.replace('_', '-')}", _as_text(_brief(value) if name == "query" else value))
     for name, text in choice.typed_corrections().items():
         # Given once, it would correct every image, so each other one gets what it had.

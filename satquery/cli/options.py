@@ -10,6 +10,7 @@ from typer import Option
 
 from satquery.errors import SatQueryError
 from satquery.sources.files.sidecars import with_sidecars
+from satquery.sources.given_layers import GivenLayer, name_after, split_part
 from satquery.sources.source import Source, from_typed
 
 ConfigFile = Annotated[Path | None, Option("--config", help="A YAML file of settings to change.")]
@@ -33,6 +34,10 @@ ReferenceFile = Annotated[Path | None, Option("--reference", help="A class map o
 ReferenceLegend = Annotated[
     str | None,
     Option("--reference-legend", help="What its codes mean: a name such as esri, '1=water, 2-4=forest', or a file."),
+]
+Layers = Annotated[
+    list[str] | None,
+    Option("--layer", metavar="[NAME=]FILE", help="Your own points, lines, polygons or raster. Once for each."),
 ]
 Previous = Annotated[
     Path | None, Option("--previous", help="The answer that a follow-up amends: its folder, or its JSON file.")
@@ -72,6 +77,19 @@ def file_or_json(given: str | None, option: str) -> Any:
         return json.loads(given)
     except (ValueError, RecursionError):
         raise SatQueryError("invalid_option", f"{option} is neither a file nor whole JSON; correct it.") from None
+
+
+def layers(given: list[str] | None) -> tuple[GivenLayer, ...]:
+    return tuple(map(_layer, given or ()))
+
+
+def _layer(text: str) -> GivenLayer:
+    """A file's own name may hold a =."""
+    name, equals, file = text.partition("=")
+    if not equals or os.path.lexists(split_part(text)[0]):
+        name, file = "", text
+    path, part = split_part(os.path.expanduser(file))  # noqa: PTH111 - a shell may leave a ~ after the =
+    return GivenLayer(name.strip() or part or name_after(path), path, part)
 
 
 def sources(paths: list[Path] | None, **corrections: list[Any] | None) -> list[Source]:

@@ -29,6 +29,7 @@ def route(
     previous: opt.Previous = None,
     reference: opt.ReferenceFile = None,
     reference_legend: opt.ReferenceLegend = None,
+    layer: opt.Layers = None,
     task: opt.ForcedTask = None,
     nearest: opt.Nearest = False,
     modality: opt.Modalities = None,
@@ -57,6 +58,7 @@ def route(
         previous=previous,
         reference=reference,
         reference_legend=reference_legend,
+        layers=opt.layers(layer),
     )
     pipeline = Pipeline(load_config(config, model=model))
     with offering_choices(sources):
@@ -76,6 +78,7 @@ def ask(
     previous: opt.Previous = None,
     reference: opt.ReferenceFile = None,
     reference_legend: opt.ReferenceLegend = None,
+    layer: opt.Layers = None,
     area: finding.Area = None,
     dates: finding.Dates = None,
     marks: Annotated[str | None, Option(help="Labelled places that teach the map: a vector file, or JSON.")] = None,
@@ -112,6 +115,7 @@ def ask(
         previous=previous,
         reference=reference,
         reference_legend=reference_legend,
+        layers=opt.layers(layer),
         marks=opt.file_or_json(marks, "--marks"),
         sensitivity=sensitivity,
         min_region_px=min_region_px,

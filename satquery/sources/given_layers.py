@@ -24,9 +24,11 @@ class GivenLayer:
 
     def refusal(self, cause_and_fix: str, parts: Sequence[str] = ()) -> SatQueryError:
         """`parts` are the file's layers or bands, to choose from."""
-        path = self.file if self.upload else self.path
-        choices = [Choice(label=part, arguments={"layers": {self.name: f"{path}#{part}"}}) for part in parts]
+        choices = [Choice(label=part, arguments=self._with_part(part)) for part in parts]
         return SatQueryError("invalid_option", f"The layer {self.name} ({self.file}) {cause_and_fix}.", choices)
+
+    def _with_part(self, part: str) -> dict[str, dict[str, str]]:
+        return {"layer_parts": {self.name: part}} if self.upload else {"layers": {self.name: f"{self.path}#{part}"}}
 
 
 LayersInput = Mapping[str, str | os.PathLike[str]] | tuple[GivenLayer, ...]
@@ -52,6 +54,16 @@ def split_part(text: str) -> tuple[str, str | None]:
 
 def name_after(file: str) -> str:
     return " ".join(Path(file).name.removesuffix(".zip").rsplit(".", 1)[0].split())[:MAX_NAME].strip() or "layer"
+
+
+def with_other_layers(choice: Choice, layers: Sequence[GivenLayer]) -> Choice:
+    """A choice's argument takes the place of the one that was given, so it must hold what else that held."""
+    given = {
+        "layers": {each.name: each.path + (f"#{each.part}" if each.part else "") for each in layers},
+        "layer_parts": {each.name: each.part for each in layers if each.part},
+    }
+    arguments = {name: given[name] | value if name in given else value for name, value in choice.arguments.items()}
+    return choice.model_copy(update={"arguments": arguments})
 
 
 def check_names(layers: Sequence[GivenLayer]) -> None:

@@ -177,7 +177,7 @@ def _band(given: GivenLayer, band_set: BandSet) -> Band:
     if len(found := named or ([] if given.part else bands)) == 1:
         return replace(found[0], data_mask=alpha)
     cause = f"has no band {given.part[:60]!r}" if given.part else f"has {len(bands)} bands"
-    fix = f"choose one of {list_names(names, _OFFERED)}, as in {given.file}#{names[0]}"
+    fix = f"choose one of {list_names(names, _OFFERED)}"
     raise given.refusal(f"{cause}; {fix}", names[:_OFFERED])
 
 

@@ -10,7 +10,7 @@ from satquery.config import Limits
 from satquery.errors import SatQueryError
 from satquery.sources.files.bundle import Files, list_files
 from satquery.sources.files.version import version_of
-from satquery.sources.given_layers import GivenLayer
+from satquery.sources.given_layers import GivenLayer, with_other_layers
 from satquery.sources.raster_layer import RasterLayer, open_raster_layer
 from satquery.sources.source import Source
 from satquery.sources.vector_layer import LayerFeatures, VectorLayer, open_vector_layer
@@ -24,7 +24,11 @@ def open_layers(layers: Sequence[GivenLayer], limits: Limits) -> dict[str, Vecto
     if len(layers) > limits.max_layers:
         cause = f"{len(layers):,} layers were given, over {limits.max_layers} (limits.max_layers)"
         raise SatQueryError("invalid_option", f"{cause}; give only those needed.")
-    return {each.name: open_layer(each, limits) for each in layers}
+    try:
+        return {each.name: open_layer(each, limits) for each in layers}
+    except SatQueryError as error:
+        error.choices = [with_other_layers(each, layers) for each in error.choices]
+        raise
 
 
 def open_layer(given: GivenLayer, limits: Limits) -> VectorLayer | RasterLayer:

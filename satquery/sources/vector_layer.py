@@ -86,7 +86,7 @@ def _chosen(given: GivenLayer, layers: Sequence[FileLayer]) -> FileLayer:
         return found[0]
     names = [each.name for each in held if each.name][:_OFFERED]
     cause = f"has no layer {given.part[:60]!r}" if given.part else "holds several layers"
-    fix = f"choose one of {list_names(names, _OFFERED)}, as in {given.file}#{names[0]}" if names else "name none"
+    fix = f"choose one of {list_names(names, _OFFERED)}" if names else "name none"
     raise given.refusal(f"{cause}; {fix}", names)
 
 

@@ -19,12 +19,12 @@ from satquery.sources.pairs import relate
 from satquery.ui import plots
 from satquery.ui.analyses import Analyses
 from satquery.ui.answer_panel import AnswerPanel
-from satquery.ui.attachments import ReferenceBox, ZonesBox
 from satquery.ui.choices import Choices
 from satquery.ui.controls import LIVE, slider
 from satquery.ui.draft import Draft
 from satquery.ui.examples import EXAMPLES, Example, RealExamples
 from satquery.ui.finder import Finder
+from satquery.ui.layers_box import LayersBox
 from satquery.ui.marks import cover_labels
 from satquery.ui.memory import remember
 from satquery.ui.offers import error_offers, step_offers
@@ -80,9 +80,7 @@ class AskTab:
             self.override = gr.Dropdown(
                 tasks, value="", label="Task override", container=False, filterable=False, scale=0, min_width=180
             )
-        with gr.Row(elem_id="attachments"):
-            self.zones = ZonesBox(self.pipeline)
-            self.reference = ReferenceBox(self.pipeline)
+        self.layers = LayersBox(self.pipeline)
 
     def _lay_out_details(self) -> None:
         threshold = self.pipeline.config.threshold
@@ -97,19 +95,20 @@ class AskTab:
             self.trace = gr.JSON(show_label=False, elem_id="trace")
 
     def _inputs(self) -> Form:
-        first, second = self.slots
+        (first, second), box = self.slots, self.layers
         return Form(
             question=FormField([self.question], lambda values: values[self.question] or "", "reading"),
             threshold=FormField([self.threshold], itemgetter(self.threshold), "reading"),
             queries=FormField([self.reading.draft], lambda values: self._draft(values).replay().queries, "reading"),
             nearest=FormField([self.reading.draft], lambda values: self._draft(values).origin == "nearest", "reading"),
             pick=FormField([self.reading.draft], lambda values: self._draft(values).task, "reading"),
-            zones=FormField([self.zones.field], self.zones.path, "reading"),
+            zones=FormField([box.field], box.zones, "reading", box.unexpired),
+            layers=FormField([box.field], box.layers, "reading", box.unexpired),
             previous=FormField([self.answer.history.field], self._previous, "reading"),
             task=FormField([self.override], lambda values: values[self.override] or None, "dispatch"),
             first=FormField(first.fields, first.source, "dispatch"),
             second=FormField(second.fields, second.source, "dispatch"),
-            reference=FormField([self.reference.field], self.reference.given, "dispatch"),
+            reference=FormField([box.field], box.reference, "dispatch", box.unexpired),
             marks=FormField([self.answer.map.field], self.answer.map.marks, "reading"),
             settings=FormField(self.answer.settings.fields, self.answer.settings.read, "answer"),
         )
@@ -132,9 +131,8 @@ class AskTab:
         self.answer.listen(page, self.inputs)
         if self.finder:
             self.finder.listen(page, self.inputs)
-        boxes = {"zone_field": self.zones.field, "reference_legend": self.reference.field}
         self.choices.listen(
-            self.inputs, self.question, self.reading.draft, self.slots, marks=self.answer.map.field, **boxes
+            self.inputs, self.question, self.reading.draft, self.slots, self.layers, self.answer.map.field
         )
         remember(page, self.inputs, self.answer.step)
         self.swap.click(self._swap, set(slot_fields), slot_fields, **LIVE)
@@ -169,7 +167,7 @@ class AskTab:
             question,
             values[self.reading.draft],
             values[self.threshold],
-            self.zones.names(values),
+            self.layers.zone_names(values),
             previous,
             labels=cover_labels(self.answer.map.marks(values)),
         )
@@ -197,7 +195,7 @@ class AskTab:
                 strip = by_image_count(decision, self.pipeline.config.dispatch, state.task)
                 offers = step_offers(decision, state.question)
         except SatQueryError as problem:
-            error = without_folder(problem, self.zones.path(values))
+            error = without_folder(problem, self.layers.zones(values))
             offers = error_offers(problem.choices)
         finds = bool(self.finder and decision and lacks_optical_image(decision))
         steps, nearest = (decision.plan.steps, nearest_queries(decision)) if decision else ([], ())

@@ -8,8 +8,9 @@ import gradio as gr
 
 from satquery.errors import Choice, SatQueryError
 from satquery.pipeline import Pipeline
-from satquery.ui.controls import IN_BROWSER, LIVE, attachment, script_control
+from satquery.ui.controls import IN_BROWSER, LIVE, script_control
 from satquery.ui.draft import Draft
+from satquery.ui.layers_box import LayersBox
 from satquery.ui.marks import PageMark, ground_key, marks_value
 from satquery.ui.slot import Slot
 from satquery.ui.state import Form, PageState, Values
@@ -23,10 +24,14 @@ class Choices:
         self.field = script_control("choices", "", elem_id="choices")
 
     def listen(
-        self, inputs: Form, question: gr.Textbox, draft: gr.HTML, slots: Sequence[Slot], **fields: gr.HTML
+        self,
+        inputs: Form,
+        question: gr.Textbox,
+        draft: gr.HTML,
+        slots: Sequence[Slot],
+        layers: LayersBox,
+        marked: gr.HTML,
     ) -> None:
-        """`fields` are the controls of zone_field, reference_legend and marks."""
-
         def apply(values: Values, event: gr.EventData) -> dict[Any, Any]:
             offer, changes = event.offer, {}
             choice = Choice.model_validate(offer)
@@ -34,12 +39,10 @@ class Choices:
                 revision = Draft.of(words, values[draft]).revision + 1
                 chosen = Draft(question=words, revision=revision, base=offer["queries"], origin="nearest")
                 changes[draft] = chosen.model_dump_json()
-            for name in choice.arguments.keys() & {"zone_field", "reference_legend"}:
-                if path := attachment(values[fields[name]])[0]:
-                    changes[fields[name]] = f"{path}\n{choice.arguments[name]}"
+            changes |= layers.with_choice(values, choice)
             if marks := choice.arguments.get("marks"):
                 with suppress(SatQueryError):  # an upload has expired, which Dispatch says
-                    changes[fields["marks"]] = self._with_marks(inputs.state(values), marks)
+                    changes[marked] = self._with_marks(inputs.state(values), marks)
             # A slot's own refusal names the slot. Elsewhere images are counted as they are attached.
             held = [slot for slot in slots if values[slot.files]]
             for place, slot in enumerate(held):
@@ -47,7 +50,7 @@ class Choices:
                     changes |= {slot.corrections[name]: text for name, text in choice.typed_corrections().items()}
             return changes or gr.skip()
 
-        changed = [draft, *fields.values(), *(field for slot in slots for field in slot.corrections.values())]
+        changed = [draft, layers.field, marked, *(field for slot in slots for field in slot.corrections.values())]
         self.field.select(apply, set(inputs.fields), changed, **LIVE).success(None, js=_RUN_IF_ASKED, **IN_BROWSER)
 
     def _with_marks(self, state: PageState, marks: list[dict[str, Any]]) -> str:

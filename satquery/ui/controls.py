@@ -5,8 +5,6 @@ from typing import Any
 
 import gradio as gr
 
-from satquery.ui.uploads import uploaded
-
 # A listener that follows the visitor's typing: quiet, never a public endpoint, and only the latest input counts.
 LIVE: dict[str, Any] = {
     "api_visibility": "private",
@@ -17,19 +15,13 @@ LIVE: dict[str, Any] = {
 IN_BROWSER: dict[str, Any] = {"api_visibility": "private"}  # for one that is only JavaScript
 
 
-def script_control(scripts: str, view: str, elem_id: str) -> gr.HTML:
+def script_control(scripts: str, view: str, elem_id: str, **options: Any) -> gr.HTML:
     """A control whose value is set in the browser by the named .js files, and which the server draws as `view`.
 
     The template is evaluated as JavaScript, so it is constant: users' text arrives only in `view`, already escaped.
     """
     source = "\n".join(Path(__file__).with_name(f"{name}.js").read_text(encoding="utf-8") for name in scripts.split())
-    return gr.HTML("", html_template="${view}", js_on_load=source, view=view, elem_id=elem_id)
-
-
-def attachment(value: str | None) -> tuple[str | None, str | None]:
-    """The upload and the choice that attachment.js holds."""
-    path, _, choice = (value or "").partition("\n")
-    return (uploaded(path), choice.strip() or None) if path else (None, None)
+    return gr.HTML("", html_template="${view}", js_on_load=source, view=view, elem_id=elem_id, **options)
 
 
 def slider(low: float, high: float, default: float, **options: Any) -> gr.Slider:

@@ -10,20 +10,22 @@ from urllib.parse import quote
 import gradio as gr
 from gradio import FileData
 
+from satquery.config import Limits
 from satquery.errors import SatQueryError, one_of
 from satquery.pipeline import Pipeline
 from satquery.progress import quiet
 from satquery.request import Request
 from satquery.saved import MAX_QUERY_MB, MAX_REPORT_MB
+from satquery.sources.given_layers import GivenLayer
 from satquery.sources.reference.given import GivenReference, given_reference
 from satquery.sources.source import Source
 from satquery.sources.vectors.upload import ZonesUpload
 from satquery.ui.analyses import Analyses
-from satquery.ui.internals import prepare_arguments
-from satquery.ui.uploads import uploaded
+from satquery.ui.internals import expire_with_uploads, prepare_arguments
+from satquery.ui.uploads import at_address, from_data_uri, uploaded
 
 _NO_FILE: Any = None  # Gradio's MCP server does not recognise `FileData | None` as a file
-_JSON_ARGUMENTS = ("corrections", "query", "previous", "marks")
+_JSON_ARGUMENTS = ("corrections", "query", "previous", "marks", "layers", "layer_parts")
 _CORRECTIONS = ("modality", "bands", "date", "units", "scale", "offset", "variable")
 
 
@@ -52,6 +54,8 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
         zone_field: str | None = None,
         reference: FileData = _NO_FILE,
         reference_legend: str | None = None,
+        layers: dict | str | None = None,
+        layer_parts: dict | str | None = None,
     ) -> dict:
         """Say what would run for a question on up to two satellite images, and why. Runs nothing.
 
@@ -67,6 +71,8 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
             zone_field: The field that names the zones, a layer, or both as layer/field. Left out, it is found.
             reference: A class map of how the ground usually is, such as ESA WorldCover or Dynamic World.
             reference_legend: Its codes, as "1=water, 2=forest", unless it is one of those two.
+            layers: Your vector files and rasters, by name: each an upload, its address here, or a data URI.
+            layer_parts: By the same names, which layer or band is meant in a file that holds several.
 
         Returns:
             A Decision: the reading, the images' facts, the query, the dispatch and the plan.
@@ -84,6 +90,7 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
                 previous=previous,
                 reference=reference,
                 reference_legend=reference_legend,
+                layers=_layers(page, layers, layer_parts, pipeline.config.limits),
             )
             return pipeline.decide(request).model_dump(mode="json")
 
@@ -102,6 +109,8 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
         reference: FileData = _NO_FILE,
         reference_legend: str | None = None,
         marks: list[dict] | str | None = None,
+        layers: dict | str | None = None,
+        layer_parts: dict | str | None = None,
     ) -> dict:
         """Answer a question about one or two satellite images, with areas, regions and maps.
 
@@ -120,6 +129,8 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
             reference: A class map of how the ground usually is, such as ESA WorldCover or Dynamic World.
             reference_legend: Its codes, as "1=water, 2=forest", unless it is one of those two.
             marks: Pixels that teach the map, each with column, row and label: true, false or a cover's name.
+            layers: Your vector files and rasters, by name: each an upload, its address here, or a data URI.
+            layer_parts: By the same names, which layer or band is meant in a file that holds several.
 
         Returns:
             A Report: a Decision with the answer, each step's value and table, and the files to download.
@@ -140,6 +151,7 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
                 previous=previous,
                 reference=reference,
                 reference_legend=reference_legend,
+                layers=_layers(page, layers, layer_parts, pipeline.config.limits),
                 marks=marks,
                 sensitivity=sensitivity,
                 min_region_px=min_region_px,
@@ -203,6 +215,24 @@ def _zones(given: Any, field: Any) -> ZonesUpload | None:
 
 def _reference(given: Any, legend: Any) -> GivenReference | None:
     return given_reference(_upload("reference", given) if given else None, legend)
+
+
+def _layers(page: gr.Blocks, given: Any, parts: Any, limits: Limits) -> tuple[GivenLayer, ...]:
+    files, parts = _json("layers", given, limits.max_upload_mb) or {}, _json("layer_parts", parts, MAX_QUERY_MB) or {}
+    if not isinstance(files, dict) or len(files) > limits.max_layers:
+        cause = f"layers is not an object of at most {limits.max_layers} names and their files"
+        raise SatQueryError("invalid_option", f"{cause}; make it one.")
+    if not isinstance(parts, dict) or not all(name in files and isinstance(part, str) for name, part in parts.items()):
+        raise SatQueryError("invalid_option", "layer_parts is not an object from names in layers to text; make it one.")
+    return tuple(
+        GivenLayer(name.strip(), _layer_file(page, file), parts.get(name), True) for name, file in files.items()
+    )
+
+
+def _layer_file(page: gr.Blocks, given: Any) -> str:
+    if isinstance(given, str):
+        return expire_with_uploads(page, from_data_uri(given)) if given.startswith("data:") else at_address(given)
+    return _upload("A layer", given)
 
 
 def _marks(given: Any) -> tuple[Any, ...]:

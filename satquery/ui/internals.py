@@ -44,6 +44,12 @@ def prepare_arguments(page: gr.Blocks, endpoints: Collection[Callable[..., Any]]
     _replace(page, "preprocess_data", prepared)
 
 
+def expire_with_uploads(page: gr.Blocks, path: str) -> str:
+    """Gradio deletes only the old files that it knows of."""
+    page.upload_file_set.add(path)
+    return path
+
+
 def speak_json_over_mcp() -> None:
     """Gradio opens any path on the server that is named, however deep, in an argument, and replies with a repr."""
 

@@ -11,6 +11,7 @@ from satquery.pipeline import Pipeline
 from satquery.query.model import Query
 from satquery.request import Request
 from satquery.schemas import Decision, Report
+from satquery.sources.given_layers import GivenLayer
 from satquery.sources.reference.given import GivenReference
 from satquery.sources.source import Source
 from satquery.ui.marks import PageMark, cover_labels, marks_for
@@ -34,6 +35,7 @@ class PageState:
     second: Source | None
     zones: str | PathLike[str] | None
     reference: GivenReference | None
+    layers: tuple[GivenLayer, ...]
     marks: tuple[PageMark, ...]  # those for other images and questions too
     settings: dict[str, float | None]
 
@@ -57,6 +59,7 @@ class PageState:
             previous=self.previous,
             zones=self.zones,
             reference=self.reference,
+            layers=self.layers,
             labels=tuple(cover_labels(self.marks)),
             sensitivity=self.settings.get("sensitivity"),
             min_region_px=self.settings.get("min_region_px"),
@@ -82,6 +85,7 @@ class FormField:
     fields: Sequence[Any]  # the components that hold it in the browser
     read: Callable[[Values], Any]
     stage: Literal["reading", "dispatch", "answer"]  # the first that it bears on
+    unexpired: Callable[[Values], dict[Any, Any]] | None = None  # for fields that hold several uploads
 
 
 class Form:
@@ -108,5 +112,6 @@ class Form:
         for each in self._inputs.values():
             lost = expired_in([values[field] for field in each.fields])
             kept |= {field: field.value if lost else values[field] for field in each.fields}
+            kept |= each.unexpired(values) if lost and each.unexpired else {}
             gone += lost
-        return kept, gone
+        return kept, list(dict.fromkeys(gone))

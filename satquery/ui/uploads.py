@@ -1,5 +1,6 @@
 """What the server accepts as a file: an upload, and nothing that a request merely names."""
 
+import base64
 import json
 import os
 import tempfile
@@ -75,6 +76,21 @@ def upload_box(**options: Any) -> gr.File:
 
 def _listed(paths: list[str] | None) -> list[dict[str, Any]] | None:
     return [gr.FileData(path=path, orig_name=Path(path).name).model_dump() for path in paths] if paths else None
+
+
+def from_data_uri(uri: str) -> str:
+    """Keep it as an upload. Only a table's format cannot be told from its content."""
+    kind, _, text = uri.partition(";base64,")
+    try:
+        data = base64.b64decode(text)
+    except ValueError:
+        data = b""
+    if not data:
+        raise SatQueryError("invalid_option", "A data URI holds no base64; encode the whole file, and send it again.")
+    upload_folder().mkdir(parents=True, exist_ok=True)
+    path = Path(tempfile.mkdtemp(dir=upload_folder()), "file.csv" if kind.startswith("data:text/csv") else "file")
+    path.write_bytes(data)
+    return uploaded(str(path))
 
 
 def at_address(url: str) -> str:

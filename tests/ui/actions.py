@@ -91,5 +91,5 @@ def zones_file(path, **columns):
 
 def attach(page, path):
     with page.expect_file_chooser() as chooser:
-        page.locator("#zones .attach").click()
+        page.locator("#layers .attach").click()
     chooser.value.set_files(path)

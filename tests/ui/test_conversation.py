@@ -61,10 +61,11 @@ def test_another_reading_can_be_picked_and_is_what_runs(cleared, monkeypatch):
 
 
 def test_zones_are_named_or_refused_and_give_a_table(cleared, tmp_path):
-    page, box = cleared, cleared.locator("#zones")
+    page, box = cleared, cleared.locator("#layers")
     attach(page, zones_file(tmp_path / "empty.geojson"))
     expect(box.get_by_role("alert")).to_be_visible()
     expect(box.get_by_role("alert")).to_contain_text("empty.geojson")
+    box.get_by_label("Remove empty.geojson").click()
     attach(page, zones_file(tmp_path / "wards.geojson", **{"Mill <b>Lane</b>": (0, 16), "Harbour": (16, 64)}))
     expect(box.get_by_text("2 zones: Mill <b>Lane</b>, Harbour")).to_be_visible()
     expect(box.get_by_role("alert")).to_be_hidden()
@@ -75,7 +76,7 @@ def test_zones_are_named_or_refused_and_give_a_table(cleared, tmp_path):
         row = page.locator("#details tr", has_text=name).first
         expect(row).to_be_visible()
         expect(row).to_contain_text(area)
-    box.get_by_label("Remove the zones").click()
+    box.get_by_label("Remove wards.geojson").click()
     expect(box).not_to_contain_text("Harbour")
     expect(page.locator(".stale-note")).to_be_visible()
 

@@ -191,3 +191,40 @@ def test_a_declined_reply_holds_the_nearest_query_which_runs(client, lake):
     assert (declined["status"], declined["value"], declined["files"]) == ("cannot", None, {})
     (result,) = client.predict("", handle_file(lake), query=declined["nearest"], api_name="/ask")["results"]
     assert result["value"] == pytest.approx(10.24, rel=0.01)
+
+
+def test_layers_are_uploads_and_never_paths_on_the_server(address, client, lake, zones, tmp_path):
+    def route(layers, **more):
+        return client.predict(HOW_MUCH, handle_file(lake), layers=layers, api_name="/route", **more)["layers"]
+
+    own = f"{address}gradio_api/file={upload(address, zones)['path']}"
+    inline = "data:text/csv;base64," + base64.b64encode(b"lon,lat\n0,0\n179,80\n").decode()
+    given = {"farms": handle_file(zones), "again": own, "wells": inline}
+    assert route(given) == {"farms": "farms.geojson", "again": "farms.geojson", "wells": "file.csv"}
+    for named in (str(zones), {"path": str(zones)}, f"{address}gradio_api/file={zones}"):
+        with pytest.raises(AppError, match="not an uploaded file"):
+            route({"farms": named})
+
+    for layer in ("farms", "wards"):
+        several = write_layer(tmp_path / "z.gpkg", options={"layer": layer}, name=["Ash"])
+    with pytest.raises(AppError) as refused:
+        route({"plots": handle_file(several)})
+    assert get_upload_folder() not in str(refused.value)
+    choice = json.loads(str(refused.value).partition("choices: ")[2])[1]
+    assert route({"plots": handle_file(several)}, **choice["arguments"]) == {"plots": "z.gpkg"}
+
+
+def test_an_assistant_sends_a_layer_as_a_data_uri(address, lake, zones):
+    image, layer = (f"data:;base64,{base64.b64encode(path.read_bytes()).decode()}" for path in (lake, zones))
+
+    async def use():
+        async with (
+            streamable_http_client(f"{address}gradio_api/mcp/") as (read, write, _),
+            ClientSession(read, write) as session,
+        ):
+            await session.initialize()
+            return await session.call_tool("route", {"question": HOW_MUCH, "image_1": image, "layers": {"x": layer}})
+
+    with ThreadPoolExecutor(1) as pool:  # Playwright may own this thread's event loop
+        reply = pool.submit(asyncio.run, use()).result(120)
+    assert json.loads(reply.content[0].text)["layers"] == {"x": "file"}

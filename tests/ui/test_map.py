@@ -89,7 +89,7 @@ def test_drawn_zones_are_named_and_asked_about(page, ponds):
     page.get_by_role("button", name="Polygon").click()
     for corner in ((70, 60), (140, 70), (135, 135), (65, 130), (70, 60)):
         page.mouse.click(*spot(page, *corner))
-    expect(page.locator("#zones")).to_contain_text("2 zones: <b>Ely</b>, Zone 2")
+    expect(page.locator("#layers")).to_contain_text("2 zones: <b>Ely</b>, Zone 2")
     ask(page, "How many hectares were flooded in each zone?")
     answered(page, "Zone 2")
     expect(page.locator("#map .name")).to_have_text(["<b>Ely</b>\n4.00", "Zone 2\n16.0"])
@@ -110,10 +110,10 @@ def test_a_plain_picture_can_be_drawn_on_before_any_answer_on_a_phone(visit, url
     Image.fromarray(picture.astype("uint8")).save(tmp_path / "plot.png")
     upload(page, 1, tmp_path / "plot.png")
     expect(page.locator("#slot-1 .preview")).to_be_visible()
-    page.locator("#zones").get_by_role("button", name="Draw").click()
+    page.locator("#layers").get_by_role("button", name="Draw").click()
     expect(page.locator("#map .scale")).to_contain_text("px")
     for corner in ((50, 50), (150, 150)):
         page.mouse.click(*spot(page, *corner))
     expect(page.locator("#map .where")).to_contain_text("column 1")
-    expect(page.locator("#zones")).to_contain_text("1 zone: Zone 1")
+    expect(page.locator("#layers")).to_contain_text("1 zone: Zone 1")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390

@@ -103,7 +103,7 @@ def test_a_lost_connection_loses_nothing(cleared, runs, tmp_path):
     page = cleared
     correct(page, 1, "Date", "2019-03-04")
     attach(page, zones_file(tmp_path / "wards.geojson", Mill=(0, 16), Harbour=(16, 64)))
-    expect(page.locator("#zones")).to_contain_text("Harbour")
+    expect(page.locator("#layers")).to_contain_text("Harbour")
     answered(page, "10.2 ha")
     page.get_by_label("By zone").select_option("each")
     page.get_by_label("Smallest region").fill("20")
@@ -119,7 +119,7 @@ def test_a_lost_connection_loses_nothing(cleared, runs, tmp_path):
     expect(page.locator("#question textarea")).to_have_value("and in acres?")
     expect(page.get_by_text(f"Follows up “{LOST}”")).to_be_visible()
     expect(page.locator("#slot-1")).to_contain_text("4 Mar 2019")
-    expect(page.locator("#zones")).to_contain_text("Harbour")
+    expect(page.locator("#layers")).to_contain_text("Harbour")
     expect(page.get_by_label("Smallest region")).to_have_value("20")
     expect(page.locator("#history .reopen")).to_have_count(2)
 

@@ -24,6 +24,7 @@ from satquery.sources.vectors.geojson import read_geojson
 from satquery.sources.vectors.geopackage import geopackage_layers
 from satquery.sources.vectors.kml import read_kml
 from satquery.sources.vectors.layers import FileLayer, only_layer
+from satquery.sources.vectors.points_csv import CSV_SUFFIXES, read_points_csv
 from satquery.sources.vectors.shapefile import SHAPEFILE, shapefile_layers
 
 GIVE = "give GeoJSON, a GeoPackage, a zipped shapefile, KML or KMZ"
@@ -60,7 +61,15 @@ def is_vector(path: Path) -> bool:
             return any(name.lower().endswith((".shp", ".gpkg", ".geojson", ".kml")) for name in archive.namelist())
         return True  # and is refused as a damaged zip
     signed = head.startswith((b"SQLite format 3\0", SHAPEFILE)) or _start(head).startswith((b"{", b"<"))
-    return signed or path.suffix.lower() in (*SHAPEFILE_SUFFIXES, ".gpkg", ".geojson", ".json", ".kml", ".kmz")
+    return signed or path.suffix.lower() in (
+        *SHAPEFILE_SUFFIXES,
+        *CSV_SUFFIXES,
+        ".gpkg",
+        ".geojson",
+        ".json",
+        ".kml",
+        ".kmz",
+    )
 
 
 def _start(head: bytes) -> bytes:
@@ -77,6 +86,9 @@ def _layers(parts: list[VectorFile], folder: Path, limits: Limits, sought: Sough
     if start.startswith(b"{") or not start:
         check_text_size(parts[0].size, limits, sought)
         return only_layer(read_geojson(parts[0].read(), limits, sought))
+    if sought == "any" and parts[0].suffix in CSV_SUFFIXES:
+        check_text_size(parts[0].size, limits, sought)
+        return only_layer(read_points_csv(parts[0].read(), limits))
     if head.startswith(SHAPEFILE) or parts[0].suffix in SHAPEFILE_SUFFIXES:
         if len(parts) == 1 or not any(part.suffix == ".shp" for part in parts):
             raise Fault("is only one part of a shapefile; zip the .shp with its .shx, .dbf and .prj, and give the zip")

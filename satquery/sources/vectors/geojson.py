@@ -4,13 +4,15 @@ Not with GDAL, which retypes text that looks like a date, drops what it cannot r
 """
 
 import json
+import math
 import re
-from typing import Any
+from array import array
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 from pyproj import CRS
-from shapely.errors import ShapelyError
 from shapely.geometry.base import BaseGeometry
 
 from satquery.config import Limits
@@ -58,54 +60,100 @@ def _picture_size(member: Any) -> tuple[int, int] | None:
 def _members(given: Any) -> dict[str, Any]:
     """Of an object, with its keys and its type in lower case."""
     members = {key.lower(): value for key, value in given.items()} if isinstance(given, dict) else {}
-    return members | {"type": str(members.get("type") or "").strip().lower()}
+    members["type"] = str(members.get("type") or "").strip().lower()
+    return members
 
 
-def _vertices(coordinates: Any) -> int:
-    if not isinstance(coordinates, list) or not coordinates:
-        return 0
-    if not isinstance(first := coordinates[0], list):
-        return 1
-    return len(coordinates) if first and not isinstance(first[0], list) else sum(map(_vertices, coordinates))
+class _Shapes:
+    """The coordinates of all shapes of one kind, in flat arrays, from which shapely makes them at once."""
+
+    def __init__(self, kind: str) -> None:
+        self._kind, self._values = kind, array("d")
+        self._multi, self._single = kind.startswith("multi"), kind.removeprefix("multi")
+        # Where each ring or line, each polygon and each whole shape ends.
+        self._ends = [array("q", [0]) for _ in range(3)]
+        self.count = 0
+
+    def add(self, coordinates: Any) -> int:
+        """Returns the number of vertices. Nothing is added if the coordinates are not those of such a shape."""
+        parts = coordinates if self._multi else [coordinates]
+        if self._single == "polygon":
+            pieces = [[_closed(ring) for ring in map(_flat, part) if ring] for part in parts]
+            pieces = [rings for rings in pieces if rings]
+        elif self._single == "linestring":
+            pieces = [[line] for line in map(_flat, parts) if len(line) > 2]
+        else:
+            pieces = [[_flat([part])] for part in parts if part != []]
+        before, (run_ends, piece_ends, shape_ends) = len(self._values), self._ends
+        for runs in pieces:
+            for run in runs:
+                self._values.extend(run)
+                run_ends.append(len(self._values) // 2)
+            piece_ends.append(len(run_ends) - 1)
+        shape_ends.append(len(piece_ends) - 1)
+        self.count += 1
+        return (len(self._values) - before) // 2
+
+    @cached_property
+    def made(self) -> np.ndarray:
+        points, (runs, pieces, wholes) = np.array(self._values).reshape(-1, 2), map(np.array, self._ends)
+        if self._single == "point":
+            parts = np.asarray(shapely.points(points))
+        elif self._single == "linestring":
+            parts = np.asarray(shapely.linestrings(points, indices=_owners(runs))) if len(points) else np.empty(0)
+        else:
+            parts = shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, (runs, pieces))
+        shapes = np.full(self.count, None, object)
+        if not self._multi:
+            shapes[_owners(wholes)] = parts
+        elif len(parts):
+            getattr(shapely, f"{self._kind}s")(parts, indices=_owners(wholes), out=shapes)
+        return shapes
 
 
-def _flat(points: Any) -> np.ndarray:
-    return np.array([(x, y) for x, y, *_ in map(list.copy, points)], float).reshape(-1, 2)  # only a list is a point
+class _Added(NamedTuple):
+    among: _Shapes
+    place: int
 
 
-def _polygon(rings: Any) -> shapely.Polygon:
-    closed = [np.pad(ring, ((0, max(4 - len(ring), 0)), (0, 0)), "edge") for ring in map(_flat, rings) if len(ring)]
-    return shapely.Polygon(closed[0], closed[1:]) if closed else shapely.Polygon()
+def _flat(points: Any) -> "array[float]":
+    return array(
+        "d", [float(value) for x, y, *_ in map(list.copy, points) for value in (x, y)]
+    )  # only a list is a point
 
 
-def _shape(kind: str, coordinates: Any) -> BaseGeometry | None:
-    """None if the coordinates are not those of such a shape."""
-    parts = coordinates if kind.startswith("multi") else [coordinates]
-    try:
-        with np.errstate(invalid="ignore"):  # a coordinate that is no number is refused later
-            if kind.endswith("polygon"):
-                return shapely.MultiPolygon([_polygon(part) for part in parts])
-            if kind.endswith("point"):
-                return shapely.MultiPoint(_flat(part for part in parts if part != []))
-            return shapely.MultiLineString([line for line in map(_flat, parts) if len(line) > 1])
-    except (TypeError, ValueError, OverflowError, ShapelyError):
-        return None
+def _closed(ring: "array[float]") -> "array[float]":
+    if not math.isfinite(ring[0] + ring[1]):
+        raise ValueError("A ring cannot close on what is no number.")
+    while len(ring) < 8 or ring[:2] != ring[-2:]:
+        ring.extend(ring[:2])
+    return ring
+
+
+def _owners(ends: np.ndarray) -> np.ndarray:
+    return np.repeat(np.arange(len(ends) - 1), np.diff(ends))
 
 
 class _Reader:
     def __init__(self, limits: Limits, sought: Sought) -> None:
         self._limits, self._sought, self._vertices = limits, sought, 0
         self._crs: CRS | None = None
+        self._shapes = {kind: _Shapes(kind) for kind in _SHAPES}
 
     def with_shape(self, given: dict[str, Any]) -> dict[str, Any]:
-        """Coordinates become a shape as soon as they are parsed, since as lists they take many times the memory."""
-        members = _members(given)
-        if members["type"] not in _SHAPES or not (coordinates := members.get("coordinates")):
+        """Coordinates are put away as soon as they are parsed, since as lists they take many times the memory."""
+        if "coordinates" not in map(str.lower, given):
             return given
-        self._vertices += _vertices(coordinates)
+        members = _members(given)
+        if members["type"] not in _SHAPES or not (coordinates := members["coordinates"]):
+            return given
+        shapes = self._shapes[members["type"]]
+        try:
+            self._vertices += shapes.add(coordinates)
+        except (TypeError, ValueError, OverflowError):
+            return given
         check_vertices(self._vertices, self._limits, self._sought)
-        shape = _shape(members["type"], coordinates)
-        return given if shape is None else {key: shape if v is coordinates else v for key, v in given.items()}
+        return {key: _Added(shapes, shapes.count - 1) if v is coordinates else v for key, v in given.items()}
 
     def read(self, given: Any) -> Features:
         top = _members(given)
@@ -118,7 +166,8 @@ class _Reader:
         fields = {name: np.fromiter((row.get(name) for row in rows), object) for name in names}
         if any(each.get("id") is not None for each in features):
             fields.setdefault("id", np.fromiter((each.get("id") for each in features), object))
-        shapes = np.fromiter((self._outline(each, number) for number, each in enumerate(features, 1)), object)
+        with np.errstate(invalid="ignore"):  # a coordinate that is no number is refused later
+            shapes = np.fromiter((self._outline(each, number) for number, each in enumerate(features, 1)), object)
         return Features(shapes, fields, self._crs, _picture_size(top.get("satquery")))
 
     def _features(self, given: Any) -> list[dict[str, Any]]:
@@ -140,8 +189,8 @@ class _Reader:
         if members["type"] == "geometrycollection" and isinstance(inside := members.get("geometries"), list):
             return shapely.GeometryCollection([self._outline(_members(each), number) for each in inside])
         shape = members.get("coordinates")
-        if members["type"] in _SHAPES and (isinstance(shape, BaseGeometry) or shape == []):
-            return shape or None
+        if members["type"] in _SHAPES and (isinstance(shape, _Added) or shape == []):
+            return shape.among.made[shape.place] if shape else None
         raise Fault(f"has a geometry that cannot be read, in feature {number:,}; mend or remove that feature")
 
     def _state_crs(self, holder: dict[str, Any]) -> None:

@@ -71,7 +71,7 @@ def read_kml(parts: list[VectorFile], folder: Path, limits: Limits, *, sought: S
             raise Fault("is not valid KML; export the boundaries again")
         shapes[drawn] = read
     if sought == "any":  # a point beside a line or an outline is only where its label goes
-        for number in np.flatnonzero(shapely.is_missing(shapes)):
+        for number in np.flatnonzero(shapely.is_missing(shapes)).tolist():
             shapes[number] = _lines(marks[number][0]) or _points(marks[number][0])
     return Features(shapes, fields)
 
