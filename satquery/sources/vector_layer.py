@@ -135,37 +135,52 @@ def _weight(features: LayerFeatures) -> int:
 def _on(layer: VectorLayer, grid: Grid) -> LayerFeatures:
     if not grid.georeferenced:
         layer.require_on(grid)
-    most = layer.limits.max_layer_features
-    shapes, fields = [np.empty(0, object)], []
-    for box in _boxes(layer, grid):
-        features = layer.stored.read(bbox=box, max_features=most + 1)
-        if len(features.shapes) > most:
-            fix = "keep only those needed, or use a smaller image"
-            raise Fault(f"has over {most:,} features under the image (limits.max_layer_features); {fix}")
-        present = _present(features.shapes)
-        _kind(features.shapes[present], layer.kind)
-        placed = _in_pixels(features.shapes[present], layer, grid, box)
-        kept = _meeting(placed, grid)
-        shapes.append(placed[kept])
-        fields.append({name: values[present][kept] for name, values in features.fields.items()})
-    columns = {name: [each[name] for each in fields] or [np.empty(0, object)] for name in layer.fields}
-    return LayerFeatures(np.concatenate(shapes), {name: np.concatenate(parts) for name, parts in columns.items()})
+    if (boxes := _boxes(layer, grid)) is None:
+        return LayerFeatures(np.empty(0, object), {name: np.empty(0, object) for name in layer.fields})
+    (around, sought), most = boxes, layer.limits.max_layer_features
+    features = layer.stored.read(bbox=sought, max_features=most + 1)
+    if len(features.shapes) > most:
+        fix = "keep only those needed, or use a smaller image"
+        raise Fault(f"has over {most:,} features under the image (limits.max_layer_features); {fix}")
+    present = _present(features.shapes)
+    _kind(features.shapes[present], layer.kind)
+    placed = _in_pixels(features.shapes[present], layer, grid, around)
+    kept = _meeting(placed, grid)
+    return LayerFeatures(placed[kept], {name: values[present][kept] for name, values in features.fields.items()})
 
 
-def _boxes(layer: VectorLayer, grid: Grid) -> list[Box]:
-    """Around the grid, in the layer's own coordinates: two, if it lies across 180°."""
+def _boxes(layer: VectorLayer, grid: Grid) -> tuple[Box, Box] | None:
+    """In the layer's own coordinates, one around the grid, and one to read: every longitude, if it is across 180°."""
     x, y = layer.locate(grid, *grid.mesh(33))
     if not (reached := np.isfinite(x)).any():
-        return []
+        return None
     x, y = x[reached], y[reached]
     left, right = x.min() - np.ptp(x) / 100, x.max() + np.ptp(x) / 100
     top, bottom = y.min() - np.ptp(y) / 100, y.max() + np.ptp(y) / 100
-    move = layer.extent.transform
-    return [
-        (*(move @ (left + turn, bottom)), *(move @ (right + turn, top)))
-        for turn in layer.turns
-        if left + turn <= 1 and right + turn >= 0 and top <= 1 and bottom >= 0
-    ]
+    turns = [turn for turn in layer.turns if left + turn <= 1 and right + turn >= 0]
+    if not turns or top > 1 or bottom < 0:
+        return None
+
+    def box(first: float, last: float) -> Box:
+        return (*(layer.extent.transform @ (left + first, bottom)), *(layer.extent.transform @ (right + last, top)))
+
+    return box(turns[0], turns[0]), box(turns[0], turns[-1])
+
+
+def _unbroken(shapes: np.ndarray, centre: float) -> np.ndarray:
+    """Shapes in degrees, each on the turn of the globe that is nearest `centre`, and running on past 180°."""
+    west, _, east, _ = shapely.bounds(shapes).T
+    for at in np.flatnonzero(east - west > 180):
+        points = shapely.get_coordinates(shapes[at])
+        onward = np.unwrap(points[:, 0], period=360)
+        if np.ptp(onward) <= 180:  # else it does go round the world
+            shapes[at] = shapely.set_coordinates(shapes[at], np.column_stack([onward, points[:, 1]]))
+            west[at], east[at] = onward.min(), onward.max()
+    turns = 360 * np.round((centre - (west + east) / 2) / 360)
+    points, owners = shapely.get_coordinates(shapes[turns != 0], return_index=True)
+    points[:, 0] += turns[turns != 0][owners]
+    shapes[turns != 0] = shapely.set_coordinates(shapes[turns != 0], points)
+    return shapes
 
 
 def _in_pixels(shapes: np.ndarray, layer: VectorLayer, grid: Grid, box: Box) -> np.ndarray:
@@ -173,6 +188,7 @@ def _in_pixels(shapes: np.ndarray, layer: VectorLayer, grid: Grid, box: Box) -> 
     assert crs is not None
     x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
     own = Grid(2, 2, Affine.translation(x - 1, y - 1), crs)  # centred here, so that longitudes take the right turn
+    shapes = _unbroken(shapes, x) if crs.is_geographic else shapes
 
     def moved(points: np.ndarray) -> np.ndarray:
         return np.column_stack(own.locate_in(grid, points[:, 0] - (x - 1), points[:, 1] - (y - 1)))

@@ -128,7 +128,7 @@ def test_resampling_neither_makes_nor_loses_anybody(tmp_path, crs, size, side):
     assert np.nansum(whole) == pytest.approx(people.sum() + 1, rel=2e-3)
     assert np.isnan(whole[0, 0]) and np.isfinite(whole[32, 32])
     parts = [layer.read(GRID.window(left, 0, width, 64), "count") for left, width in ((0, 29), (29, 35))]
-    assert np.nan_to_num(np.hstack(parts)) == pytest.approx(np.nan_to_num(whole), abs=np.nanmax(whole) / 500)
+    assert np.nan_to_num(np.hstack(parts)) == pytest.approx(np.nan_to_num(whole), abs=float(np.nanmax(whole)) / 500)
 
 
 def test_values_and_densities_are_averaged_by_area(tmp_path):
