@@ -17,7 +17,7 @@ from satquery.sources.scene import Scene
 SIDE = 512
 MOST_ZOOM = 5
 WHOLE_SIDE = 2048  # of the one picture that serves until the view is closer than it
-_VEIL, _UNSURE, _SURE = (74, 0, 140), 40, 80  # no cover has this colour; and two confidences, in percent
+_VEIL, _UNSURE, _SURE = (74, 0, 140), 35, 75  # no cover has this colour; and two confidences, in percent
 
 
 def first_zoom(grid: Grid, whole_side: int) -> int:
@@ -50,7 +50,7 @@ def confidence_tile(path: str, zoom: int, x: int, y: int) -> Image.Image:
     """Clear where the map is sure, and darker as it is less so."""
     percent, beyond = _with_rim(path, zoom, x, y)
     veil = np.empty((*percent.shape, 4), np.uint8)
-    veil[..., :3], veil[..., 3] = _VEIL, np.interp(percent, (_UNSURE, _SURE), (230, 0)) * ~beyond
+    veil[..., :3], veil[..., 3] = _VEIL, np.interp(percent, (_UNSURE, _SURE), (170, 0)) * ~beyond
     return Image.fromarray(veil[1:-1, 1:-1])
 
 
