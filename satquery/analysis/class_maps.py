@@ -34,6 +34,7 @@ from satquery.query.tree import cover_in, images_named
 from satquery.schemas import Mark
 from satquery.sources.grid import Grid
 from satquery.sources.reference.covers import cover_holding
+from satquery.sources.reference.opening import Reference
 
 _CLEAR_STEP = 1.0  # a pixel that only wavers about a threshold has not changed
 _LAND = tuple(CLASS_OF[name] for name in (*LAND_USES, "other vegetation"))
@@ -108,6 +109,8 @@ class ClassMaps:
         if job.means_reference(on):
             key = "reference", job.inputs.reference, stack.grid
             return job.cache.get([stack.scenes[0]], key, self._reference_map)
+        if isinstance(finished := (view := job.view(on)).scene.class_map, Reference):
+            return stack.kept([view], "class map", lambda: _as_it_is(finished, stack.paint))
         views, found = self._untaught(on)
         found = self._taught(views, found) if self._named(views) else self._following(views, found)
         if self._beside_reference and job.inputs.reference:
@@ -156,12 +159,9 @@ class ClassMaps:
         return stack.kept(views, (key, self._settings), make)
 
     def _reference_map(self) -> ClassMap:
-        """Not sieved: the map is taken as it is."""
         job, reference = self._job, self._job.inputs.reference
         assert reference
-        (classes,) = paint(job.grid, lambda window: [reference.read(window)], 1, np.uint8, job.progress)
-        classes[classes == 0] = NO_DATA
-        return ClassMap(classes, ReferenceMap(reference))
+        return _as_it_is(reference, lambda read: paint(job.grid, lambda w: [read(w)], 1, np.uint8, job.progress)[0])
 
     def _of_image(self, view: View) -> ClassMap:
         try:
@@ -351,6 +351,13 @@ def _divided(base: ClassMap, among: Sequence[int], finer: ClassMap) -> ClassMap:
         doubtful=np.bitwise_or.reduce(bits) if bits else None,
         classifier=_Divided(base.classifier, among, finer.classifier),
     )
+
+
+def _as_it_is(finished: Reference, painted: Callable[[Callable[[Grid], np.ndarray]], np.ndarray]) -> ClassMap:
+    """Neither sieved nor settled."""
+    classes = painted(finished.read)
+    classes[classes == 0] = NO_DATA
+    return ClassMap(classes, ReferenceMap(finished))
 
 
 def _classes(prediction: Prediction) -> np.ndarray:

@@ -37,7 +37,7 @@ def look(job: Job, query: Query, measured: Finding | None) -> Finding:
     except Cannot as missing:
         if query.measure == "open":
             raise
-        found.no_reply = None if measured and scene.asset.modality == "sar" else str(missing)
+        found.no_reply = None if measured and scene.asset.modality in ("sar", "other") else str(missing)
         return found
     job.progress(0.9, "The vision-language model is looking")
     found.reply = model.reply(render(scene.overview), _prompt(query, thing))

@@ -63,6 +63,8 @@ def data_map(job: Job, on: str | None) -> Map:
 
 def _detect(job: Job, stack: Stack, views: list[View], key: Hashable, find: Callable[[], Evidence]) -> Map:
     threshold, least = job.threshold, job.min_region_px
+    if all(view.scene.asset.units == "classes" for view in views):  # a finished map is taken as it is
+        least = 1
 
     def make() -> Map:
         evidence = find()

@@ -50,11 +50,15 @@ Dates = Annotated[
     list[str] | None, Option("--date", help="The acquisition date, such as 2024-05-21 or '21 May 2024'." + _EACH)
 ]
 Units = Annotated[
-    list[str] | None, Option("--units", help="reflectance, db, linear, amplitude, raw or picture." + _EACH)
+    list[str] | None,
+    Option("--units", help="reflectance, db, linear, amplitude, kelvin, celsius, raw or picture." + _EACH),
 ]
 Scales = Annotated[list[str] | None, Option("--scale", help="value = stored × scale + offset." + _EACH)]
 Offsets = Annotated[list[str] | None, Option("--offset", help="See --scale." + _EACH)]
 Variables = Annotated[list[str] | None, Option("--variable", help="NetCDF variables, such as red,nir." + _EACH)]
+Legends = Annotated[
+    list[str] | None, Option("--legend", help="What a class map's codes mean, as for --reference-legend." + _EACH)
+]
 
 _LIKE_A_PATH = re.compile(r".*\.[A-Za-z][A-Za-z0-9]{1,4}|\S*[/\\_\d][^\s?]*")
 
@@ -103,4 +107,8 @@ def sources(paths: list[Path] | None, **corrections: list[Any] | None) -> list[S
             )
     # An empty value leaves that image as it is: --date "" --date 2024-05-01.
     picks = [{name: values[index % len(values)] for name, values in given.items()} for index in range(len(images))]
-    return [Source(path, **from_typed(pick)) for path, pick in zip(images, picks, strict=True)]
+    legends = [pick.pop("legend", None) for pick in picks]  # here it may name a file
+    return [
+        Source(path, legend=legend, **from_typed(pick))
+        for path, pick, legend in zip(images, picks, legends, strict=True)
+    ]

@@ -39,6 +39,7 @@ def route(
     scale: opt.Scales = None,
     offset: opt.Offsets = None,
     variable: opt.Variables = None,
+    legend: opt.Legends = None,
     config: opt.ConfigFile = None,
     model: opt.Model = None,
     as_json: opt.AsJson = False,
@@ -46,7 +47,15 @@ def route(
     """Read a question and say what would run on the images."""
     question, images = opt.question_and_images(question, images, query)
     sources = opt.sources(
-        images, modality=modality, bands=bands, date=date, units=units, scale=scale, offset=offset, variable=variable
+        images,
+        modality=modality,
+        bands=bands,
+        date=date,
+        units=units,
+        scale=scale,
+        offset=offset,
+        variable=variable,
+        legend=legend,
     )
     request = Request.of(
         question,
@@ -94,6 +103,7 @@ def ask(
     scale: opt.Scales = None,
     offset: opt.Offsets = None,
     variable: opt.Variables = None,
+    legend: opt.Legends = None,
     config: opt.ConfigFile = None,
     model: opt.Model = None,
     as_json: opt.AsJson = False,
@@ -101,7 +111,15 @@ def ask(
     """Answer a question about the images, or about imagery that is found for --area and --dates."""
     question, images = opt.question_and_images(question, images, query)
     sources = opt.sources(
-        images, modality=modality, bands=bands, date=date, units=units, scale=scale, offset=offset, variable=variable
+        images,
+        modality=modality,
+        bands=bands,
+        date=date,
+        units=units,
+        scale=scale,
+        offset=offset,
+        variable=variable,
+        legend=legend,
     )
     if out:
         check_writable(out, folder=True)
@@ -149,6 +167,7 @@ def inspect(
     scale: opt.Scales = None,
     offset: opt.Offsets = None,
     variable: opt.Variables = None,
+    legend: opt.Legends = None,
     config: opt.ConfigFile = None,
     model: opt.Model = None,
     as_json: opt.AsJson = False,
@@ -156,7 +175,15 @@ def inspect(
     """Say what each image is, with the evidence. --json prints a list."""
     pipeline = Pipeline(load_config(config, model=model))
     sources = opt.sources(
-        images, modality=modality, bands=bands, date=date, units=units, scale=scale, offset=offset, variable=variable
+        images,
+        modality=modality,
+        bands=bands,
+        date=date,
+        units=units,
+        scale=scale,
+        offset=offset,
+        variable=variable,
+        legend=legend,
     )
     with offering_choices(sources):
         assets = [scene.asset for scene in pipeline.open_images(sources)]

@@ -17,7 +17,7 @@ _FACTS: dict[Topic, str] = {
     "fetching": "It does not fetch imagery; you supply the images.",
     "series": "It takes at most two images at a time, so it has no time series.",
     "languages": "It reads English only.",
-    "other_sensors": "It has no thermal, hyperspectral or interferometric method.",
+    "other_sensors": "It measures temperature from a thermal band, and has no hyperspectral or interferometric method.",
     "formats": (
         "It reads GeoTIFF, JPEG 2000, ENVI, ERDAS Imagine, NetCDF, ASCII grids, PNG, JPEG, WebP and BMP, with their "
         "world files, and folders, zips or tars of band files."

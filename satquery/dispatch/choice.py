@@ -148,7 +148,7 @@ def _warnings(task: Capability, assets: Sequence[Asset], pair: Pair | None) -> l
             warnings.append(
                 f"The sensor of image {number} is unknown, so the task runs as asked; set it if you know it."
             )
-        elif asset.modality == "other":
+        elif asset.modality == "other" and len({each.units for each in assets}) > 1:
             warnings.append(f"Image {number} looks like a class map or an index, not imagery; the task runs as asked.")
     if task == "optical_sar" and all(asset.units == "picture" for asset in assets):
         warnings.append("Both images are plain pictures, with no calibrated radar values; the result is a rough one.")

@@ -11,6 +11,7 @@ from satquery.query.covers import CLASSES_OF, cover_title
 from satquery.query.model import Query
 from satquery.query.quantities import BANDS, INDICES, OWN_VALUES, RADAR_BANDS, bands_for, catalogue
 from satquery.query.tree import cover_in, reads_classes, with_image
+from satquery.sources.doubt import Doubt, Option
 
 if TYPE_CHECKING:
     from satquery.sources.scene import Scene
@@ -181,6 +182,54 @@ def require_chosen(scene: "Scene", image: int, index: str | None) -> None:
             raise doubt.refusal(scene.asset.name, image)
 
 
+def require_legend(scene: "Scene", image: int, cover: str | None) -> None:
+    """Of an image that is a class map. With no cover, any classes at all."""
+    if isinstance(found := scene.class_map, Doubt):
+        raise found.refusal(scene.asset.name, image)
+    if found and cover and cover in found.lacks:
+        raise found.lacks[cover]
+
+
+def require_like_maps(scenes: Sequence["Scene"], *, every_cover: bool) -> None:
+    """A class map and an image, or two legends' classes, differ where the ground does not."""
+    maps = [scene for scene in scenes if scene.asset.units == "classes"]
+    both = " and ".join(scene.asset.name for scene in scenes)
+    if maps and len(maps) < len(scenes):
+        raise Cannot(
+            f"Only one of {both} is a class map.",
+            "Attach it as the reference map, or supply two class maps.",
+        )
+    told = {frozenset(each.covers) for scene in maps if (each := scene.class_map) and not isinstance(each, Doubt)}
+    if every_cover and len(told) > 1:
+        raise Cannot(
+            f"The legends of {both} tell different covers.",
+            "Ask about one cover that both have, or give both legends with the same covers.",
+        )
+
+
+def require_temperature(scene: "Scene", image: int) -> None:
+    if scene.thermal:
+        return
+    if len(scene.bands) == 1 and scene.bands[0] in ("unknown", "gray") and scene.asset.modality != "sar":
+        units = (Option(f"It is in {each.title()}", {"units": each}) for each in ("kelvin", "celsius"))
+        remedy = "If it does, correct its units and any scale. Landsat Level-1 needs the product's MTL file."
+        doubt = Doubt("units", "does not say that it holds kelvin or Celsius", remedy, tuple(units))
+        raise doubt.refusal(scene.asset.name, image)
+    raise Cannot(
+        f"Temperature needs a thermal band, and {scene.asset.name} has none on a known scale.",
+        "Supply Landsat with ST_B10 or ST_B6, Level-1 with its MTL file, or a file in kelvin or Celsius.",
+    )
+
+
+def require_one_temperature(scenes: Sequence["Scene"]) -> None:
+    """The air and the ground's emissivity put several degrees between the two kinds."""
+    kinds = {each.thermal.kind: each.asset.name for each in scenes if each.thermal}
+    kinds.pop("temperature", None)
+    if len(kinds) > 1:
+        held = ", and ".join(f"{name} has the {kind}" for kind, name in kinds.items())
+        raise Cannot(f"{held}.", "Supply the same product for every date.")
+
+
 def stored_indices(scene: "Scene") -> list[str]:
     """Those that an index file says it holds."""
     words = [word for label in scene.labels for word in re.findall("[a-z]+2?(?![0-9])|[a-z]+", label.lower())]
@@ -194,7 +243,7 @@ def require_index(scene: "Scene", name: str) -> None:
         if len(scene.bands) > 1 or asset.units == "classes":
             raise Cannot(f"{asset.name} is not one band of measured values.", "Name a band or an index.")
     elif asset.units != "index" or name in BANDS:
-        require_bands(scene, bands, "Temperature" if name == "temperature" else name.upper())
+        require_bands(scene, bands, name.upper())
         wanted = "db" if set(bands) <= set(RADAR_BANDS) else "reflectance"
         if name not in INDICES and bands != ("lwir",) and scene.overview.units != wanted:
             raise Cannot(
@@ -212,8 +261,6 @@ def require_comparable(before: "Scene", after: "Scene") -> None:
         raise Cannot(
             f"{both} are an optical and a radar image, so only their water can be compared.", "Ask about that."
         )
-    if sum(asset.units == "classes" for asset in assets) == 1:
-        raise Cannot(f"Only one of {both} is a class map.", "Supply two of the same kind.")
     if not all(asset.modality == "sar" for asset in assets):
         common_bands(before, after)
     elif all(asset.basis["bands"] != "unknown" for asset in assets) and not set(before.bands) & set(after.bands):

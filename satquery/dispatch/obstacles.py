@@ -159,6 +159,8 @@ class _Check:
         try:
             self._require_sense()
             self._require_series()
+            if any(each.name == "temperature" for each in self.query.quantities()):
+                needs.require_one_temperature(self.scenes)
             whole = is_series(self.step.asset_indices)
             for step in single_steps(self.step, self.decision.assets) if whole else [self.step]:
                 replace(self, step=step)._require_inputs()
@@ -295,6 +297,7 @@ class _Check:
         selections = [each for side in sides for each in walk(side)]
         self._require_sight()
         self._require_one_sensor(selections)
+        self._require_class_maps(selections)
         for each in selections:
             self._require_selection(each)
         if query.index and not query.index.layer:
@@ -352,6 +355,14 @@ class _Check:
                 f"Replace {radar.asset.name} with an optical image of that date, or ask about water.",
             )
 
+    def _require_class_maps(self, selections: list[Selection]) -> None:
+        if not any(scene.asset.units == "classes" for scene in self.scenes):
+            return
+        if self.inputs.marks:
+            raise Cannot("A class map is taken as it is, so marks cannot teach it.", "Clear the marks.")
+        any_change = any(isinstance(each, Change) and each.cover is None for each in selections)
+        needs.require_like_maps(self.scenes, every_cover=any_change or self.query.reducer.reads == "transitions")
+
     def _require_selection(self, selection: Selection) -> None:
         match selection:
             case Index(name=name, on=on, layer=None):
@@ -370,6 +381,8 @@ class _Check:
 
     def _require_index(self, name: str, on: str | None) -> None:
         for each in ("earlier", "later") if on == "difference" else (on,):
+            if name == "temperature":
+                needs.require_temperature(self._scene(each), self._image(each))
             needs.require_index(self._scene(each), name)
 
     def _require_cover(self, name: str | None, on: str | None, *, alone: bool = True) -> None:
@@ -382,6 +395,8 @@ class _Check:
             if name and name in reference.lacks:
                 raise reference.lacks[name]
             return
+        if self._scene(on).asset.units == "classes":
+            return needs.require_legend(self._scene(on), self._image(on), name)
         fused = self.fusing and (on is None or (on == "later" and self.against_reference))
         for scene in [self._scene("radar"), self._scene("optical")] if fused else [self._scene(on)]:
             kind = needs.classifier_kind(scene, radar=self._is_radar(scene))
@@ -408,5 +423,8 @@ class _Check:
         return scene.asset.modality == "sar" or (self.fusing and scene is self._scene("radar"))
 
     def _scene(self, on: str | None) -> "Scene":
-        indices, index = self.step.asset_indices, self.step.images.get(on or DEFAULT)
-        return self.inputs.scenes[index if index in indices else self.step.images[DEFAULT]]
+        return self.inputs.scenes[self._image(on)]
+
+    def _image(self, on: str | None) -> int:
+        index = self.step.images.get(on or DEFAULT)
+        return index if index is not None and index in self.step.asset_indices else self.step.images[DEFAULT]

@@ -22,6 +22,7 @@ from satquery.methods.vision.opinions import Opinion, change_opinion, ground_opi
 from satquery.progress import Progress
 from satquery.query.quantities import OWN_VALUES
 from satquery.sources.grid import Grid
+from satquery.sources.reference.opening import Reference
 from satquery.sources.scene import Scene
 
 _DETAILED_M = 5  # finer than this, shadows and leaning roofs swamp a pixel-by-pixel comparison
@@ -108,8 +109,19 @@ def _index_change(pair: Aligned) -> Evidence:
 
 
 def _class_change(pair: Aligned) -> Evidence:
+    """By their covers, as in the from-to table. Without legends, by their codes."""
     scenes = pair.before.scene, pair.after.scene
-    scores = _compared(
-        pair, [quantity_for(s, OWN_VALUES) for s in scenes], lambda was, now: np.where(was == now, -2, 2)
-    )
-    return Evidence(scores, "pixels whose class differs", ["Both maps are taken to number their classes alike."])
+    maps = [each.class_map for each in scenes if isinstance(each.class_map, Reference)]
+    known = len(maps) == len(scenes)
+    dates = list(map(_covers_of, maps)) if known else [quantity_for(each, OWN_VALUES) for each in scenes]
+    scores = _compared(pair, dates, lambda was, now: np.where(was == now, -2, 2))
+    alike = ["Both maps are taken to number their classes alike."] * (not known)
+    return Evidence(scores, f"pixels whose {'cover' if known else 'class'} differs", alike)
+
+
+def _covers_of(class_map: Reference) -> Evidence:
+    def scores(window: Grid) -> Scores:
+        classes = class_map.read(window)
+        return Scores(classes, classes > 0)
+
+    return Evidence(scores, class_map.legend_name)

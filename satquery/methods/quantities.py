@@ -17,7 +17,7 @@ _FREEZING = 273.15
 
 def quantity_for(scene: Scene, name: str) -> Evidence:
     """Scores are its own values. Where a formula has none, as when it divides by zero, the pixel has no data."""
-    if name == OWN_VALUES or scene.asset.units == "index":
+    if name == OWN_VALUES or (scene.asset.units == "index" and name not in BANDS):
         return _stored(scene, name)
     bands = bands_for(name)
 
@@ -29,6 +29,8 @@ def quantity_for(scene: Scene, name: str) -> Evidence:
     if name in INDICES:
         formula = "{0} = ({1} − {2}) / ({1} + {2})".format(name.upper(), *bands)
         return Evidence(scores, formula, [UNCALIBRATED] * (not needs.is_reflectance(scene)))
+    if name == "temperature" and scene.thermal:
+        return Evidence(scores, f"the {scene.thermal.kind}")
     if name in BANDS:
         return Evidence(scores, f"the {bands[0]} band" + ", averaged as power" * (name in RADAR_BANDS))
     known = catalogue()[name]

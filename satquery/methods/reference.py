@@ -78,4 +78,4 @@ class DividedByReference:
 
 
 def _method(reference: Reference) -> str:
-    return f"the reference map {reference.name} ({reference.legend_name})"
+    return f"the {reference.role} {reference.name} ({reference.legend_name})"

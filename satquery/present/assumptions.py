@@ -11,6 +11,7 @@ from satquery.query.model import Change, Cover, Index, Query, Thing
 from satquery.query.quantities import bands_for
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import images_named, is_seen, with_image
+from satquery.sources.doubt import Doubt
 from satquery.sources.scene import Scene
 
 _OF_WHOLE_IMAGES = ("covers", "transitions", "describe", "open")
@@ -74,7 +75,7 @@ def _about_kind(job: Job, scene: Scene, found: Finding) -> Iterator[str]:
     either_way = asset.units == "picture" and not (found.opinion or found.reply)
     if asset.basis["modality"] == "assumed" and asset.modality == "sar":
         yield "The sensor is assumed to be radar; if it is not, correct the modality."
-    elif asset.basis["modality"] == "assumed" and asset.units == "classes":
+    elif asset.basis["modality"] == "assumed" and asset.units == "classes" and isinstance(scene.class_map, Doubt):
         yield "The values are assumed to be classes; if they are imagery, correct the modality."
     elif asset.modality == "unknown" and scene is not job.radar and not either_way:
         yield "The sensor is unknown, so it is assumed to be optical; if it is radar, correct the modality."

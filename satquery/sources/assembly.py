@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -10,6 +11,7 @@ import numpy as np
 from defusedxml import ElementTree
 
 from satquery.config import Limits
+from satquery.errors import SatQueryError
 from satquery.sources import products
 from satquery.sources.band_set import Band, BandSet, choose_mask
 from satquery.sources.bands import BAND_NAMES, NUMBERING, POLARISATIONS, is_number, label_in, name_at
@@ -19,6 +21,7 @@ from satquery.sources.files.formats import MEGABYTE, check_block, check_size, un
 from satquery.sources.files.images import images_among, open_image
 from satquery.sources.files.raster import Header, Raster, north_up
 from satquery.sources.products import MASKS, PROVIDERS, is_extra, is_preferred, sensor_in
+from satquery.sources.products.landsat import THERMAL_FILES
 from satquery.sources.products.provider import Metadata, Provider
 
 # Finding and reading a product's own metadata file. Paths named in it are ignored.
@@ -58,7 +61,7 @@ def assemble(files: Files, title: str, limits: Limits) -> BandSet:
         with members_of(files, scratch, limits) as members:
             images = images_among(members, title, _label)
             bands, masks, warnings = _choose(images, title, limits)
-            metadata = read_metadata(members)
+            metadata, thermal = read_metadata(members), _thermal_file(images, bands, title, limits)
         rasters = list(dict.fromkeys(band.raster for band in bands))
         # Landsat's finer panchromatic band would quadruple the size of every other band.
         main = [band.raster for band in bands if band.label != "pan" and not _is_landsat_pan(band)] or rasters
@@ -66,7 +69,7 @@ def assemble(files: Files, title: str, limits: Limits) -> BandSet:
         check_size(title, header.grid.width, header.grid.height, len(bands), limits)
         _check_one_image(rasters, title)
         band_set = _band_set(bands, header, metadata, warnings, next(iter(files)), scratch)
-        return replace(band_set, cloud=choose_mask(band_set, masks))
+        return replace(band_set, cloud=choose_mask(band_set, masks), thermal=thermal)
     except BaseException:
         scratch.remove()
         raise
@@ -114,6 +117,17 @@ def _choose(images: Sequence[Member], title: str, limits: Limits) -> tuple[list[
         clouds.append(Band(open_image(mask, limits), 0, _label(mask)))
         _check_one_image([bands[0].raster, clouds[-1].raster], title)
     return bands, clouds, warnings
+
+
+def _thermal_file(images: Sequence[Member], bands: list[Band], title: str, limits: Limits) -> Band | None:
+    taken = {band.raster.header.name for band in bands}
+    for image in images:
+        if products.find_word(THERMAL_FILES, image.name.stem) and str(image.name) not in taken:
+            with suppress(SatQueryError):  # a damaged one must not cost the other bands
+                raster = open_image(image, limits)
+                _check_one_image([bands[0].raster, raster], title)
+                return Band(raster, 0, None)
+    return None
 
 
 def _without_extras(images: list[Member]) -> list[Member]:

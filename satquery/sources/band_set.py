@@ -47,6 +47,7 @@ class BandSet:
     labelled_by: str  # where the bands' labels came from
     warnings: tuple[str, ...]
     scratch: Scratch  # held so that unpacked files last as long as the set
+    thermal: Band | None = None  # a product's file of temperature, which is not among its bands
 
     @property
     def rasters(self) -> list[Raster]:
@@ -157,10 +158,12 @@ def read_clouds(band_set: BandSet, grid: Grid) -> tuple[np.ndarray | None, np.nd
 def _is_usable(band_set: BandSet, band: Band) -> bool:
     if band.index + MASKS[str(band.label)].bands > len(band.raster.header.bands):
         return False
-    grid = band_set.grid
-    # The middle nearly always settles it, which spares a pass over the file.
-    middle = grid.window(grid.width // 2, grid.height // 2, _GLANCE, _GLANCE)
-    return any(_codes(band_set, band, part)[1].any() for part in (middle, grid.reduced(_LOOK)))
+    return any(_codes(band_set, band, part)[1].any() for part in glances(band_set.grid))
+
+
+def glances(grid: Grid) -> tuple[Grid, Grid]:
+    """The middle nearly always settles it, which spares a pass over the file."""
+    return grid.window(grid.width // 2, grid.height // 2, _GLANCE, _GLANCE), grid.reduced(_LOOK)
 
 
 def _codes(band_set: BandSet, first: Band, grid: Grid) -> tuple[np.ndarray, np.ndarray]:

@@ -20,6 +20,7 @@ from satquery.sources.origin import origin_in, other_offsets
 from satquery.sources.products import MASKS, SENTINEL_2, Sensor
 from satquery.sources.source import Source
 from satquery.sources.survey import PixelSurvey
+from satquery.sources.thermal import Thermal, find_thermal
 
 _BRIGHTEST_CROSS_DB = -12  # only a town's cross-polarised backscatter is above it
 
@@ -45,6 +46,7 @@ class Identity:
     calibration: Calibration
     guesses: Guesses
     noise: np.ndarray | None  # on the survey's grid: radar's border noise, which is no data
+    thermal: Thermal | None
 
 
 def identify(survey: PixelSurvey, source: Source) -> Identity:
@@ -56,6 +58,9 @@ def identify(survey: PixelSurvey, source: Source) -> Identity:
     bands = order.bands
     sensor = _reconcile_sensor(sensor, modality.value, bands.value)
     calibration = calibrate(survey, source, modality.value, bands.value, sensor.value)
+    thermal = find_thermal(survey, source, sensor.value, bands.value) if modality.value != "sar" else None
+    if thermal and len(band_set.bands) == 1 and calibration.basis != "corrected":
+        calibration = Calibration("raw", "It holds temperature, which is not reflectance.", basis="read")
     date = find_date(band_set, source)
 
     names = bands.value
@@ -102,6 +107,8 @@ def identify(survey: PixelSurvey, source: Source) -> Identity:
         evidence["cloud"] = (
             f"Cloud and its shadow are read from the product's {str(band_set.cloud.label).upper()} layer."
         )
+    if thermal:
+        evidence["temperature"] = f"It has the {thermal.kind}. {thermal.why}"
     origin, doubts = origin_in(band_set.header.tags)
     if origin:
         evidence["origin"] = origin
@@ -138,7 +145,7 @@ def identify(survey: PixelSurvey, source: Source) -> Identity:
     unchosen = tuple(doubt for raster in band_set.rasters for doubt in raster.header.unchosen)
     rivals = (*_about_bands(survey, asset, order.rivals, calibration), *_about_scale(calibration))
     guesses = Guesses(order.rivals, calibration.doubt or next(iter(doubts), None), fills, unchosen, rivals)
-    return Identity(asset, names, tuple(usable), alpha, opaque_from, calibration, guesses, noise)
+    return Identity(asset, names, tuple(usable), alpha, opaque_from, calibration, guesses, noise, thermal)
 
 
 def _about_bands(survey: PixelSurvey, asset: Asset, rivals: tuple[Names, ...], found: Calibration) -> Iterator[Doubt]:

@@ -15,6 +15,7 @@ _OTHER_WORDS = rf"{INDEX_WORDS}|d[est]m|elevation|slope|lst|coherence|land[ _-]?
 _SAR_WORDS = r"sar|radar|(sigma|gamma|beta)(0|_?nought)|backscatter"
 _KIND_OF_UNITS: dict[str | None, ImageKind] = {
     "db": "sar", "linear": "sar", "amplitude": "sar", "reflectance": "optical", "index": "other", "classes": "other",
+    "kelvin": "other", "celsius": "other",
 }  # fmt: skip
 # The median step between neighbouring pixels. Sentinel-1 shows over 1 dB, and optical bands a few tenths.
 _SPECKLE_DB, _FILTERED_SPECKLE_DB = 0.8, 0.15

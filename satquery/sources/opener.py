@@ -94,7 +94,7 @@ def _cached_scene(key: Hashable, files: Files, source: Source, limits: Limits) -
             return None
         if source not in entry.scenes:
             with one_blas_thread():
-                entry.scenes[source] = Scene(entry.survey, source, list(files))
+                entry.scenes[source] = Scene(entry.survey, source, list(files), limits)
         return entry.scenes[source]
 
 

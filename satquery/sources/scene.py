@@ -1,21 +1,25 @@
 """An opened image, and the pixels read from it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from satquery.config import Limits
 from satquery.errors import SatQueryError
 from satquery.schemas import Asset
 from satquery.sources.band_set import read_clouds
+from satquery.sources.doubt import Doubt, Option
 from satquery.sources.files.resample import Resampling
 from satquery.sources.grid import Grid
 from satquery.sources.identify import identify
+from satquery.sources.reference.opening import Reference, open_class_map
 from satquery.sources.source import Source, Units
 from satquery.sources.survey import PixelSurvey
+from satquery.sources.thermal import LWIR
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,22 +56,36 @@ class Pixels:
 class Scene:
     """What an image is, and its pixels on demand. Safe to share between threads."""
 
-    def __init__(self, survey: PixelSurvey, source: Source, files: Sequence[Path]) -> None:
-        self._survey, self._source = survey, source
+    def __init__(self, survey: PixelSurvey, source: Source, files: Sequence[Path], limits: Limits) -> None:
+        self._survey, self._source, self._limits = survey, source, limits
         self._identity = identify(survey, source)
         self.asset: Asset = self._identity.asset
         self.guesses = self._identity.guesses
+        self.thermal = self._identity.thermal  # the band `lwir`, which is read only by name
         self.grid: Grid = survey.band_set.grid
         self.files = tuple(files)
         # The bands that can be read: those of the asset, less alpha, masks and empty ones.
         self.bands = tuple(self._identity.names[index] for index in self._identity.usable)
 
     def has(self, *band_names: str) -> bool:
-        return all(_position(self.bands, name) is not None for name in band_names)
+        return all(self.thermal if name == LWIR else _position(self.bands, name) is not None for name in band_names)
+
+    @cached_property
+    def class_map(self) -> Reference | Doubt | None:
+        """Its covers, if it is a class map; or why they are not known, with the legends that would fit."""
+        if self.asset.units != "classes":
+            return None
+        try:
+            return open_class_map(self._source, self._limits)
+        except SatQueryError as error:
+            said = error.message.removeprefix(f"The class map {self.asset.name} ")
+            reason, _, fix = said.rpartition("; ")
+            options = (Option(each.label, {"legend": each.arguments["reference_legend"]}) for each in error.choices)
+            return Doubt("legend", reason or "has no legend", fix[:1].upper() + fix[1:], tuple(options))
 
     def corrected(self, corrections: Mapping[str, Any]) -> "Scene":
         """The same pixels under other bands, units or scale."""
-        return Scene(self._survey, self._source.corrected(corrections), self.files)
+        return Scene(self._survey, self._source.corrected(corrections), self.files, self._limits)
 
     def is_stored_like(self, other: "Scene") -> bool:
         """Whether both have one type of number, and unnamed bands that are taken to be the same."""
@@ -124,6 +142,8 @@ class Scene:
         Only the part that the grid covers is read. If either side has no CRS, the two frames are laid over each other.
         """
         grid = grid or self.grid
+        if bands and LWIR in bands and self.thermal:
+            return self._with_kelvin(grid, bands, resampling)
         band_set, alpha = self._survey.band_set, self._identity.alpha
         indices = list(self._identity.usable) if bands is None else [self._index_of(name) for name in bands]
         wanted = [band_set.bands[index] for index in (indices if alpha is None else [*indices, alpha])]
@@ -132,6 +152,17 @@ class Scene:
         values = band_set.read(wanted, grid, resampling, self._survey.fill)
         names = self.bands if bands is None else tuple(bands)
         return self._finish(values[: len(indices)], indices, names, None if alpha is None else values[-1], grid)
+
+    def _with_kelvin(self, grid: Grid, bands: Sequence[str], resampling: Resampling) -> Pixels:
+        assert self.thermal
+        band_set, others = self._survey.band_set, [name for name in bands if name != LWIR]
+        kelvin = self.thermal.read(band_set, grid, resampling)
+        if not others:
+            cloud, shadow = read_clouds(band_set, grid)
+            return Pixels(kelvin[None], (LWIR,), np.isfinite(kelvin), cloud, "kelvin", grid, shadow=shadow)
+        rest = self.read(grid, others, resampling)
+        data = np.insert(rest.data, list(bands).index(LWIR), kelvin, axis=0)
+        return replace(rest, data=data, bands=tuple(bands), valid=rest.valid & np.isfinite(kelvin))
 
     def _index_of(self, name: str) -> int:
         position = _position(self.bands, name)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from satquery.errors import SatQueryError, one_of
 from satquery.labels import IMAGE_KINDS, ImageKind
@@ -17,7 +17,11 @@ from satquery.sources.bands import BAND_NAMES, NUMBERING, common_name, guess_num
 from satquery.sources.files.sidecars import is_sidecar
 from satquery.sources.typed_dates import parse_date
 
-Units = Literal["reflectance", "db", "linear", "amplitude", "raw", "picture", "index", "classes"]
+if TYPE_CHECKING:
+    from satquery.sources.reference.given import Legend
+    from satquery.sources.reference.legends import Codes
+
+Units = Literal["reflectance", "db", "linear", "amplitude", "raw", "picture", "index", "classes", "kelvin", "celsius"]
 UNITS: tuple[Units, ...] = get_args(Units)
 
 
@@ -28,6 +32,7 @@ class Source:
     `bands` names every band in order. A value in `units` is the stored value × `scale` + `offset`.
     In a NetCDF file, `variable` names the variables to take as bands, and `date` chooses the time step.
     The step of any other axis goes among the variables, as in "temperature,depth=10".
+    `legend` says what a class map's codes mean, in the forms of a reference map's.
     """
 
     paths: tuple[Path, ...]
@@ -39,6 +44,7 @@ class Source:
     offset: float | None
     variable: tuple[str, ...] | None
     name: str | None
+    legend: "tuple[Codes, ...] | None"
     # B5 is red edge on Sentinel-2 and infrared on Landsat 8, so numbers are kept until the sensor is known.
     band_labels: tuple[str, ...] | None = field(init=False, repr=False)
 
@@ -54,7 +60,9 @@ class Source:
         offset: float | None = None,
         variable: str | Sequence[str] | None = None,
         name: str | None = None,
+        legend: "Legend | tuple[Codes, ...] | None" = None,
     ) -> None:
+        units = "classes" if units is None and legend else units
         labels = None if bands is None else _band_labels(bands)
         vars(self).update(
             paths=_paths(paths),
@@ -67,7 +75,10 @@ class Source:
             offset=None if offset is None else _number(offset, "offset"),
             variable=None if variable is None else _variables(variable),
             name=name,
+            legend=_legend(legend) if legend else None,
         )
+        if self.legend and self.units != "classes":
+            raise SatQueryError("invalid_option", f"A legend is for classes, not {self.units}; leave one of them out.")
         if self.scale == 0:
             raise SatQueryError("invalid_option", "A scale of 0 would erase the image; give one such as 0.0001.")
 
@@ -97,7 +108,26 @@ def from_typed(texts: dict[str, str]) -> dict[str, Any]:
     for name in given.keys() & {"scale", "offset"}:
         with suppress(ValueError):
             given[name] = float(given[name].replace("\N{MINUS SIGN}", "-"))
-    return given
+    return with_legend_read(given)
+
+
+def with_legend_read(corrections: dict[str, Any]) -> dict[str, Any]:
+    """For what a server's visitors send, whose text must never be taken for a path."""
+    if not corrections.get("legend"):
+        return corrections
+    from satquery.sources.reference.own_legend import read_legend
+
+    return corrections | {"legend": read_legend(corrections["legend"])}
+
+
+def _legend(given: "Legend | tuple[Codes, ...]") -> "tuple[Codes, ...]":
+    from satquery.sources.reference.legends import Codes
+    from satquery.sources.reference.own_legend import read_legend
+
+    if isinstance(given, tuple) and all(isinstance(each, Codes) for each in given):
+        return given
+    is_file = isinstance(given, str) and os.path.isfile(given)  # noqa: PTH113 - Path.is_file raises on long text
+    return read_legend(Path(str(given)) if is_file else given)  # type: ignore[arg-type]
 
 
 def _fold(value: object) -> object:

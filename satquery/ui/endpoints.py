@@ -18,7 +18,7 @@ from satquery.request import Request
 from satquery.saved import MAX_QUERY_MB, MAX_REPORT_MB
 from satquery.sources.given_layers import GivenLayer
 from satquery.sources.reference.given import GivenReference, given_reference
-from satquery.sources.source import Source
+from satquery.sources.source import Source, with_legend_read
 from satquery.sources.vectors.upload import ZonesUpload
 from satquery.ui.analyses import Analyses
 from satquery.ui.internals import expire_with_uploads, prepare_arguments
@@ -26,7 +26,7 @@ from satquery.ui.uploads import at_address, from_data_uri, uploaded
 
 _NO_FILE: Any = None  # Gradio's MCP server does not recognise `FileData | None` as a file
 _JSON_ARGUMENTS = ("corrections", "query", "previous", "marks", "layers", "layer_parts")
-_CORRECTIONS = ("modality", "bands", "date", "units", "scale", "offset", "variable")
+_CORRECTIONS = ("modality", "bands", "date", "units", "scale", "offset", "variable", "legend")
 
 
 def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> list[Callable[..., Any]]:
@@ -64,7 +64,7 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
             image_1: An image file, or a zip of band files.
             image_2: A second image: another date, or the other sensor.
             force_task: vqa, caption, grounding, change, change_vqa or optical_sar, to overrule the reading.
-            corrections: For each image, an object with any of modality, bands, date, units, scale, offset, variable.
+            corrections: For each image, any of modality, bands, date, units, scale, offset, variable and legend.
             query: A typed query to run in place of the question, such as the `query` of an earlier reply.
             zones: Named boundaries: GeoJSON, a GeoPackage, a zipped shapefile, KML or KMZ.
             previous: The whole of an earlier reply, which a follow-up such as "and in acres?" amends.
@@ -119,7 +119,7 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
             image_1: An image file, or a zip of band files.
             image_2: A second image: another date, or the other sensor.
             force_task: vqa, caption, grounding, change, change_vqa or optical_sar, to overrule the reading.
-            corrections: For each image, an object with any of modality, bands, date, units, scale, offset, variable.
+            corrections: For each image, any of modality, bands, date, units, scale, offset, variable and legend.
             sensitivity: From 0 (mark less) to 1 (mark more).
             min_region_px: Smaller regions are dropped.
             query: A typed query to run in place of the question, such as the `query` of an earlier reply.
@@ -204,7 +204,7 @@ def _sources(images: list[Any], corrections: Any) -> list[Source]:
     ):
         raise SatQueryError("invalid_option", "corrections is not a list of one object for each image; make it one.")
     fixes = [{one_of(key, _CORRECTIONS, "correction"): value for key, value in each.items()} for each in corrections]
-    return [Source(path, **fix) for path, fix in zip(paths, [*fixes, {}, {}], strict=False)]
+    return [Source(path, **with_legend_read(fix)) for path, fix in zip(paths, [*fixes, {}, {}], strict=False)]
 
 
 def _zones(given: Any, field: Any) -> ZonesUpload | None:

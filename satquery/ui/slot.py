@@ -26,6 +26,8 @@ _UNITS = [
     ("Radar, amplitude", "amplitude"),
     ("Index", "index"),
     ("Classes", "classes"),
+    ("Kelvin", "kelvin"),
+    ("Celsius", "celsius"),
     ("Raw counts", "raw"),
     ("Plain picture", "picture"),
 ]
@@ -53,6 +55,7 @@ class Slot:
                     "offset": gr.Textbox(label="Offset", placeholder="-0.1", max_lines=1),
                     "date": gr.Textbox(label="Date", placeholder="2024-06-30", max_lines=1),
                     "variable": gr.Textbox(label="NetCDF variable", placeholder="ndvi", max_lines=1),
+                    "legend": gr.Textbox(label="Class map's legend", placeholder="1=water, 2=forest", max_lines=1),
                 }
             # Under the fields, so that it never moves the one being typed in.
             self.problem = gr.HTML(elem_classes="slot-problem")
@@ -69,7 +72,7 @@ class Slot:
 
     def source(self, values: Values) -> Source | None:
         paths = self._paths(values)
-        return Source(paths, **self._given(values)) if paths else None
+        return Source(paths, **from_typed(self._given(values))) if paths else None
 
     def _paths(self, values: Values) -> list[str]:
         paths = [str(path) for path in values[self.files] or ()]
@@ -83,7 +86,7 @@ class Slot:
         return paths
 
     def _given(self, values: Values) -> dict[str, Any]:
-        return from_typed({name: values[field] or "" for name, field in self.corrections.items()})
+        return {name: values[field] for name, field in self.corrections.items() if (values[field] or "").strip()}
 
     def _show(self, values: Values) -> tuple[str, str]:
         """A correction that is refused, or only half typed, leaves the image in view without it."""
@@ -101,6 +104,6 @@ class Slot:
     def _view(self, paths: list[str], corrections: dict[str, Any], false_colour: bool) -> str:
         if not paths:
             return ""
-        scene = self.pipeline.open_images([Source(paths, **corrections)])[0]
+        scene = self.pipeline.open_images([Source(paths, **from_typed(corrections))])[0]
         picture = data_uri(preview(scene, false_colour=false_colour, max_side=512))
         return render("slot", asset=scene.asset, picture=picture, corrected=list(corrections))

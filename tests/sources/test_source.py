@@ -37,7 +37,7 @@ def test_a_source_is_a_frozen_value():
         {"bands": []},
         {"bands": 3},
         {"date": "2020-02-30"},
-        {"units": "kelvin"},
+        {"units": "lumen"},
         {"scale": 0},
         {"scale": "big"},
         {"offset": float("nan")},

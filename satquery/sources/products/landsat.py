@@ -21,6 +21,9 @@ from satquery.sources.products.provider import (
 )
 
 LEVEL_2, _OLI_LEVEL_1 = (2.75e-5, -0.2), (2e-5, -0.1)
+KELVIN = (0.00341802, 149.0)  # of Level-2's surface temperature
+# Those that are no band of the image. Of Landsat 7's two gains, the low one does not saturate.
+THERMAL_FILES = r"st_b(6|10)|b6_vcid_1|(?<=\d{11}_)b61|lwir(11)?"
 ABOVE_BLACK = 4500  # both 16-bit scales put black at 5,000 or more
 _OLD_NAME = r"l[457]\d{6,7}_\d{11}"
 _THERMAL = {"oli": ("b10", "b11"), "tm": ("b6",), "mss_1_to_3": ("b8",)}
@@ -42,6 +45,8 @@ _SUNLIGHT: dict[tuple[str, str], dict[int, float]] = {
     ("TM", "5"): {1: 1983, 2: 1796, 3: 1536, 4: 1031, 5: 220, 7: 83.44},
     ("TM", "7"): {1: 1997, 2: 1812, 3: 1533, 4: 1039, 5: 230.8, 7: 84.9, 8: 1362},
 }
+# K1 and K2 of band 6, from the same paper, for the older files that do not give them.
+_PLANCK = {"4": (671.62, 1284.30), "5": (607.76, 1260.56), "7": (666.09, 1282.71)}
 
 
 def _sensor(mission: int, letters: str, numbering: str, suffix: str = "") -> Sensor:
@@ -62,10 +67,30 @@ def _metadata(content: bytes) -> Metadata:
         product=f"{values.get('LANDSAT_PRODUCT_ID', '')} {values['SPACECRAFT_ID']} {values.get('SENSOR_ID', '')}",
         date=date,
         reflectance={f"b{band}": (each[0] / sun, each[1] / sun) for band, each in factors.items() if each and sun > 0},
+        thermal={} if at_surface else _thermal_factors(values),
     )
 
 
-def _linear(values: Mapping[str, str], quantity: str, band: int) -> tuple[float, float] | None:
+def _thermal_factors(values: Mapping[str, str]) -> dict[str, tuple[float, ...]]:
+    usual = None if "MSS" in values.get("SENSOR_ID", "") else _PLANCK.get(values["SPACECRAFT_ID"][-1:])
+    found = {}
+    for band in ("6", "6_VCID_1", "61", "6_VCID_2", "62") if usual else ("10",):
+        given = [values.get(f"K{number}_CONSTANT_BAND_{band}") for number in (1, 2)]
+        planck = [finite(each) for each in given if each] if all(given) else usual
+        if planck and (radiance := _by_range(values, band) or _linear(values, "RADIANCE", band)):
+            found["b" + band.replace("_VCID_", "")] = (*radiance, *planck)
+    return found
+
+
+def thermal_number(title: str, label: str | None, sensor: Sensor | None) -> str | None:
+    """Which Level-1 thermal band it may be. Landsat 8's band 11 is left out, as stray light spoils it."""
+    if gain := find_word(r"b6_vcid_[12]|(?<=\d{11}_)b6[12]", title):
+        return f"b6{gain[-1]}"
+    numbers = _THERMAL.get(sensor.numbering, ())[:1] if sensor and sensor.numbering else ("b6", "b10")
+    return label if label in numbers else None
+
+
+def _linear(values: Mapping[str, str], quantity: str, band: int | str) -> tuple[float, float] | None:
     if (gain := values.get(f"{quantity}_MULT_BAND_{band}")) is None:
         return None
     return finite(gain), finite(values[f"{quantity}_ADD_BAND_{band}"])
@@ -85,7 +110,7 @@ def _by_radiance(values: Mapping[str, str], band: int, date: str) -> tuple[float
     return radiance[0] * factor, radiance[1] * factor
 
 
-def _by_range(values: Mapping[str, str], band: int) -> tuple[float, float] | None:
+def _by_range(values: Mapping[str, str], band: int | str) -> tuple[float, float] | None:
     for keys in _RANGE_KEYS:
         if all(f"{key}{band}" in values for key in keys):
             low, high, first, last = (finite(values[f"{key}{band}"]) for key in keys)

@@ -29,6 +29,7 @@ class Metadata:
     reflectance: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # band number → scale, offset
     warnings: tuple[str, ...] = ()
     orbit: str = ""  # ascending or descending
+    thermal: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # band → radiance's gain, offset, K1, K2
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,13 @@ class Codes:
     def unnamed(self, values: Collection[int]) -> list[int]:
         return sorted({*values} - dict(self.covers).keys())
 
+    @property
+    def text(self) -> str:
+        return self.key or spelled(dict(self.covers))
+
     def choice(self, label: str, changed: Mapping[int, str] | None = None) -> Choice:
         """This legend, with some codes given other covers."""
-        text = self.key if self.key and not changed else spelled(dict(self.covers) | dict(changed or {}))
+        text = spelled(dict(self.covers) | dict(changed)) if changed else self.text
         return Choice(label=label, arguments={"reference_legend": text})
 
 

@@ -27,6 +27,7 @@ class Reference:
 
     name: str  # the file's
     classes: Classes
+    role: str = "reference map"
 
     @property
     def legend_name(self) -> str:
@@ -45,7 +46,7 @@ class Reference:
     def lacks(self) -> dict[str, Cannot]:
         told = {CLASS_OF[name] for name in self.covers}
         return {
-            cover: Cannot(f"The legend of the reference map {self.name} has no {cover}.", "Supply a map that tells it.")
+            cover: Cannot(f"The legend of the {self.role} {self.name} has no {cover}.", "Supply a map that tells it.")
             for cover, classes in CLASSES_OF.items()
             if told.isdisjoint(CLASSES_OF["water"] if cover == "land" else classes)
         }
@@ -80,6 +81,12 @@ def open_reference(given: GivenReference, limits: Limits) -> Reference:
     except OSError as error:
         cause = f"cannot be read ({error.strerror or 'input or output error'})"
         raise unreadable(source.title, cause, "check the path, its permissions and the free disk space") from error
+
+
+def open_class_map(source: Source, limits: Limits) -> Reference:
+    """An image that is itself a class map."""
+    band_set, role = assemble(list_files(source, limits), source.title, limits), "class map"
+    return Reference(source.title, classes_of(band_set, source.title, source.legend or (), role), role)
 
 
 @cached(LRUCache(2), lock=threading.Lock())
