@@ -103,7 +103,7 @@ def _readings(band: Band, title: str, text: str, sensor: Sensor | None, band_set
         return
     if surface:
         yield Thermal(band, kind, "Named as Landsat Collection 2: value × 0.00341802 + 149 K.", *landsat.KELVIN)
-    elif number in metadata.thermal and band.raster.header.dtype.kind in "iu":
+    elif number and number in metadata.thermal and band.raster.header.dtype.kind in "iu":
         gain, offset, *planck = metadata.thermal[number]
         why = f"Worked out from band {number.upper()}'s radiance, by {metadata.file}."
         yield Thermal(band, _BRIGHTNESS, why, gain, offset, (planck[0], planck[1]))
