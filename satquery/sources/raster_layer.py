@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
-from scipy import ndimage
 
 from satquery.config import Limits
 from satquery.query.names import name_key
 from satquery.sources.assembly import assemble
 from satquery.sources.band_set import Band, BandSet
+from satquery.sources.cores import one_blas_thread
 from satquery.sources.files.bundle import Files
 from satquery.sources.given_layers import GivenLayer
 from satquery.sources.grid import Grid
@@ -39,7 +39,7 @@ _HEIGHT = r"\b(?:elev|elevation|dem|dsm|dtm|srtm\w*|nasadem|fabdem|heights?|alti
 _LENGTHS = {"m": r"m|met(?:er|re)s?", "ft": r"ft|f(?:oo|ee)t|us survey foot"}
 _FOOT_M = 0.3048
 _FILLS = (-99999.0,)  # WorldPop's, which an export may leave undeclared
-_SAMPLES = 2**19  # taken at once
+_SAMPLES = 2**18  # taken at once
 _NODE_STEP = 32  # samples between those that are projected exactly
 _MIN_COVER = 0.499  # of a pixel that must hold data
 _OFFERED = 20
@@ -53,6 +53,7 @@ class RasterLayer(PlacedLayer):
     band_set: BandSet = field(repr=False)
     band: Band = field(repr=False)
 
+    @one_blas_thread()
     def read(self, window: Grid, what: What) -> np.ndarray:
         """Float32, and NaN without data. For "count" and "density", the amount that is in each pixel."""
         total, cover = self._means(window, what)
@@ -64,7 +65,7 @@ class RasterLayer(PlacedLayer):
         """Over each pixel, the mean of the cells with 0 for no data, and the share that has data."""
         out = np.zeros((2, *window.shape), "float32")
         x, y = self.locate(window, *window.mesh(5))
-        if not np.isfinite(x).any():
+        if not np.isfinite(x).any() or (max(window.shape) == 1 and np.isnan(x).any()):
             return out
         # Each pixel is sampled in boxes no larger than a cell. Where the grids are turned, smaller ones tile better.
         step = window.affine_to(self.extent)
@@ -73,7 +74,8 @@ class RasterLayer(PlacedLayer):
             max(math.ceil(fineness * 4 * _longest(x, y, axis) / side - 1e-6), 1)
             for axis, side in enumerate(window.shape)
         )
-        if window.width * across * window.height * down > _SAMPLES and max(window.shape) > 1:
+        torn = np.isnan(x).any()  # a part is beyond the projection's reach
+        if (torn or window.width * across * window.height * down > _SAMPLES) and max(window.shape) > 1:
             if window.height >= window.width:
                 cut = window.height // 2
                 halves, axis = [window.window(0, top, window.width, size) for top, size in ((0, cut), (cut, 2**31))], 1
@@ -85,13 +87,14 @@ class RasterLayer(PlacedLayer):
         x, y, width, height = self._boxes(fine)
         for turn in self.turns:
             if (samples := self._sample(x + turn, y, width, height, what)) is not None:
-                out += samples.reshape(2, window.height, down, window.width, across).mean(axis=(2, 4))
+                rows = samples.reshape(2, window.height, down, -1).sum(axis=2)
+                out += sum(rows[..., at::across] for at in range(across)) / np.float32(down * across)
         return out
 
     def _boxes(self, grid: Grid) -> tuple[np.ndarray, np.ndarray, float, float]:
         """The pixels' centres among the cells, and the size there of an upright box with a pixel's area."""
         nodes = max(grid.shape) // _NODE_STEP + 2
-        x, y = (np.nan_to_num(each, nan=-1e9) for each in self.locate(grid, *grid.mesh(nodes)))
+        x, y = map(np.nan_to_num, self.locate(grid, *grid.mesh(nodes)))
         down, across = (_between((np.arange(side) + 0.5) / side * (nodes - 1), nodes) for side in grid.shape)
         (a, b), (d, e) = (
             [np.median(np.diff(each, axis=axis)) * (nodes - 1) / grid.shape[axis] for axis in (1, 0)] for each in (x, y)
@@ -100,23 +103,26 @@ class RasterLayer(PlacedLayer):
         return down @ x @ across.T, down @ y @ across.T, width, max(abs(a * e - b * d) / width, 1e-9)
 
     def _sample(self, x: np.ndarray, y: np.ndarray, width: float, height: float, what: What) -> np.ndarray | None:
-        own = self.extent
-        near = (x > -1) & (x < own.width + 1) & (y > -1) & (y < own.height + 1)
-        if not near.any():
-            return None
         # With room for the cells next to these, which a box reaches, and theirs, which their slopes need.
-        left, right = max(int(x[near].min()) - 3, 0), int(x[near].max()) + 4
-        top, bottom = max(int(y[near].min()) - 3, 0), int(y[near].max()) + 4
-        cells = self._cells(own.window(left, top, right - left, bottom - top), what)
+        left, right = max(int(x.min()) - 3, 0), min(int(x.max()) + 4, self.extent.width)
+        top, bottom = max(int(y.min()) - 3, 0), min(int(y.max()) + 4, self.extent.height)
+        if right <= left or bottom <= top:
+            return None
+        cells = self._cells(self.extent.window(left, top, right - left, bottom - top), what)
+        cells = np.pad(cells.astype("float32"), 1, constant_values=np.nan)
         known = np.isfinite(cells)
-        places = np.stack([_blend(y - top, height), _blend(x - left, width)]) + 1
-        whole = known.all() and places.min() >= 1 and (places.max(axis=(1, 2)) <= cells.shape).all()
+        columns, rightward = _overlaps(x - left, width, right - left)
+        rows, downward = _overlaps(y - top, height, bottom - top)
+        first = rows * cells.shape[1] + columns
 
         def sampled(values: np.ndarray) -> np.ndarray:
-            return np.asarray(ndimage.map_coordinates(np.pad(values, 1), places, np.float32, order=1))
+            flat, row = values.ravel(), values.shape[1]
+            upper, lower = (_mix(flat[at:].take(first), flat[at + 1 :].take(first), rightward) for at in (0, row))
+            return _mix(upper, lower, downward)
 
+        whole = known[rows.min() : rows.max() + 2, columns.min() : columns.max() + 2].all()
         cover = np.ones(x.shape, "float32") if whole else sampled(known.astype("float32"))
-        return np.stack([sampled(np.where(known, cells, 0)), cover])
+        return np.stack([sampled(np.where(known, cells, np.float32(0))), cover])
 
     def _cells(self, part: Grid, what: What) -> np.ndarray:
         """Values, slopes, or amounts in a square metre."""
@@ -144,10 +150,18 @@ def _between(places: np.ndarray, nodes: int) -> np.ndarray:
     return np.asarray((1 - abs(places[:, None] - np.arange(nodes))).clip(0))
 
 
-def _blend(centres: np.ndarray, size: float) -> np.ndarray:
-    """The index at which linear interpolation weighs two cells as a box of this size overlaps them."""
-    edges = np.round(centres)
-    return np.asarray(edges - 1 + ((centres - edges) / min(size, 1) + 0.5).clip(0, 1))
+def _overlaps(centres: np.ndarray, size: float, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For boxes of this size, the first of the two cells that each meets, and the second's share of it.
+
+    The cells are counted with one more at each end.
+    """
+    edges = np.rint(centres).clip(0, count)
+    shares = (centres - edges).astype("float32") / np.float32(min(size, 1)) + np.float32(0.5)
+    return edges.astype(np.intp), shares.clip(0, 1)
+
+
+def _mix(first: np.ndarray, second: np.ndarray, share: np.ndarray) -> np.ndarray:
+    return np.asarray(first * (1 - share) + second * share)
 
 
 def open_raster_layer(given: GivenLayer, files: Files, limits: Limits) -> RasterLayer:
