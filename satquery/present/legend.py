@@ -20,8 +20,6 @@ COLOURS = {
     "vegetation gained": "#65d645",
     "became darker": "#1e90ff",
     "became brighter": "#ff6a00",
-    "building added": "#ff3d71",
-    "building gone": "#00e5ff",
     "index rose": "#65d645",
     "index fell": "#ff3d71",
     "unchanged": "#475569",

@@ -44,7 +44,6 @@ _CHANGE_AT = 0.42
 _CONVINCED = 0.7  # a region that never reaches this chance is dropped
 _CLEAR = 0.35  # of chance, for one unit of score
 _CHECKED_REGIONS = 6
-CHANGE_KINDS = ("other change", "building added", "building gone")
 
 
 def picture_of(view: View, ground: Grid) -> np.ndarray:
@@ -162,25 +161,25 @@ def _as_evidence(scene: Scene, chance: np.ndarray, name: str) -> Evidence:
 
 
 def change_opinion(pair: Aligned, vision: Vision, progress: Progress) -> Evidence:
-    """Looks different, weighted by whether the lasting cover differs too; colour alone is mostly season and light."""
+    """Looks different, weighted by whether the lasting cover differs too; colour alone is mostly season and light.
+
+    It names no kind of change, since the models' "building added" is right for under half of what it marks.
+    """
     features, views = vision.features(progress), (pair.before, pair.after)
     before, after = (ground_chances(view, pair.shared, vision, progress) for view in views)
     progress(0.5, "Comparing the two pictures")
     distance = ndimage.gaussian_filter(_distance(features, *views, pair.shared), 1)
     shift = {name: resize(after[name] - before[name], distance.shape, order=1) for name in _LASTING}
     level = spread(distance * (0.5 + np.abs(list(shift.values())).max(axis=0)), pair.shared)
-    built = spread(shift["built-up"], pair.shared)
 
     def scores(window: Grid) -> Scores:
         first, second = (view.read(window, None) for view in views)
-        added = built(window)
-        kind = np.select([added > 0.4, added < -0.4], [1, 2], 0)
         cloud = find_cloud(first) | find_cloud(second)
-        return Scores((level(window) - _CHANGE_AT) / 0.2, first.valid & second.valid, cloud, kind)
+        return Scores((level(window) - _CHANGE_AT) / 0.2, first.valid & second.valid, cloud)
 
     warning = (
         "Change between colour pictures is weak: untaught, expect about half of the marked area to be wrong, and much "
         f"to be missed. The models judged cells of about {pair.shared.width / distance.shape[1]:.0f} pixels."
     )
     method = f"pretrained features ({features.name}), weighted by land cover ({vision.image_text(progress).name})"
-    return Evidence(scores, method, [warning], opinion=True, kinds=CHANGE_KINDS)
+    return Evidence(scores, method, [warning], opinion=True)
