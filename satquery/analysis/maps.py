@@ -9,6 +9,7 @@ from satquery.analysis.codes import FAINT, mark_unjudged
 from satquery.analysis.job import Job
 from satquery.analysis.patches import PatchIndex
 from satquery.analysis.stack import Stack
+from satquery.dispatch import needs
 from satquery.methods import choice
 from satquery.methods.alignment import View
 from satquery.methods.scores import Evidence, Scores
@@ -27,7 +28,13 @@ class Map:
 
 
 def any_change(job: Job, dates: Stack) -> Map:
-    return _detect(job, dates, dates.views, "change", lambda: choice.change_for(dates.pair, job.vision, job.progress))
+    # The network does not run, but the change that its covers name must be the change that is mapped.
+    by_plot = needs.uses_network(dates.scenes, job.inputs.settings)
+
+    def evidence() -> Evidence:
+        return choice.change_for(dates.pair, job.vision, job.progress, by_plot=by_plot)
+
+    return _detect(job, dates, dates.views, ("change", by_plot), evidence)
 
 
 def new_burn(job: Job) -> Map:

@@ -12,12 +12,14 @@ from satquery.analysis.codes import CLOUD, sieve_classes
 from satquery.analysis.job import Job
 from satquery.analysis.maps import any_change
 from satquery.analysis.stack import Stack
-from satquery.methods.classifier import FOREST, WATER
+from satquery.methods.classifier import BUILT, FOREST, WATER
+from satquery.methods.irmad import KINDS
 from satquery.methods.windows import filled
 from satquery.query.covers import CLASS_OF
 
 _YEARS_TO_GROW, _SEASON_DAYS = 2, 300  # trees that appear sooner have come into leaf, or lie in another shadow
 _OPEN_LAND = [CLASS_OF[name] for name in ("cropland", "grass", "shrub", "wetland", "bare ground")]
+_WENT_GREEN = KINDS.index("vegetation gained") + 1
 
 # For some rows of the map that holds and the one that gives way: above 0 where their difference is one that counts.
 Compared = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -46,7 +48,13 @@ def land_use_changed(job: Job, dates: Stack, was: np.ndarray, now: np.ndarray) -
     if days is not None and days < _SEASON_DAYS:
         possible[np.ix_(_OPEN_LAND, _OPEN_LAND)] = False
     moved = any_change(job, dates).values
-    return filled(was.shape, np.uint8, lambda rows: possible[was[rows], now[rows]] & (moved[rows] > 0))
+
+    def changed(rows: slice) -> np.ndarray:
+        # Ground that went green was not built on, though the town around it may have grown.
+        greened = (moved[rows] == _WENT_GREEN) & (now[rows] == BUILT)
+        return possible[was[rows], now[rows]] & (moved[rows] > 0) & ~greened
+
+    return filled(was.shape, np.uint8, changed)
 
 
 def settle(

@@ -55,8 +55,8 @@ def thing_for(scene: Scene, words: str, vision: Vision, progress: Progress) -> E
     return thing_opinion(scene, words, vision, progress)
 
 
-def change_for(pair: Aligned, vision: Vision, progress: Progress) -> Evidence:
-    """Any change, of whatever kind."""
+def change_for(pair: Aligned, vision: Vision, progress: Progress, *, by_plot: bool) -> Evidence:
+    """Any change, of whatever kind. `by_plot` is as in `irmad_evidence`."""
     scenes = pair.before.scene, pair.after.scene
     assets = [scene.asset for scene in scenes]
     if all(asset.units == "index" for asset in assets):
@@ -75,7 +75,7 @@ def change_for(pair: Aligned, vision: Vision, progress: Progress) -> Evidence:
             evidence = irmad_evidence(pair)
             weak = f"Pixel differences are near chance on detailed colour pictures. {missing}"
             return replace(evidence, warnings=[weak, *evidence.warnings])
-    return irmad_evidence(pair)
+    return irmad_evidence(pair, by_plot=by_plot)
 
 
 def new_burn_for(pair: Aligned, vision: Vision, progress: Progress) -> Evidence:

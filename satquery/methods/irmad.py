@@ -11,6 +11,7 @@ from satquery.dispatch.needs import CORE_BANDS, common_bands
 from satquery.errors import Cannot
 from satquery.methods.alignment import Aligned
 from satquery.methods.clouds import can_see_cloud
+from satquery.methods.colour_change import fit_colour_change
 from satquery.methods.indices import index
 from satquery.methods.scores import Evidence, Scores, smooth
 from satquery.methods.seasons import OPEN, WET, Season, covers, season_of
@@ -22,6 +23,7 @@ from satquery.sources.grid import Grid
 from satquery.sources.scene import Pixels
 
 KINDS = ("other change", "new water", "water lost", "vegetation lost", "vegetation gained")
+_NEW_WATER, _WATER_LOST = 1, 2
 NOTHING_SHARED = "The two images have no clear pixels in common. Supply a pair with less cloud or more overlap."
 
 _NOISE_FLOOR = 0.015  # of the mean brightness: keeps rounding and compression from counting as change
@@ -146,7 +148,8 @@ class _Judge:
 
 
 @one_blas_thread()
-def irmad_evidence(pair: Aligned) -> Evidence:
+def irmad_evidence(pair: Aligned, *, by_plot: bool = False) -> Evidence:
+    """With `by_plot`, a change on land in reflectance must also show in the colour of the ground around it."""
     bands, views = common_bands(pair.before.scene, pair.after.scene), (pair.before, pair.after)
     calibrated = all(view.scene.overview.units == "reflectance" for view in views)
     spectral = set(CORE_BANDS) <= set(bands or ())
@@ -179,7 +182,10 @@ def irmad_evidence(pair: Aligned) -> Evidence:
         for excess, look in zip(excesses, looks, strict=True):
             judge.settle(look, excess, drastic=False)
     discounted = smoothed() if judge else distances
-    threshold = _threshold(discounted, usual)
+    threshold, colour = _threshold(discounted, usual), None
+    if by_plot and named and (pixel_m := pair.grid.pixel_size_m()):
+        still = [usable & (excess < threshold) for excess, (_, usable) in zip(excesses, seen, strict=True)]
+        colour = fit_colour_change([(look.before, look.after) for look in looks], still, pixel_m)
 
     def scores(window: Grid) -> Scores:
         look = _Look(pair, window, bands)
@@ -187,7 +193,7 @@ def irmad_evidence(pair: Aligned) -> Evidence:
         kinds = judge.settle(look, distance, drastic=named) if judge else None
         # The cap keeps a drastic change from bleeding into its neighbours.
         np.minimum(np.divide(distance, threshold, out=distance), 2.6, out=distance)
-        value = smooth(distance, look.valid & ~look.cloud, _SMOOTHING)
+        value = smooth(distance, usable := look.valid & ~look.cloud, _SMOOTHING)
         value -= 1
         value /= 0.4
         if kinds is None or not named:
@@ -195,6 +201,9 @@ def irmad_evidence(pair: Aligned) -> Evidence:
         # Smoothing can mark a pixel for its neighbours' sake, though at no sensitivity under a score of -1.
         rest = np.flatnonzero((kinds == _UNSEEN) & (value > -1))
         kinds.put(rest, _kinds(*look.covers(rest, look.at(rest))))
+        if colour:  # a muddy flood has the colour of the soil, so water needs no second test
+            land = np.flatnonzero((value > -1) & ((kinds < _NEW_WATER) | (kinds > _WATER_LOST)))
+            value.put(land, np.minimum(value.take(land), colour.scores((look.before, look.after), usable, land)))
         return Scores(value, look.valid, look.cloud, kinds * (kinds != _UNSEEN))
 
     unscreened = not all(can_see_cloud(view.scene.overview) for view in views)
@@ -210,6 +219,7 @@ def irmad_evidence(pair: Aligned) -> Evidence:
     method = (
         f"{len(clear) // 2}-band IR-MAD, smoothed, with a noise floor{' and an allowance for the season' * spectral}"
     )
+    method += ", where the colour of the plot changed too" * bool(colour)
     return Evidence(scores, method, warnings, kinds=KINDS if named else ())
 
 
