@@ -272,7 +272,8 @@ class ClassMaps:
 
     def _classifier(self, view: View) -> Classifier:
         job, scene, radar = self._job, view.scene, self._is_radar(view)
-        found = _OnStack(choice.classifier_for(scene, job.vision, job.progress, radar=radar), view)
+        shade = job.inputs.settings.classifier == "auto"
+        found = _OnStack(choice.classifier_for(scene, job.vision, job.progress, radar=radar, shade=shade), view)
         if radar and scene.asset.modality != "sar":
             assumed = "The image of unknown kind is taken to be the radar one."
             found.card = replace(found.card, warnings=[*found.card.warnings, assumed])

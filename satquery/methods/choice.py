@@ -30,9 +30,11 @@ _ROOFS_M = 3  # finer than this, a model can tell a roof from a road or a yard, 
 INDEX_CHANGE = 0.2
 
 
-def classifier_for(scene: Scene, vision: Vision, progress: Progress, *, radar: bool) -> Classifier:
+def classifier_for(scene: Scene, vision: Vision, progress: Progress, *, radar: bool, shade: bool) -> Classifier:
     kind = needs.classifier_kind(scene, radar=radar)
-    return Opinion(scene, vision, progress) if kind == "opinion" else (RadarRules if radar else SpectralRules)(scene)
+    if kind == "opinion":
+        return Opinion(scene, vision, progress)
+    return RadarRules(scene) if radar else SpectralRules(scene, shade=shade)
 
 
 def shows_roofs(scene: Scene, vision: Vision) -> bool:

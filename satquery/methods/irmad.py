@@ -16,7 +16,7 @@ from satquery.methods.indices import index
 from satquery.methods.scores import Evidence, Scores, smooth
 from satquery.methods.seasons import OPEN, WET, Season, covers, season_of
 from satquery.methods.shadows import cloud_or_shadow
-from satquery.methods.water import doubts_about_water
+from satquery.methods.water import SHADE_WETNESS, doubts_about_water, hazy, wetness
 from satquery.methods.windows import PIECE, pieces, samples
 from satquery.sources.cores import on_two_cores, one_blas_thread
 from satquery.sources.grid import Grid
@@ -201,7 +201,10 @@ def irmad_evidence(pair: Aligned, *, by_plot: bool = False) -> Evidence:
         # Smoothing can mark a pixel for its neighbours' sake, though at no sensitivity under a score of -1.
         rest = np.flatnonzero((kinds == _UNSEEN) & (value > -1))
         kinds.put(rest, _kinds(*look.covers(rest, look.at(rest))))
-        if colour:  # a muddy flood has the colour of the soil, so water needs no second test
+        if colour:  # a muddy flood has the colour of the soil, so water needs no second test unless it may be shade
+            for kind, date in ((_NEW_WATER, look.after), (_WATER_LOST, look.before)):
+                wet = date.piece(at := np.flatnonzero(kinds == kind))
+                kinds.put(at[(hazy(wet) & (wetness(wet) < SHADE_WETNESS))[0]], 0)
             land = np.flatnonzero((value > -1) & ((kinds < _NEW_WATER) | (kinds > _WATER_LOST)))
             value.put(land, np.minimum(value.take(land), colour.scores((look.before, look.after), usable, land)))
         return Scores(value, look.valid, look.cloud, kinds * (kinds != _UNSEEN))

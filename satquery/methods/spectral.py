@@ -10,7 +10,7 @@ from satquery.methods.indices import INDEX_STEP, index
 from satquery.methods.scores import Evidence, Scores
 from satquery.methods.shadows import cloud_or_shadow
 from satquery.methods.towns import built_score
-from satquery.methods.water import doubts_about_water, muddy, wetness
+from satquery.methods.water import doubts_about_water, hazy, muddy, shade_wetness, wetness
 from satquery.methods.windows import by_piece
 from satquery.query.model import CoverName
 from satquery.sources.grid import Grid
@@ -40,7 +40,10 @@ UNCALIBRATED = (
 
 
 class SpectralRules:
-    def __init__(self, scene: Scene) -> None:
+    """With `shade`, water must be wetter than the scene's hazy shade."""
+
+    def __init__(self, scene: Scene, *, shade: bool = False) -> None:
+        self._shade = np.float32(shade_wetness(scene) if shade else 0)
         self._scene, self._levels = scene, None if is_reflectance(scene) else levels_of(scene)
         caveats = _CAVEATS | ({"water": " ".join(doubts)} if (doubts := doubts_about_water(scene)) else {})
         warnings, lacks = [UNCALIBRATED] * bool(self._levels), covers_lacking(scene, "spectral")
@@ -63,7 +66,8 @@ class SpectralRules:
         return Prediction(tree_logits(tree), pixels.valid, cloud_or_shadow(scene, pixels))
 
     def _scores(self, piece: Pixels) -> list[np.ndarray]:
-        return [snow_score(piece), wetness(piece), green_score(self._scene, piece), forest_score(piece)]
+        water = wetness(piece) - self._shade * hazy(piece) if self._shade else wetness(piece)
+        return [snow_score(piece), water, green_score(self._scene, piece), forest_score(piece)]
 
 
 def cloud_evidence(scene: Scene) -> Evidence:

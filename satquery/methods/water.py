@@ -12,6 +12,7 @@ from satquery.sources.scene import Pixels, Scene
 
 _NOTABLE = 0.005  # of the judged ground
 _SPOTS = 8
+SHADE_WETNESS, _OPEN_WATER = 1.5, 2.5  # of `wetness` through haze: what shade often reaches, and what it does not
 _MAYBE_MUD = (
     "Some brown ground could be very muddy water, and is not counted as water. "
     "A short-wave infrared band or a radar image would tell it from bare soil."
@@ -40,6 +41,29 @@ def muddy(pixels: Pixels) -> np.ndarray:
         return np.minimum(_brown(pixels), (-0.01 - ndvi) / 0.04)
     black = np.minimum((0.07 - pixels.band("swir16")) / 0.02, (index(pixels, "mndwi") - 0.3) / 0.1)
     return np.minimum(_brown(pixels), np.minimum(black, (0.2 - ndvi) / 0.05))
+
+
+def hazy(pixels: Pixels) -> np.ndarray:
+    """Dark ground seen through the air, which lifts blue and green, and with them the water index."""
+    if not pixels.has("blue"):
+        return np.zeros(pixels.valid.shape, bool)
+    return pixels.band("blue") > 1.2 * pixels.band("green")
+
+
+def shade_wetness(scene: Scene) -> float:
+    """The wetness that hazy shade reaches, if much of the scene's water is that, as in a town under a low sun."""
+    pixels = scene.overview
+    if pixels.units != "reflectance" or not pixels.has("blue", "swir16"):
+        return 0
+    # Water is darker in short-wave than in near-infrared, and shaded roofs and streets are not.
+    like_shade = hazy(pixels) & (pixels.band("swir16") > np.maximum(0.9 * pixels.band("nir"), 0.05))
+    if like_shade.sum() <= (least := _NOTABLE * pixels.valid.sum()):
+        return 0
+    wet = (score := wetness(pixels)) > 0
+    shade = score[wet & like_shade]
+    if len(shade) <= max(least, 0.2 * wet.sum()):
+        return 0
+    return min(2.5 * float(np.quantile(shade, 0.9)), _OPEN_WATER)  # the deepest shade is too dark to be in the sample
 
 
 def doubts_about_water(scene: Scene) -> list[str]:
