@@ -18,7 +18,7 @@ _VISIBLE = ("blue", "green", "red")  # a season moves infrared far more than the
 _PLOT_M, _PLOT_PX = 60, (2.5, 8)  # the blur that stands for a plot, and its limits
 _EVERY = 2  # pixels: a blur so wide needs no more of them
 _LEAST_USUAL = 0.002  # of reflectance
-_LEAST_PX = 100
+_LEAST_PX, _MANY_PX = 100, 2**18
 _MOST_GAIN = 1.5
 # In units of the usual difference: what a plot must reach, the most that one pixel adds, and what needs no plot.
 _CHANGED, _CAP, _STARK = 2.3, 5.0, 10.0
@@ -61,7 +61,8 @@ class ColourChange:
 
 def fit_colour_change(windows: Sequence[Dates], unchanged: Sequence[np.ndarray], pixel_m: float) -> ColourChange | None:
     """From windows of both dates, each with the mask of its unchanged ground. None if there is too little of that."""
-    few = np.s_[::_EVERY, ::_EVERY]
+    every = _EVERY * (2 if sum(mask.size for mask in unchanged) > _MANY_PX else 1)
+    few = np.s_[::every, ::every]
     calm = [(dates, mask[few]) for dates, mask in zip(windows, unchanged, strict=True)]
     if sum(mask.sum() for _, mask in calm) < _LEAST_PX:
         return None
@@ -71,5 +72,5 @@ def fit_colour_change(windows: Sequence[Dates], unchanged: Sequence[np.ndarray],
         gain = np.clip((now.std() + _LEAST_USUAL) / (was.std() + _LEAST_USUAL), 1 / _MOST_GAIN, _MOST_GAIN)
         lights[band] = float(gain), float(now.mean() - gain * was.mean())
     raw = ColourChange(lights, 1, float(np.clip(_PLOT_M / pixel_m, *_PLOT_PX)))
-    plots = [smooth(raw._difference(dates, few), mask, raw.sigma / _EVERY)[mask] for dates, mask in calm]
+    plots = [smooth(raw._difference(dates, few), mask, raw.sigma / every)[mask] for dates, mask in calm]
     return ColourChange(lights, max(float(np.median(np.concatenate(plots))), _LEAST_USUAL), raw.sigma)

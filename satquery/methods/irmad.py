@@ -33,6 +33,7 @@ _ITERATIONS = 12
 _FARTHEST, _STEPS = 8, 1000  # standard deviations, and a table's steps in each
 _FIT_PIXELS = 60_000
 _UNSEEN = 255
+_SLIGHT = 0.7  # of the threshold
 _NOTABLE = 0.02  # of the ground
 
 
@@ -125,13 +126,13 @@ class _Judge:
     season: Season
     usual: float
 
-    def settle(self, look: _Look, distance: np.ndarray, *, drastic: bool) -> np.ndarray:
+    def settle(self, look: _Look, distance: np.ndarray, *, drastic: bool, least: float = 0) -> np.ndarray:
         """Takes the season out of `distance`, and makes a `drastic` change infinite.
 
-        Gives each pixel's kind of change, or _UNSEEN if it was not looked at.
+        Gives each pixel's kind of change, or _UNSEEN if it was not looked at, as one under `least` is not.
         """
         flat, kinds = distance.reshape(-1), np.full(distance.size, _UNSEEN, np.uint8)
-        moved = flat > self.usual
+        moved = flat > max(self.usual, least)
         for piece in pieces(flat.size) if drastic else ():
             moved[piece] |= _brightness_moved(*look.at(piece))
         places = np.flatnonzero(moved)
@@ -190,7 +191,9 @@ def irmad_evidence(pair: Aligned, *, by_plot: bool = False) -> Evidence:
     def scores(window: Grid) -> Scores:
         look = _Look(pair, window, bands)
         distance = transform.excess(look.before.data, look.after.data)
-        kinds = judge.settle(look, distance, drastic=named) if judge else None
+        # The second test makes a close look at slight differences needless, which pays for it.
+        least = _SLIGHT * threshold if colour else 0
+        kinds = judge.settle(look, distance, drastic=named, least=least) if judge else None
         # The cap keeps a drastic change from bleeding into its neighbours.
         np.minimum(np.divide(distance, threshold, out=distance), 2.6, out=distance)
         value = smooth(distance, usable := look.valid & ~look.cloud, _SMOOTHING)
