@@ -22,8 +22,8 @@ from satquery.analysis.places import ZoneMasks, part_mask
 from satquery.errors import Cannot, SatQueryError
 from satquery.methods.windows import filled, strips
 from satquery.present.exports.geopackage import read_zones
-from satquery.query.model import AllOf, AnyOf, Change, Not, Part, Selection, Zone
-from satquery.query.tree import confined_to, is_place, subject_of
+from satquery.query.model import AllOf, AnyOf, Change, InLayer, Not, Part, Point, Selection, Zone
+from satquery.query.tree import confined_to, is_place, needs_series, subject_of
 from satquery.schemas import Mark, Result
 from satquery.sources.grid import Grid
 from satquery.sources.zones import Zones
@@ -96,6 +96,10 @@ def why_not(result: Result) -> str | None:
         return "This answer was saved without its query, as early releases did; ask the question again, and check that."
     if result.status != "ok" or result.query is None:
         return "This question was not answered, so there is no map to check; ask for an area, such as that of water."
+    if needs_series(result.query):
+        return "This answer is about many dates, and a check is of one map; ask about one date or two, and check that."
+    if any(isinstance(each, InLayer | Point) or getattr(each, "layer", None) for each in result.query.selections()):
+        return "A close-up cannot show a layer or a point; ask for the ground without it, and check that."
     where = shown_for(result.query).where
     in_words = result.query.measure == "describe" and not isinstance(subject_of(where), Change)
     if where is None or is_place(where) or in_words or "share" not in result.figures:

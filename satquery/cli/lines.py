@@ -1,9 +1,12 @@
 """Images, decisions and answers as lines for a terminal."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 from satquery.cli.output import table_lines
+from satquery.dispatch.series import dates_of
 from satquery.present.summary import describe_asset, describe_pair
+from satquery.present.table import figure_rows
 from satquery.present.words import understood
 from satquery.request import nearest_queries
 from satquery.schemas import Asset, Decision, Report
@@ -15,8 +18,8 @@ def answer_lines(report: Report) -> Iterator[str]:
     files = [*(result.files for result in report.results), report.files]
     lines += [f"File      {path}" for each in files for path in each.values()]
     yield from dict.fromkeys(lines)
-    tables = {s.step_id: r.table for s, r in zip(report.plan.steps, report.results, strict=True) if r.table}
-    for step_id, table in tables.items():
+    tables = {s.step_id: figure_rows(r) or r.histogram for s, r in zip(report.plan.steps, report.results, strict=True)}
+    for step_id, table in filter(itemgetter(1), tables.items()):
         yield from ("", step_id) if len(report.results) > 1 else ("",)
         yield from table_lines(table)
     yield from ("", report.answer)
@@ -66,9 +69,9 @@ def decision_lines(decision: Decision) -> Iterator[str]:
     if dispatch.remedy:
         yield f"Remedy    {dispatch.remedy}"
     for step in plan.steps:
-        images = " and ".join(str(index + 1) for index in step.asset_indices)
+        images = dates_of(step, decision.assets) or "image " + " and ".join(str(n + 1) for n in step.asset_indices)
         why = "" if step.obstacle == plan.steps[0].obstacle else f". {step.obstacle}"  # Dispatch gives the first's
-        yield f"{step.step_id}  {step.capability} on image {images}" + (f": will not run{why}" if step.obstacle else "")
+        yield f"{step.step_id}  {step.capability} on {images}" + (f": will not run{why}" if step.obstacle else "")
     yield from (f"Note      {note}" for note in plan.notes)
     of_images = [f"{asset.name}: {warning}" for asset in decision.assets for warning in asset.warnings]
     yield from (f"Warning   {warning}" for warning in (*reading.warnings, *of_images, *dispatch.warnings))

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from satquery.config import Config, DispatchSettings
 from satquery.dispatch.choice import dispatch, wanted_by
 from satquery.dispatch.planner import make_plan
-from satquery.dispatch.series import between, dates_named, dates_taken, is_series, narrowed
+from satquery.dispatch.series import SHORTEST, between, dates_named, dates_of, dates_taken, is_series, narrowed
 from satquery.dispatch.stand_ins import why_it_stands_in
 from satquery.labels import Capability, Wanted
 from satquery.query.model import Query
+from satquery.query.tasks import compares_dates
 from satquery.query.tree import needs_series
 from satquery.schemas import Asset, Decision, Dispatch, Pair, Reading, Step
 
@@ -88,9 +89,7 @@ def _on_series(
     if not first.plan.steps:
         steps, notes = [], []
     elif dispatch.rule == "as_asked" and not steps[0].asked:
-        dates = [str(assets[index].date) for index in steps[0].asset_indices]
-        on = f"all {len(dates)} dates" if is_series(dates) else " and ".join(dates)
-        dispatch = dispatch.model_copy(update={"reason": f"It runs as asked, on {on}."})
+        dispatch = dispatch.model_copy(update={"reason": f"It runs as asked, on {dates_of(steps[0], assets)}."})
     plan = first.plan.model_copy(update={"steps": steps, "notes": [*left_out, *notes], "left_out": left_out})
     return first.model_copy(update={"assets": list(assets), "pair": None, "dispatch": dispatch, "plan": plan})
 
@@ -110,31 +109,33 @@ def wanted_in(decision: Decision) -> Wanted:
 
 
 def by_image_count(decision: Decision, settings: DispatchSettings, force_task: Capability | None) -> list[Dispatch]:
-    """What the question would run with 0, 1 and 2 images: the attached ones, and suitable stand-ins for the rest."""
+    """What the question would run with 0, 1 and 2 images, and with a series if it has or needs one.
+
+    They are the attached ones, and suitable stand-ins for the rest.
+    """
     fusion = decision.dispatch.wanted == "optical_sar"
     assets = list(decision.assets) or [Asset(name="", width=1, height=1, modality="optical", bands=[], valid_share=1)]
     if len(assets) == 1:
         other = "optical" if assets[0].modality == "sar" else "sar"
         assets.append(assets[0].model_copy(update={"modality": other} if fusion else {}))
-    pair = decision.pair or Pair(relation="cross_modal" if fusion else "temporal")
-    query = asked_in(decision)
+    series, query = is_series(assets), asked_in(decision)
+    pair = decision.pair or Pair(relation="cross_modal" if fusion and not series else "temporal")
     words_unread = decision.dispatch.task is None and query and query.unread  # which no image would mend
+
+    def with_images(count: int) -> Dispatch:
+        if count and words_unread:
+            return decision.dispatch
+        own, usual = pair if count == 2 else None, decision.reference is not None
+        return dispatch(
+            decision.reading, query, assets[:count], own, settings.capabilities, force_task, reference=usual
+        )
+
     if query and needs_series(query):
         refusal = decision.dispatch.model_copy(update={"task": None, "substituted": False, "rule": "needs_series"})
-        return [refusal] * 3
+        return [*[refusal] * 3, decision.dispatch if series else with_images(1 + compares_dates(query))]
+    counts = range(SHORTEST + series)
     return [
-        decision.dispatch
-        if count == len(decision.assets) or (count and words_unread)
-        else dispatch(
-            decision.reading,
-            query,
-            assets[:count],
-            pair if count == 2 else None,
-            settings.capabilities,
-            force_task,
-            reference=decision.reference is not None,
-        )
-        for count in range(3)
+        decision.dispatch if count == min(len(decision.assets), SHORTEST) else with_images(count) for count in counts
     ]
 
 

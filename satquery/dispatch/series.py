@@ -42,6 +42,12 @@ def dates_taken(query: Query, assets: Sequence[Asset]) -> list[int]:
     return [0, exact[0]] if exact[0] == last or (exact[0] and "earlier" in named) else [exact[0], last]
 
 
+def dates_of(step: Step, assets: Sequence[Asset]) -> str | None:
+    """Those that a step on a series runs on, in words."""
+    dates = [str(assets[index].date) for index in step.asset_indices]
+    return f"all {len(dates)} dates" if is_series(dates) else " and ".join(dates) if is_series(assets) else None
+
+
 def pair_of(decision: Decision, step: Step) -> Pair | None:
     return between(decision.assets, step.asset_indices) if is_series(decision.assets) else decision.pair
 

@@ -4,9 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from satquery.present.amounts import UNIT_NAMES, number
-from satquery.present.table import Row, area_of, area_unit, table_cell, table_columns
+from satquery.present.table import Row, area_of, area_unit, picked_names, range_title, table_cell, table_columns
 from satquery.query.measures import Value
 from satquery.schemas import Result
+
+_MOST_DATED_ROWS = 2000  # zones by dates can be a million
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Line:
     name: str
     bars: list[Bar]
     cells: list[Cell]
+    picked: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class BarChart:
     order: str | None = "descending"  # of the first cells
     unit: str | None = None  # if the titles do not give it
     key: dict[str, str | None] | None = None  # the colour of each title, if the bars are stacked
+    parts: str | None = None  # the quantity, if its ranges are stacked
+    left_out: int = 0  # rows
 
 
 @dataclass(frozen=True)
@@ -59,41 +64,57 @@ class Matrix:
 
 
 def bar_chart(result: Result) -> BarChart:
-    """Of a table by zone, by cover, or by both."""
-    assert result.query
-    if result.query.per_zone and result.query.measure == "covers":
-        return _covers_by_zone(result)
-    (name, name_title), *others = table_columns(result).items()
-    columns, least = dict(others), result.query.per_zone == "least"
-    drawn = next(iter(columns))
-    values = [_numeric(row.get(drawn)) or 0 for row in result.table]
+    """Of a table by zone, cover, range or date, or by zone and one of the others. Ranges and dates keep their order."""
+    query = result.query
+    assert query
+    if query.per_zone and query.measure in ("covers", "ranges"):
+        return _stacked_by_zone(result, "range" if query.breaks else "cover")
+    columns, least, picked = table_columns(result), query.per_zone == "least", set(picked_names(result))
+    keys = (
+        ["date", "zone"] if query.per_date and query.per_zone else ["zone" if query.per_zone else next(iter(columns))]
+    )
+    name, name_title = keys[0], "Date and zone" if len(keys) > 1 else columns[keys[0]]
+    columns = {column: title for column, title in columns.items() if column not in (*keys, "date")}
+    drawn, rows = next(iter(columns)), result.table[: _MOST_DATED_ROWS if len(keys) > 1 else None]
+    values = [_numeric(row.get(drawn)) or 0 for row in rows]
     low, high = min(0, *values), max(0, *values)
     span = high - low or 1
     lines = [
         Line(
-            str(row[name]),
-            [Bar((min(value, 0) - low) / span, abs(value) / span, _colour(result, row.get("cover")), value < 0)]
+            ", ".join(str(row[key]) for key in keys),
+            [
+                Bar(
+                    (min(value, 0) - low) / span,
+                    abs(value) / span,
+                    None if query.per_zone else _colour(result, row[name]),
+                    value < 0,
+                )
+            ]
             if value
             else [],
             [_cell(result, row, column) for column in columns],
+            row[name] in picked,
         )
-        for row, value in zip(result.table, values, strict=True)
+        for row, value in zip(rows, values, strict=True)
     ]
-    lines.sort(key=lambda line: (line.cells[0].value is None, (line.cells[0].value or 0) * (1 if least else -1)))
-    order = "ascending" if least else "descending"
-    return BarChart([name_title, *columns.values()], lines, name == "zone", -low / span, order)
+    order = None if name in ("date", "range") else "ascending" if least else "descending"
+    if order:
+        lines.sort(key=lambda line: (line.cells[0].value is None, (line.cells[0].value or 0) * (1 if least else -1)))
+    titles = [name_title, *columns.values()]
+    return BarChart(titles, lines, name == "zone", -low / span, order, left_out=len(result.table) - len(rows))
 
 
-def _covers_by_zone(result: Result) -> BarChart:
-    """One line a zone, with each cover's part of the zone's judged ground as a stacked bar."""
+def _stacked_by_zone(result: Result, column: str) -> BarChart:
+    """One line a zone, with each cover's or range's part of the zone's judged ground as a stacked bar."""
     unit = area_unit(result)
     areas: dict[str, dict[str, float]] = {str(row["zone"]): {} for row in result.table}
     totals: dict[str, float] = defaultdict(float)
     for row in result.table:
-        if cover := row.get("cover"):
+        if cover := row.get(column):
             areas[str(row["zone"])][str(cover)] = area_of(row, unit)
             totals[str(cover)] += area_of(row, unit)
-    key = {cover: _colour(result, cover) for cover in sorted(totals, key=lambda cover: -totals[cover])}
+    order = totals if column == "range" else sorted(totals, key=lambda cover: -totals[cover])
+    key = {cover: _colour(result, cover) for cover in order}
     judged = {row["zone"]: _cell(result, row, "judged_share") for row in result.table}
     lines = []
     for zone, own in areas.items():
@@ -104,7 +125,8 @@ def _covers_by_zone(result: Result) -> BarChart:
         sizes = [own.get(cover, 0) if judged[zone].value else None for cover in key]
         cells = [Cell("–" if size is None else number(size), size) for size in sizes]
         lines.append(Line(zone, bars, [*cells, judged[zone]]))
-    return BarChart(["Zone", *key, "Judged"], lines, True, order=None, unit=UNIT_NAMES[unit], key=key)
+    parts = range_title(result) if column == "range" else None
+    return BarChart(["Zone", *key, "Judged"], lines, True, order=None, unit=UNIT_NAMES[unit], key=key, parts=parts)
 
 
 def matrix(result: Result) -> Matrix:
@@ -133,9 +155,11 @@ def _cell(result: Result, row: Row, column: str) -> Cell:
     return Cell(table_cell(result, column, value), _numeric(value))
 
 
-def _colour(result: Result, cover: Value) -> str | None:
-    """The one that the cover has on the map."""
-    return next((entry.colour for entry in result.legend if entry.label == cover), None)
+def _colour(result: Result, name: Value) -> str | None:
+    """The one that a cover, a range or a date has on the map, where a range follows its quantity's name."""
+    of_ranges = bool(result.query and isinstance(result.query.breaks, tuple))
+    fits = (each for each in result.legend if (each.label.endswith(f" {name}") if of_ranges else each.label == name))
+    return next((entry.colour for entry in fits), None)
 
 
 def _numeric(value: Value) -> float | None:

@@ -10,9 +10,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from satquery.dispatch.capabilities import TITLES
 from satquery.dispatch.decide import asked_in, wanted_in
+from satquery.dispatch.series import dates_of
 from satquery.present.amounts import number, percent
 from satquery.present.charts import bar_chart, matrix
 from satquery.present.checking import checked_area, checked_ground
+from satquery.present.curves import curve_of, drawing_of
+from satquery.present.feature_key import FEATURE_COLOUR, feature_key
+from satquery.present.histogram import histogram_of
 from satquery.present.summary import describe_asset, describe_pair, sureness
 from satquery.present.words import understood
 from satquery.query.model import Query
@@ -57,6 +61,7 @@ _templates = Environment(
 _templates.globals.update(
     titles=TITLES,
     asked_in=asked_in,
+    dates_of=dates_of,
     wanted_in=wanted_in,
     sureness=sureness,
     describe_asset=describe_asset,
@@ -66,6 +71,11 @@ _templates.globals.update(
     understood=understood,
     bar_chart=bar_chart,
     matrix=matrix,
+    histogram_of=histogram_of,
+    curve_of=curve_of,
+    drawing_of=drawing_of,
+    feature_key=feature_key,
+    feature_colour=FEATURE_COLOUR,
     checked_area=checked_area,
     checked_ground=checked_ground,
     fine_percent=percent,

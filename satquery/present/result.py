@@ -48,7 +48,7 @@ def result_of(decision: Decision, job: Job, query: Query, found: Finding) -> Res
         table=[_labelled(query, row) for row in found.table],
         table_unit=found.table_unit,
         histogram=found.histogram,
-        figures=_figures(found),
+        figures=_figures(found) | ({"map_date": asset.date} if query.per_date else {}),
         regions=layer.regions(MAX_REGIONS, legend) if layer else [],
         legend=legend,
         warnings=list(dict.fromkeys([*found.warnings, *cautions(job, query, found)])),

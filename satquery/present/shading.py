@@ -5,6 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from satquery.present.charts import BarChart, bar_chart
+from satquery.present.table import on_map_date
 from satquery.schemas import Result
 
 _RISING = ("#d5efe9", "#9bd6cb", "#55b3a6", "#1f8579", "#07524b")
@@ -23,17 +24,22 @@ class Shading:
 def shading_of(result: Result, shown: Container[str] | None = None) -> Shading:
     """Of an answer by zone. The key is of the zones that are `shown`."""
     assert result.query
-    chart = bar_chart(result)
+    chart = bar_chart(on_map_date(result))
     values = {line.name: value for line in chart.lines if (value := line.cells[0].value) is not None}
     if chart.key is not None:
         shades = _main_covers(chart)
     elif result.query.measure == "presence":
         shades = {zone: ("yes", _RISING[3]) if value else ("no", _NOTHING) for zone, value in values.items()}
     else:
-        shades = _steps(values, whole=result.query.measure == "count", signed=result.query.measure == "net")
+        shades = _steps(
+            values,
+            whole=result.query.measure in ("count", "features") and not result.query.per,
+            signed=result.query.measure == "net",
+        )
     shades |= {line.name: ("no figure", _UNJUDGED) for line in chart.lines if line.name not in shades}
     shades = {zone: shade for zone, shade in shades.items() if shown is None or zone in shown}
-    title = chart.titles[1] if chart.key is None else "Main cover"
+    title = chart.titles[1] if chart.key is None else f"{chart.parts}: the main range" if chart.parts else "Main cover"
+    title += f", on {result.figures['map_date']}" if result.query.per_date else ""
     return Shading(title, {zone: colour for zone, (_, colour) in shades.items()}, list(dict.fromkeys(shades.values())))
 
 

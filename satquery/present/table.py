@@ -3,13 +3,40 @@
 from collections.abc import Mapping
 
 from satquery.present.amounts import number, percent, unit_name
-from satquery.present.names import ordinal, quantity_title
+from satquery.present.names import capital, ordinal, quantity_title
 from satquery.query.amount import PER_HECTARE, Unit
 from satquery.query.measures import Value
+from satquery.query.quantities import unit_of
 from satquery.schemas import Result
 
 Row = Mapping[str, Value]
 _TITLES = {"area_ha": "Area, ha", "area_px": "Pixels", "judged_share": "Judged"}
+
+
+def picked_names(result: Result) -> list[str]:
+    """The zones or dates of its table that are the answer."""
+    return result.value if isinstance(result.value, list) else [result.value] if isinstance(result.value, str) else []
+
+
+def figure_rows(result: Result) -> list[dict[str, Value]]:
+    """The table as it is saved or printed: with the unit of each value, and whether a pick took its row."""
+    query, picked = result.query, set(picked_names(result))
+
+    def added(row: Row) -> dict[str, Value]:
+        cells: dict[str, Value] = {"unit": result.table_unit} if result.table_unit and "value" in row else {}
+        if "range" in row and query and query.index and (unit := unit_of(query.index.name)):
+            cells["range_unit"] = unit
+        return cells | ({"picked": row.get("zone", row.get("date")) in picked} if query and query.pick else {})
+
+    return [row | added(row) for row in result.table]
+
+
+def on_map_date(result: Result) -> Result:
+    """Of a table by date, only the rows of the date that the map shows."""
+    if not (result.query and result.query.per_date):
+        return result
+    rows = [row for row in result.table if row["date"] == result.figures["map_date"]]
+    return result.model_copy(update={"table": rows, "query": result.query.model_copy(update={"per_date": None})})
 
 
 def area_unit(result: Result) -> Unit:
@@ -34,6 +61,17 @@ def value_title(result: Result) -> str:
         change = "change in " * (query.index.on == "difference")
         title = title if query.rank is None else f"{ordinal(query.rank)} percentile"
         title += f" {change}{quantity_title(query.index)}"
+    if query.layer:
+        title += f" of {query.layer.name}"
+    return f"{title}, {unit}" if unit else title
+
+
+def range_title(result: Result) -> str:
+    assert result.query and result.query.index
+    index = result.query.index
+    if isinstance(result.query.breaks, str):
+        return capital(result.query.breaks)
+    title, unit = capital("change in " * (index.on == "difference") + quantity_title(index)), unit_of(index.name)
     return f"{title}, {unit}" if unit else title
 
 
@@ -44,9 +82,11 @@ def table_columns(result: Result) -> dict[str, str]:
     hidden = {"area_ha" if area_unit(result) == "px" else "area_px"}
     if "range" in fullest:
         hidden |= {"low", "high"}
-    if "value" in fullest and measure in ("area", "map"):
+    if "value" in fullest and measure in ("area", "map", "onset") and not result.query.per:
         hidden = {"area_ha", "area_px"}  # the value is the area
     titles = _TITLES | {"value": value_title(result)}
+    if "range" in fullest:
+        titles["range"] = range_title(result)
     if measure == "net":
         titles |= {"area_ha": "Later, ha", "area_px": "Later, pixels"}
     return {column: titles.get(column, column.capitalize()) for column in fullest if column not in hidden}
@@ -62,6 +102,8 @@ def table_cell(result: Result, column: str, value: Value) -> str:
         return value
     if column in ("share", "judged_share"):
         return percent(value)
-    if column == "value" and result.query.index and abs(value) < 10:
+    if column == "value" and result.query.index and result.query.measure != "sum" and abs(value) < 10:
         return f"{value:.3f}"
+    if column == "value" and result.query.measure == "sum" and abs(value) >= 10:
+        return number(round(value))  # people are counted whole
     return "+" * (column == "value" and result.query.measure == "net" and value > 0) + number(value)

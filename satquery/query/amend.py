@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from satquery.errors import SatQueryError
+from satquery.query.amount import PER_HECTARE
 from satquery.query.meaning import never_overlap
-from satquery.query.measures import BY_ZONE, STATISTICS
+from satquery.query.measures import BY_ZONE, MEASURES, STATISTICS
 from satquery.query.model import (
     Change,
     Cover,
@@ -16,6 +17,7 @@ from satquery.query.model import (
     IndexOf,
     Near,
     Not,
+    OverDates,
     Patches,
     Query,
     Selection,
@@ -29,8 +31,10 @@ from satquery.query.tree import (
     as_cover,
     conditions,
     is_about_change,
-    is_place,
+    is_seen,
+    needs_series,
     on_image,
+    over_dates,
     places_of,
     rewritten,
     subject_of,
@@ -84,15 +88,18 @@ def _amended(last: Query, change: Amendment) -> Query:
     if change.index and (index or change.fields.get("measure") in STATISTICS or not any(_of_type(where, Index))):
         index = IndexOf(name=change.index, on=index.on if index else _image_of(where))
     if change.on:
+        if over_dates(last) or last.reducer.reads == "dates":
+            raise _Misfit
         if any(_of_type(where, Change)) and not (change.ground or index):
             where, of = rewritten(where, as_cover), None
         where, of = (on_image(each, change.on) if not any(_of_type(each, Change)) else each for each in (where, of))
-        index = index and IndexOf(name=index.name, on=change.on)
-        on = None if index or any(_of_type(where, Cover | Index | Thing)) else change.on
+        index = IndexOf(name=index.name, on=change.on) if index and not index.layer else index
+        dated = (index and index.on) or any(map(is_seen, _of_type(where, Cover | Index | Thing)))
+        on = None if dated else change.on
 
     measure = _measure(last, change, index)
     if measure in STATISTICS and index is None and (named := next(iter(_of_type(where, Index)), None)):
-        index = IndexOf(name=named.name, on=named.on)
+        index = IndexOf(name=named.name, on=named.on, layer=named.layer)
     of = change.of or of
     if measure == "share" and last.measure != "share" and not (change.of or change.of_last):
         of = _usual_whole(where)
@@ -106,12 +113,13 @@ def _amended(last: Query, change: Amendment) -> Query:
         where, of = (rewritten(each, lambda part: None if part.kind == "zone" else part) for each in (where, of))
     fields = {
         **dict(last),
+        **_options(last, change, measure, per_zone),
         "beyond": None,
         "prompt": None,
         **change.fields,
         "measure": measure,
         "where": where,
-        "of": of if measure in ("share", "larger") else None,
+        "of": of if MEASURES[measure].of != "forbidden" else None,
         "index": index if measure in STATISTICS else None,
         "unit": "ha" if unit == "percent" and measure != "net" else unit,
         "per_zone": per_zone if measure in BY_ZONE else None,
@@ -121,7 +129,29 @@ def _amended(last: Query, change: Amendment) -> Query:
     amended = Query.model_validate(fields)
     if measure == "share" and where and of and never_overlap(where, of):
         raise _Misfit
-    return amended if is_about_change(amended) else amended.model_copy(update={"dates": ()})
+    return amended if is_about_change(amended) or needs_series(amended) else amended.model_copy(update={"dates": ()})
+
+
+def _options(last: Query, change: Amendment, measure: str, per_zone: str | None) -> dict[str, Any]:
+    """Those that the follow-up itself takes back. Any other that does not suit its measure makes it a misfit."""
+    own = {} if measure == last.measure else dict.fromkeys(("rank", "breaks", "factor"))
+    per_date = None if change.on else last.per_date
+    regrouped = change.fields.get("per_zone") == "each" == per_zone and not per_date
+    # A limit is in the last figure's terms.
+    rescaled = measure != last.measure or change.fields.get("unit", last.unit) != last.unit or change.index
+    pick = last.pick if (per_zone or per_date) and not regrouped else None
+    if pick and rescaled and (pick.above, pick.below) != (None, None):
+        if not (
+            measure == last.measure
+            and last.reducer.in_area
+            and {last.unit, change.fields.get("unit")} <= {*PER_HECTARE}
+        ):
+            raise _Misfit
+        factor = PER_HECTARE[change.fields["unit"]] / PER_HECTARE[last.unit]
+        pick = pick.model_copy(
+            update={end: limit * factor for end in ("above", "below") if (limit := getattr(pick, end))}
+        )
+    return own | {"per_date": per_date, "pick": pick}
 
 
 def _measure(last: Query, change: Amendment, index: IndexOf | None) -> str:
@@ -133,7 +163,7 @@ def _measure(last: Query, change: Amendment, index: IndexOf | None) -> str:
         return "area" if asked == "map" and last.measure == "area" and unit else str(asked)
     if unit == "percent":
         return "share"
-    if unit and last.measure not in ("net", "covers", "transitions", "map", "larger"):
+    if unit and not last.reducer.in_area:
         return "area"
     if change.limits.get("take") and last.measure in ("count", "presence"):
         return "area"
@@ -149,6 +179,9 @@ def _ground(where: Selection | None, of: Selection | None, change: Amendment, la
     if not change.ground:
         return where, of
     new, old = change.ground, subject_of(where)
+    if isinstance(old, OverDates) and not change.narrows:
+        holds, _ = _ground(old.holds, None, change, last)
+        return _swapped(where, old, old.model_copy(update={"holds": holds})), of
     plain = all(isinstance(each, Cover) and each.on is None for each in walk(new[0]) if each.kind != "any")
     narrows = change.narrows or old is None or all(isinstance(each, Not) for each in new)
     narrows = narrows or ((isinstance(old, Index) != isinstance(new[0], Index)) and not isinstance(new[0], Change))
@@ -182,7 +215,7 @@ def _ground(where: Selection | None, of: Selection | None, change: Amendment, la
             return new[0] if each == was else each
 
         return _outside_near(where, renamed), _outside_near(of, renamed)
-    kept = [each for each in conditions(_inner(where)) if is_place(each) or _is_distance(each)]
+    kept = [each for each in conditions(_inner(where)) if _is_distance(each) or _needs_no_image(each)]
     fresh = [on_image(each, _image_of(where), unset_only=True) for each in new]
     replaced = _wrapped(where, all_of([*fresh, *kept]))
     return replaced, _usual_whole(replaced) if subject_of(of) and last.measure == "share" else of
@@ -206,22 +239,22 @@ def _how(where: Selection | None, of: Selection | None, change: Amendment, last:
 
 
 def _index(where: Selection | None, of: Selection | None, change: Amendment, last: Query) -> Sides:
-    old = next(iter(_of_type(where, Index)), None)
+    old = next((each for each in _of_type(where, Index) if not (change.index and each.layer)), None)
     if not change.levels and not (change.index and old and not last.index and "measure" not in change.fields):
         return where, of
     name = change.index or (old.name if old else last.index.name if last.index else None)
     if name is None or (old is None and None in change.levels.values()):
         raise _Misfit
+    source = old or last.index
+    quantity = {"name": name, "on": source and source.on, "layer": None if change.index else source and source.layer}
     if old is None:
-        return _with(
-            where, Index.model_validate({"name": name, "on": last.index and last.index.on, **change.levels})
-        ), of
+        return _with(where, Index.model_validate(quantity | change.levels)), of
     before = old.above if old.above is not None else old.below
     levels = {side: before if level is None else level for side, level in change.levels.items()}
     if old.on == "difference" and old.above is None and (old.below or 0) <= 0 and (levels.get("above") or 0) > 0:
         levels = {"below": -(levels["above"] or 0)}  # "and by more than 0.3?", after a fall
     kept = {"above": old.above, "below": old.below} if change.narrows or not levels else {}
-    return _swapped(where, old, Index.model_validate({"name": name, "on": old.on, **kept, **levels})), of
+    return _swapped(where, old, Index.model_validate(quantity | kept | levels)), of
 
 
 def _near(where: Selection | None, of: Selection | None, change: Amendment, last: Query) -> Sides:
@@ -293,8 +326,12 @@ def _of_type(selection: Selection | None, kind: Any) -> list[Any]:
 
 
 def _image_of(selection: Selection | None) -> str | None:
-    named = {each.on for each in _of_type(selection, Cover | Index | Thing)} - {"difference"}
+    named = {each.on for each in _of_type(selection, Cover | Index | Thing) if is_seen(each)} - {"difference"}
     return named.pop() if len(named) == 1 else None
+
+
+def _needs_no_image(selection: Selection) -> bool:
+    return not any(is_seen(each) or isinstance(each, OverDates) for each in walk(selection))
 
 
 def _is_distance(selection: Selection) -> bool:

@@ -12,6 +12,7 @@ from satquery.present.words import understood
 from satquery.schemas import Report
 from satquery.ui.analyses import Analyses
 from satquery.ui.controls import IN_BROWSER, LIVE, script_control
+from satquery.ui.curve import CurveView
 from satquery.ui.downloads import Downloads
 from satquery.ui.first_look import FirstLookView
 from satquery.ui.history import History, HistoryEntry
@@ -27,7 +28,7 @@ _EDITED = "() => { dispatchEvent(new Event('satquery:edited')); }"
 
 class AnswerPanel:
     def __init__(self, pipeline: Pipeline, analyses: Analyses) -> None:
-        self.analyses = analyses
+        self.pipeline, self.analyses = pipeline, analyses
         with gr.Column(elem_classes="card", elem_id="answer"):
             self.mark = script_control("answer_panel", "", elem_id="stale")
             self.summary = gr.HTML(render("answer", report=None), elem_id="summary")
@@ -36,6 +37,7 @@ class AnswerPanel:
             self.step = script_control("parts", "", elem_id="step")
             with gr.Row(elem_id="answer-body"):
                 with gr.Column(scale=3, min_width=300):
+                    self.curve = CurveView()
                     self.map = MapView(pipeline)
                 with gr.Column(scale=2, min_width=300, elem_id="beside"):
                     self.details = gr.HTML(elem_id="details")
@@ -57,12 +59,14 @@ class AnswerPanel:
         watched = [*inputs.fields, self.step]
         put_first(page, gr.on([field.change for field in watched], None, js=_EDITED, **IN_BROWSER))
         drawn = [self.summary, self.step, self.map.field, self.details, self.downloads.field, self.history.field]
+        drawn += [self.curve.plot, self.curve.field]
         self.mark.input(show, {*watched, self.drawn}, [self.mark, self.drawn, *drawn], **LIVE)
         self.runs.listen(page, inputs, self.history)
         self.first_look.listen(inputs)
         self.history.listen(inputs)
         self.downloads.listen(self.history, self.analyses)
         self.map.listen(inputs, self.history)
+        self.curve.listen(self.pipeline, self.analyses, self.history, self.map)
 
     def _draw(self, answered: HistoryEntry, values: Values) -> dict[Any, Any]:
         report = answered.report
@@ -75,6 +79,7 @@ class AnswerPanel:
             self.summary: render("answer", report=report, offers=step_offers(report, answered.state.question)),
             self.step: gr.update(view=render("parts", parts=parts, step=step)),
             self.map.field: self.map.show(answered, step),
+            **self.curve.show(answered, step),
             self.details: render("answer_details", result=report.results[step], assets=report.assets)
             if report.results
             else "",

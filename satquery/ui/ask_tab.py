@@ -170,6 +170,7 @@ class AskTab:
             self.layers.zone_names(values),
             previous,
             labels=cover_labels(self.answer.map.marks(values)),
+            layers=self.layers.opened(values),
         )
         return card, plots.probabilities(reading), self._sweep_figure(reading)
 

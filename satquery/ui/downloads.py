@@ -23,6 +23,7 @@ _KINDS = {
     "geojson": "GeoJSON",
     "table": "Regions CSV",
     "figures": "Figures CSV",
+    "histogram": "Histogram CSV",
     "index": "Index raster",
     "confidence": "Confidence raster",
     "marks": "Marks",

@@ -17,6 +17,7 @@ from satquery.present.markup import render
 from satquery.sources.given_layers import GivenLayer, check_names, name_after
 from satquery.sources.reference.given import GivenReference, given_reference
 from satquery.sources.vectors.upload import ZonesUpload
+from satquery.ui.chips import Layers
 from satquery.ui.controls import LIVE, script_control
 from satquery.ui.layer_roles import Role, likely_role
 from satquery.ui.offers import error_offers
@@ -74,6 +75,14 @@ class LayersBox:
             if zones := self.pipeline.open_zones(self.zones(values)):
                 return list(zones.names)
         return []
+
+    def opened(self, values: Values) -> Layers:
+        """Without the faulty ones, whose rows say what is wrong with them."""
+        found = {}
+        for row in self._rows(values):
+            with suppress(SatQueryError):
+                found |= self.pipeline.open_layers([row.layer()] if row.role == "layer" else [])
+        return found
 
     def with_choice(self, values: Values, choice: Choice) -> dict[Any, str]:
         """The field's new value, if the choice is about one of its files."""

@@ -45,6 +45,13 @@ const ACTIONS = {
     refocus = () => element.querySelector(`summary[data-path='${path}']`);
     edit("add", button);
   },
+  set(button) {
+    const menu = button.closest("details");
+    const { path } = menu.querySelector("summary").dataset;
+    menu.open = false;
+    refocus = () => element.querySelector(`summary[data-path='${path}']`);
+    edit("set", button);
+  },
   remove(button) {
     const [request] = JSON.parse(button.dataset.path);
     refocus = () => element.querySelector(`summary[data-path='[${request}, "where"]']`);

@@ -31,7 +31,7 @@ class ReadingCard:
         self.pipeline = pipeline
         network = pipeline.reader.network
         self.neighbours = Neighbours(network) if network else None
-        self.draft = script_control("reading_card", self._view(Draft(), None, None, []), elem_id="reading")
+        self.draft = script_control("reading_card", self._view(Draft(), None, None, [], {}), elem_id="reading")
 
     def listen(self, question: gr.Textbox, task: gr.Dropdown) -> None:
         fields = [question, self.draft]
@@ -50,6 +50,7 @@ class ReadingCard:
         places: list[str],
         previous: Decision | None,
         labels: list[str],
+        layers: chips.Layers,
     ) -> tuple[Any, Reading | None]:
         """The card's update, and the reading of the words, to be plotted."""
         draft, words, error = Draft(question=question), None, None
@@ -60,9 +61,13 @@ class ReadingCard:
                 words = self.pipeline.understand(question, threshold, places=places, previous=previous, labels=labels)
         except SatQueryError as problem:
             error = problem.message
-        return gr.update(view=self._view(draft, words, error, places)), _reading_to_plot(words) if words else None
+        return gr.update(view=self._view(draft, words, error, places, layers)), _reading_to_plot(
+            words
+        ) if words else None
 
-    def _view(self, draft: Draft, words: Understanding | None, error: str | None, places: list[str]) -> str:
+    def _view(
+        self, draft: Draft, words: Understanding | None, error: str | None, places: list[str], layers: chips.Layers
+    ) -> str:
         replay = draft.replay()
         chosen = words and draft.task and self.pipeline.apply_pick(words, draft.task, draft.question)
         meant = chosen or words
@@ -87,6 +92,7 @@ class ReadingCard:
             readings=[words.queries[0], *words.alternatives] if words and words.alternatives else [],
             tasks=[] if replay.queries or not words or words.amends is not None else _tasks(words, draft),
             places=places,
+            layers=layers,
             chips=chips,
             phrase=phrase,
         )

@@ -43,6 +43,9 @@ def after(fields, action, path, value=""):
         (WATER, "add", [], "cover", both(WATER, WATER)),
         (patches(LOST, take=1), "add", ["of"], "part", patches(both(LOST, NORTH), take=1)),
         (both(LOST, NORTH), "add", [], "patches", patches(both(LOST, NORTH), over_ha=1)),
+        (LOST, "add", [], "near:roads", both(LOST, NEAR | {"to": {"is": "layer", "name": "roads"}})),
+        (LOST, "add", [], "ever", {"is": "ever", "holds": LOST}),
+        ({"is": "always", "holds": LOST}, "remove", [], "", LOST),
         (WATER, "add", [], "any", {"is": "any", "of": [WATER, FOREST]}),
     ],
 )
@@ -74,9 +77,65 @@ def test_an_invalid_edit_gives_its_cause(fields, action, path, value, cause):
 
 def test_any_measure_can_follow_any_other_and_keeps_the_ground():
     start = {"measure": "share", "where": LOST, "of": FOREST, "unit": "percent", "per_zone": "each"}
-    for first, second in product(MEASURES, repeat=2):
+    named = [f"{name}:own" if name in ("length", "features", "sum") else name for name in MEASURES]
+    for first, second in product(named, repeat=2):
         query = after(after(start, "set", ["measure"], first).model_dump(), "set", ["measure"], second)
-        assert (query.measure, query.where) == (second, Query(where=LOST).where)
+        assert (query.measure, query.where) == (second.partition(":")[0], Query(where=LOST).where)
+
+
+NDVI, ROADS = {"name": "ndvi"}, {"name": "roads"}
+RANGES = {"measure": "ranges", "index": NDVI, "breaks": [0.2]}
+BURNS = {"measure": "ranges", "index": {"name": "nbr", "on": "difference"}, "breaks": "burn severity"}
+LENGTH, TOP = {"measure": "length", "layer": ROADS}, {"per_zone": "most", "pick": {"take": 3}}
+MAIN = {"layer": ROADS | {"field": "ref:type", "equals": ["A, or main", "B"]}}
+
+
+@pytest.mark.parametrize(
+    ("fields", "path", "value", "changes"),
+    [
+        ({}, ["measure"], "length:roads", LENGTH),
+        ({}, ["measure"], "sum:a: b", {"measure": "sum", "index": {"layer": "a: b"}}),
+        (LENGTH | MAIN, ["measure"], "features:roads", {"measure": "features"}),
+        (LENGTH | MAIN, ["measure"], "length:rails", {"layer": {"name": "rails"}}),
+        (LENGTH, ["layer", "field"], '["ref:type", "A, or main", "B"]', MAIN),
+        (LENGTH | MAIN, ["layer", "equals"], '"A, or main", B,', {}),
+        (LENGTH | MAIN, ["layer", "equals"], "", LENGTH),
+        ({"measure": "percentile", "index": NDVI, "rank": 90}, ["rank"], "2.5", {"rank": 2.5}),
+        (RANGES, ["index", "name"], "EVI", {"index": {"name": "evi"}}),
+        (RANGES, ["index", "name"], "slope:dem", {"index": {"name": "slope", "layer": "dem"}}),
+        (RANGES, ["breaks"], "0.4,−0.1; 0", {"breaks": [-0.1, 0, 0.4]}),
+        (RANGES, ["breaks"], "burn severity", BURNS),
+        (BURNS, ["index", "on"], "", {"index": {"name": "nbr"}, "breaks": Query(**BURNS).limits}),
+        ({"per_zone": "each"}, ["pick", "take"], "3", TOP),
+        (TOP, ["pick", "below"], "-2", {"pick": {"take": 3, "below": -2}}),
+        (TOP, ["pick", "take"], "", {"pick": None}),
+        (TOP, ["per_zone"], "", {"per_zone": None, "pick": None}),
+        (TOP, ["per_date"], "each", {"per_zone": "each", "per_date": "each", "pick": None}),
+        ({"per_date": "each", "per": "year"}, ["per_date"], "trend", {"per_date": "trend", "per": None}),
+        (
+            {"where": {"is": "ever", "holds": LOST}},
+            ["where", "is"],
+            "always",
+            {"where": {"is": "always", "holds": LOST}},
+        ),
+    ],
+)
+def test_an_edit_of_a_figure_takes_with_it_only_what_no_longer_suits(fields, path, value, changes):
+    assert after(fields, "set", path, value) == Query(**fields | changes)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "cause"),
+    [
+        (["breaks"], "0,5", "“0,5” is not a number"),
+        (["breaks"], "", "not a number"),
+        (["index", "name"], "greenness", "no band or index"),
+        (["measure"], "length", "add one first"),
+    ],
+)
+def test_a_doubtful_figure_is_refused(path, value, cause):
+    with pytest.raises(SatQueryError, match=cause):
+        after(RANGES, "set", path, value)
 
 
 def test_one_of_two_requests_is_edited_or_removed():

@@ -1,8 +1,9 @@
-"""The regions and the result's own table, as CSV."""
+"""The regions, the result's own table and its histogram, as CSV."""
 
 import csv
 from pathlib import Path
 
+from satquery.present.table import figure_rows
 from satquery.query.measures import Row
 from satquery.schemas import Region, Result
 from satquery.tables.writer import defuse, write_table
@@ -29,10 +30,9 @@ def write_regions(regions: list[Region], path: Path) -> Path:
     return path
 
 
-def figure_rows(result: Result) -> list[Row]:
-    """The result's table, with the unit of each value."""
-    unit = result.table_unit
-    return [row | {"unit": unit} if unit and "value" in row else row for row in result.table]
+def write_histogram(result: Result, path: Path) -> Path:
+    write_table(path, list(result.histogram[0]), result.histogram)
+    return path
 
 
 def write_figures(result: Result, path: Path) -> Path:

@@ -12,9 +12,10 @@ from satquery.analysis.job import Job
 from satquery.analysis.layer import Layer
 from satquery.analysis.outlines import stretches
 from satquery.atomic import unwritable
-from satquery.present.exports.csv_tables import write_figures, write_regions
+from satquery.present.exports.affected import write_affected
+from satquery.present.exports.csv_tables import write_figures, write_histogram, write_regions
 from satquery.present.exports.file_names import index_name, subject_name
-from satquery.present.exports.geopackage import write_zones
+from satquery.present.exports.geopackage import write_table, write_zones
 from satquery.present.exports.html_report import write_html
 from satquery.present.exports.pictures import write_pictures
 from satquery.present.exports.raster import write_classes, write_confidence, write_index, write_mask
@@ -91,6 +92,8 @@ def _write_data(result: Result, layer: Layer, job: Job, stem: Path) -> tuple[dic
         files["confidence"] = write_confidence(layer, Path(f"{stem}_confidence.tif"))
     if result.table:
         files["figures"] = write_figures(result, Path(f"{stem}_figures.csv"))
+    if result.histogram:
+        files["histogram"] = write_histogram(result, Path(f"{stem}_histogram.csv"))
     geopackage = Path(f"{stem}_layers.gpkg")
     if layer.has_regions:
         regions = layer.regions(MAX_EXPORTED, result.legend)
@@ -103,10 +106,15 @@ def _write_data(result: Result, layer: Layer, job: Job, stem: Path) -> tuple[dic
             notes += write_polygons(layer, regions, geopackage, files.get("geojson"))
         else:
             notes.append("This map is too detailed for polygons. Use the class raster, or ask for one cover or zone.")
+    tabled = any("date" in row or "range" in row for row in result.table)
+    if (job.inputs.zones or layer.features or tabled) and not geopackage.exists():
+        write_polygons(layer, [], geopackage, None)  # readers may count on the layer `regions`
     if job.inputs.zones:
-        if not geopackage.exists():  # readers may count on the layer `regions`
-            write_polygons(layer, [], geopackage, None)
         write_zones(job.inputs.zones, result, layer.grid, geopackage)
+    if layer.features:
+        write_affected(layer.features, layer.grid, geopackage)
+    if tabled:
+        write_table(result, geopackage)
     if geopackage.exists():
         files["geopackage"] = geopackage
     return files, notes

@@ -11,6 +11,7 @@ from PIL import Image
 from satquery.analysis.cache import MapCache
 from satquery.analysis.layer import Layer
 from satquery.methods.windows import strips
+from satquery.present.feature_tint import Strokes, tinted_features
 from satquery.present.markup import data_uri
 from satquery.present.tint import tinted
 from satquery.schemas import LegendEntry
@@ -70,5 +71,8 @@ def _backdrop(scene: Scene, shift: tuple[float, float], ground: Grid) -> Encoded
 
 def _overlay(layer: Layer, legend: list[LegendEntry], backdrop: Image.Image) -> Image.Image:
     classes = np.asarray(Image.fromarray(layer.classes).resize(backdrop.size, Image.Resampling.NEAREST))
-    tint = tinted(classes, legend)
-    return Image.alpha_composite(backdrop.convert("RGBA"), Image.fromarray(tint)).convert("RGB")
+    picture = Image.alpha_composite(backdrop.convert("RGBA"), Image.fromarray(tinted(classes, legend)))
+    if layer.features:
+        strokes, box = Strokes.of(layer.features.features.shapes), (0, 0, layer.grid.width, layer.grid.height)
+        picture.alpha_composite(Image.fromarray(tinted_features(strokes, box, classes, legend)))
+    return picture.convert("RGB")

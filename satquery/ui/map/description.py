@@ -8,7 +8,8 @@ from satquery.analysis.teaching.marks import ground_of
 from satquery.assessment.strata import why_not
 from satquery.present.amounts import area_in, percent
 from satquery.present.checking import checked_ground
-from satquery.present.table import table_cell, table_columns
+from satquery.present.feature_key import FEATURE_COLOUR, feature_key
+from satquery.present.table import on_map_date, table_cell, table_columns
 from satquery.present.words import ground
 from satquery.query.covers import COVERS
 from satquery.schemas import Result
@@ -36,6 +37,7 @@ def describe(sheet: Sheet, zones: Zones | None) -> dict[str, Any]:
         "mesh": places.mesh(grid),
         "legend": _legend(result) if result else [],
         "confidence": bool(result and "confidence" in result.files),
+        "features": {"label": key, "colour": FEATURE_COLOUR} if result and (key := feature_key(result)) else None,
         "regions": regions.largest(sheet, (0, 0, grid.width, grid.height), _LISTED_REGIONS),
         "region_count": result.figures.get("region_count", 0) if result else 0,
         "zones": _zones(sheet, zones) if zones else [],
@@ -59,7 +61,7 @@ def _marking(sheet: Sheet) -> dict[str, Any]:
 
 def _checking(sheet: Sheet) -> dict[str, Any] | None:
     result = sheet.result
-    if not (result and result.query) or why_not(result):
+    if not (result and result.query and sheet.answer) or why_not(result):
         return None
     return {"map": digest(result.files["mask"]), "subject": checked_ground(result)}
 
@@ -73,7 +75,7 @@ def _legend(result: Result) -> list[dict[str, Any]]:
 
 
 def _zone_values(result: Result) -> dict[str, float]:
-    rows = [row for row in result.table if "zone" in row]
+    rows = [row for row in on_map_date(result).table if "zone" in row]
     return {str(row["zone"]): value for row in rows if isinstance(value := row.get("value"), int | float)}
 
 

@@ -12,6 +12,7 @@ from rasterio.windows import Window
 
 from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
+from satquery.present.feature_key import feature_key
 from satquery.present.markup import data_uri
 from satquery.schemas import Mark
 from satquery.sources.preview import preview
@@ -34,7 +35,7 @@ class MapService:
         self._pipeline, self._sheets = pipeline, sheets
         offered = (
             *(self.whole, self.image, self.classes, self.numbers, self.pick, self.region, self.outline, self.base),
-            *(self.confidence, self.marks_file, self.marks_in, self.sample, self.close_up),
+            *(self.confidence, self.features, self.marks_file, self.marks_in, self.sample, self.close_up),
         )
         self._offered: dict[str, Callable[..., Any]] = {each.__name__: validate_call(each) for each in offered}
 
@@ -77,6 +78,12 @@ class MapService:
         if not (path := sheet.file("confidence")):
             raise LookupError
         return data_uri(tiles.confidence_tile(path, zoom, x, y), lossless=True)
+
+    def features(self, sheet: InstanceOf[Sheet], zoom: Zoom, x: Count, y: Count) -> str:
+        path, classes = sheet.file("geopackage"), sheet.file("classes")
+        if not (sheet.result and feature_key(sheet.result) and path and classes):
+            raise LookupError
+        return data_uri(tiles.feature_tile(path, classes, sheet.grid, sheet.result.legend, zoom, x, y), lossless=True)
 
     def numbers(self, sheet: InstanceOf[Sheet], box: Box) -> list[dict[str, Any]]:
         return regions.largest(sheet, box, _NUMBERS_IN_VIEW)

@@ -1,19 +1,25 @@
 """The squares of a map, read on demand. At zoom 0 a pixel of the screen is one of the file; each step doubles it."""
 
 import math
+import threading
 from collections.abc import Collection
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 import rasterio
 from PIL import Image
 from rasterio.windows import Window
 
+from satquery.present.exports.affected import read_affected
+from satquery.present.feature_tint import Strokes, tinted_features
 from satquery.present.tint import tinted
 from satquery.schemas import LegendEntry
 from satquery.sources.grid import Grid
 from satquery.sources.preview import picture_of
 from satquery.sources.scene import Scene
 
+_READING = threading.Lock()
 SIDE = 512
 MOST_ZOOM = 5
 WHOLE_SIDE = 2048  # of the one picture that serves until the view is closer than it
@@ -44,6 +50,24 @@ def class_tile(path: str, legend: list[LegendEntry], hidden: Collection[int], zo
     tint = tinted(classes, legend)
     tint[beyond | np.isin(classes, list(hidden))] = 0
     return Image.fromarray(tint[1:-1, 1:-1])
+
+
+def feature_tile(
+    geopackage: str, path: str, grid: Grid, legend: list[LegendEntry], zoom: int, x: int, y: int
+) -> Image.Image:
+    """`path` is the class raster's."""
+    (classes, beyond), side = _with_rim(path, zoom, x, y), SIDE * 2.0**-zoom
+    box = x * side, y * side, (x + 1) * side, (y + 1) * side
+    with _READING:  # the squares of one view wait for one reading
+        strokes = _strokes(geopackage, grid)
+    tint = tinted_features(strokes, box, classes[1:-1, 1:-1], legend)
+    tint[beyond[1:-1, 1:-1]] = 0
+    return Image.fromarray(tint)
+
+
+@lru_cache(maxsize=4)
+def _strokes(geopackage: str, grid: Grid) -> Strokes:
+    return Strokes.of(read_affected(Path(geopackage), grid))
 
 
 def confidence_tile(path: str, zoom: int, x: int, y: int) -> Image.Image:

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -13,6 +14,7 @@ import gradio as gr
 from satquery.assessment.reports import assess_and_save
 from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
+from satquery.schemas import Report
 from satquery.ui.controls import LIVE
 from satquery.ui.history import History, HistoryEntry
 from satquery.ui.map.description import describe
@@ -22,7 +24,7 @@ from satquery.ui.marks import MOST_MARKS, PageMark, held_marks
 from satquery.ui.state import Form, Values
 
 _BROWSER = Path(__file__).with_name("browser")
-_SCRIPTS = ("link", "frame", "pictures", "earth", "classes", "confidence", "regions", "zones")
+_SCRIPTS = ("link", "frame", "pictures", "earth", "classes", "confidence", "features", "regions", "zones")
 _TOOLS = ("drawing", "teaching", "checking", "panels")
 _AT_ONCE = 3  # squares being read; more would only slow each other, and the page's other listeners
 
@@ -46,6 +48,14 @@ class MapView:
         """The update that shows this step's map, or none if it has none."""
         sheet = (answer_sheet(answered, step) or self._to_mark(answered, step)) if answered.report.results else None
         return self._shown(sheet, answered.state.zones) if sheet else gr.update(sheet="")
+
+    def show_date(self, answered: HistoryEntry, index: int, dated: Report | None) -> Any:
+        """One image of a series, under its own map if `dated` has one. It is no answer, to teach or to check."""
+        sheet = answer_sheet(replace(answered, report=dated), 0) if dated and dated.results else None
+        if sheet is None:
+            sources = answered.state.sources
+            sheet = plain_sheet(self._pipeline.open_images(sources)[index], sources, index)
+        return self._shown(replace(sheet, answer="", about=""), answered.state.zones)
 
     def _to_mark(self, answered: HistoryEntry, step: int) -> Sheet | None:
         """Marks may let a question be answered that could not be."""

@@ -1,6 +1,6 @@
 // Panning, zooming and pointing, by mouse, touch and keyboard.
 
-const PANES = ["picture0", "picture1", "base", "shapes", "classes", "confidence", "names", "numbers", "sketch"];
+const PANES = ["picture0", "picture1", "base", "shapes", "classes", "confidence", "features", "names", "numbers", "sketch"];
 const LEAST_ZOOM = -8;
 const NEAR = 10; // pixels of the screen, within which two clicks are one place
 let map = null;
