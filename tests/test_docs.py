@@ -15,6 +15,26 @@ PAGE = (DOCS / "queries.md").read_text("utf-8")
 PAIR = ASSETS / "flood_before.tif", ASSETS / "flood_after.tif"
 _TABLE = PAGE.split("| Question | Understood as | Value |\n|---|---|---|\n")[1].split("\n\n")[0]
 ROWS = [[cell.strip() for cell in line.strip("|").split("|")] for line in _TABLE.splitlines()]
+AS_DATA = re.findall(r"^\| `(\{.+\})` \| (.+) \|$", PAGE, re.MULTILINE)
+LAYERS = {Path(name).stem: ASSETS / name for name in ("roads.geojson", "buildings.geojson", "population.tif")}
+ATTACHED = {"zones": ASSETS / "districts.geojson", "layers": LAYERS}
+
+
+@pytest.mark.parametrize(("query", "value"), AS_DATA, ids=[value for _, value in AS_DATA])
+def test_each_example_query(shipped, query, value):
+    (result,) = shipped.ask("", PAIR, query=json.loads(query), **ATTACHED).results
+    decimals = len(value.split()[0].partition(".")[2])
+    shown = ", ".join(result.value) if isinstance(result.value, list) else f"{result.value:.{decimals}f}"
+    assert f"{shown} {result.unit or ''}".strip() == value
+
+
+def test_the_walk_through_goes_on_to_its_layers(shipped):
+    rows = re.findall(r'\| `("measure".+)` \| (.+) \|', (DOCS / "walkthrough.md").read_text("utf-8"))
+    flood = {"where": {"is": "change", "cover": "water", "how": "gained"}, "per_zone": "each"}
+    answers = [
+        shipped.ask("", PAIR, query=flood | json.loads(f"{{{fields}}}"), **ATTACHED).answer for fields, _ in rows
+    ]
+    assert [answer.partition(":")[0] for answer in answers] == [begins for _, begins in rows] != []
 
 
 @pytest.mark.parametrize(("question", "reads", "value"), ROWS, ids=[row[0] for row in ROWS])

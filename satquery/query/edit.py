@@ -219,7 +219,7 @@ def _with(ground: Tree | None, kind: str) -> Tree:
         return _joined("any", ground, _WATER if ground.get("name") != "water" else _WATER | {"name": "forest"})
     kind, _, layer = kind.partition(":")
     features = {"is": "layer", "name": layer}
-    of_layer = {
+    of_layer: dict[str, Tree] = {
         "layer": features,
         "near": _NEW["near"] | {"to": features},
         "index": {"is": "index", "layer": layer, "above": 0},

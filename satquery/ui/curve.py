@@ -76,7 +76,13 @@ def curve_figure(curve: Curve) -> go.Figure:
         rings = [14 if date in curve.picked else 7 for date in curve.dates]
         marker = {"size": rings, "symbol": ["circle-open-dot" if each > 7 else "circle" for each in rings]}
         marker |= {"opacity": 1, "line": {"width": 2, "color": line.colour}}
-        style = {"mode": "lines+markers", "marker": marker, "hoverinfo": "text", "text": texts, "connectgaps": False}
+        style: dict[str, Any] = {
+            "mode": "lines+markers",
+            "marker": marker,
+            "hoverinfo": "text",
+            "text": texts,
+            "connectgaps": False,
+        }
         traces.append(plots.line(name, curve.dates, line.values, line.colour, **style))
     gap = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": plots.GREY, "dash": "dot", "width": 1}}
     levels = {"tickvals": [0, 1], "ticktext": ["no", "yes"]} if curve.yes_or_no else {}

@@ -78,7 +78,7 @@ class LayersBox:
 
     def opened(self, values: Values) -> Layers:
         """Without the faulty ones, whose rows say what is wrong with them."""
-        found = {}
+        found: dict[str, Any] = {}
         for row in self._rows(values):
             with suppress(SatQueryError):
                 found |= self.pipeline.open_layers([row.layer()] if row.role == "layer" else [])

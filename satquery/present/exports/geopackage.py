@@ -67,7 +67,8 @@ def write_layer(
 def write_table(result: Result, path: Path) -> None:
     """The rows of the CSV file."""
     rows = figure_rows(result)
-    write_layer(path, "figures", _columns(rows, dict.fromkeys(max(rows, key=len), float) | _fields(rows)))
+    fullest: Row = max(rows, key=len)
+    write_layer(path, "figures", _columns(rows, dict.fromkeys(fullest, float) | _fields(rows)))
 
 
 def write_zones(zones: Zones, result: Result, grid: Grid, path: Path) -> None:
