@@ -80,7 +80,7 @@ def _on_both_sensors(query: Query, *, at_once: bool) -> Query:
         return changed(_each(query, as_cover), dates=(), on=None)
     if Change() in selections or (query.measure == "transitions" and not selections):
         query = Query(measure="map", where=all_of([_FLOOD, places_of(query.where)]))
-    elif query.measure in ("describe", "open", "map") and all(map(is_place, is_seen, selections)):
+    elif query.measure in ("describe", "open", "map") and all(map(is_place, selections)):
         return Query(measure="map", where=all_of([Cover(name="water"), places_of(query.where)]))
     elif query.measure in ("describe", "open"):
         return Query(measure="map", where=query.where)
