@@ -80,7 +80,8 @@ def pick_words(query: Query, groups: str) -> str:
     limits = [
         f"{word} {plain(limit)}" for word, limit in (("over", pick.above), ("under", pick.below)) if limit is not None
     ]
-    taken = f"{pick.take} {groups} with the {query.per_zone or query.per_date}" if pick.take else groups
+    few = groups.removesuffix("s") if pick.take == 1 else f"{pick.take} {groups}"
+    taken = f"{few} with the {query.per_zone or query.per_date}" if pick.take else groups
     return f"{taken} where it is {' and '.join(limits)}" if limits else taken
 
 

@@ -80,7 +80,8 @@ def _set(trees: list[Tree], path: Route, text: str, prompt: str) -> None:
     if field == "measure":
         holder.update(_measured(holder, text, prompt))
     elif field == "rank" and holder is not query:  # of patches: `order`, `skip` and `take` as one choice
-        holder.update({"order": text, "take": holder["take"] or 1} if text else {"skip": 0, "take": None})
+        take = holder["take"] or (None if holder["skip"] else 1)
+        holder.update({"order": text, "take": take} if text else {"skip": 0, "take": None})
     elif field == "name" and "layer" in holder:
         holder.update(_quantity(text, holder["on"]))
     elif field == "field":  # with its first value, as a JSON list, since neither is valid alone

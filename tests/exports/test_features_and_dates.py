@@ -140,6 +140,13 @@ def test_a_statistic_has_its_histogram_everywhere(ask):
     assert ["low", "high", "share"] in [line.split() for line in answer_lines(report)]
 
 
+def test_the_report_of_an_edited_query_says_first_what_it_measured(router, series, tmp_path):
+    report = router.ask(
+        "How much water is there?", series[:1], query={"measure": "count", "where": WATER}, out=tmp_path / "out"
+    )
+    assert "Answered as: <b>The number of patches of water</b>" in Path(report.files["report"]).read_text("utf-8")
+
+
 def test_picked_zones_stand_out(ask):
     (result,) = ask(where=WATER, per_zone="each", pick={"above": 500}).results
     assert re.findall(r'class="picked"[^>]+data-zone="(.+?)"', render("answer_details", result=result)) == [

@@ -4,8 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from satquery.query.model import Query
+from tests.layers import small_layers
 from tests.scenes import optical_tiff
-from tests.ui.actions import answered, ask, dispatched, load, remove, upload
+from tests.ui.actions import answered, ask, attach, dispatched, load, remove, upload
 
 LOST = "How much forest was lost?"
 FOREST_LOST = {"is": "change", "cover": "forest", "how": "lost"}
@@ -158,3 +159,17 @@ def test_a_saved_query_runs_without_a_question_on_other_images(page, card, visit
     upload(later, 2, optical_tiff(tmp_path / "unchanged.tif", seed=2))
     expect(later.locator(".stale-note")).to_be_visible()
     expect(later.get_by_text("from monthly.json")).to_be_visible()
+
+
+def test_a_layer_is_measured_from_the_card_and_drawn_on_the_map(cleared, tmp_path):
+    page, card = cleared, cleared.locator("#understood")
+    attach(page, small_layers(tmp_path)["roads"])
+    card.get_by_label("Measure").select_option(label="Length of roads")
+    card.get_by_label("Field").select_option(label="whose kind is")
+    expect(card.locator(".plain")).to_contain_text("The length of roads whose kind is shop")
+    answered(page, "0.16 km")
+    expect(page.locator("#map label.features")).to_contain_text("roads whose kind is shop")
+    expect(page.locator("#map .leaflet-features-pane img.leaflet-tile-loaded").first).to_be_visible()
+    add(card, "By date")
+    dispatched(page, "needs_series")
+    expect(page.locator("#dispatch .strip > div")).to_contain_text(["Nothing"] * 3 + ["Measure change"])
