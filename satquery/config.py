@@ -73,6 +73,7 @@ class Limits(Section):
     max_upload_mb: PositiveInt
     max_unpacked_mb: PositiveInt
     max_files: PositiveInt
+    max_dates: PositiveInt
     max_zones_mb: PositiveInt
     max_zones: PositiveInt
     max_zone_vertices: PositiveInt

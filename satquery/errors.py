@@ -1,6 +1,6 @@
 """The one error that users see."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, Literal, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict
@@ -33,6 +33,14 @@ class Choice(BaseModel):
     arguments: dict[str, Any] = {}  # of `ask`, such as `query`, `zone_field` or `reference_legend`
     image: int | None = None  # the image, from 0, that `corrections` are for
     corrections: dict[str, Any] = {}  # as `Source` takes them
+    images: list[int] = []  # in a series: every image that they are for, if that is more than `image`
+
+    def on_images(self, places: Iterable[int]) -> "Choice":
+        first, *others = sorted(set(places))
+        return self.model_copy(update={"image": first, "images": [first, *others] if others else []})
+
+    def corrects(self, image: int) -> bool:
+        return image in (self.images or [self.image or 0])
 
     def typed_corrections(self) -> dict[str, str]:
         return {name: as_typed(value) for name, value in self.corrections.items()}

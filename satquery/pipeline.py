@@ -12,7 +12,6 @@ from satquery.dispatch.decide import decide
 from satquery.dispatch.inputs import Inputs
 from satquery.dispatch.obstacles import with_obstacles
 from satquery.dispatch.picks import picked, read_as
-from satquery.dispatch.series import is_series
 from satquery.errors import SatQueryError
 from satquery.labels import Capability
 from satquery.progress import Progress, quiet
@@ -24,6 +23,7 @@ from satquery.schemas import Decision, Report
 from satquery.sources.catalogue.found import Found, cut_of
 from satquery.sources.given_layers import GivenLayer
 from satquery.sources.reference.given import GivenReference
+from satquery.sources.source import Source
 from satquery.sources.vectors.upload import ZonesUpload
 
 if TYPE_CHECKING:
@@ -82,29 +82,22 @@ class Pipeline:
         settings = load_config(self.config, analysis=changed).analysis if changed else self.config.analysis
         zones, reference = self.open_zones(request.zones, request.zone_field), self.open_reference(request.reference)
         layers = self.open_layers(request.layers)
-        scenes = self.open_images(request.images, progress)  # last, since it may download
+        scenes, given = self._open_images(request.images, progress)  # last, since it may download
         said = dict.fromkeys([*request.labels, *self._labels(request.marks, scenes)])
         labels = tuple(label for label in said if isinstance(label, str))
-        return Inputs(scenes, zones, reference, request.marks, labels, True in said, settings, layers)
+        return Inputs(scenes, zones, reference, request.marks, labels, True in said, settings, layers, given)
 
     def open_images(self, images: Images, progress: Progress = quiet) -> list["Scene"]:
+        """A series is in order of time, however it was given."""
+        return self._open_images(images, progress)[0]
+
+    def _open_images(self, images: Images, progress: Progress) -> tuple[list["Scene"], list[tuple[int, ...]]]:
         if not (listed := list_images(images)):
-            return []
-        from satquery.sources.cores import on_two_cores
-        from satquery.sources.opener import open_scene
-        from satquery.sources.series import in_order
+            return [], []
+        from satquery.sources.series import open_all
 
-        files = [image.download(progress) if isinstance(image, Found) else image for image in listed]
-
-        def opened(index: int) -> "Scene":
-            try:
-                return open_scene(files[index], self.config.limits)
-            except SatQueryError as error:  # a file does not know which of the images it is
-                error.choices = [each.model_copy(update={"image": index}) for each in error.choices]
-                raise
-
-        scenes = on_two_cores(opened, range(len(files)))
-        return in_order(scenes) if is_series(scenes) else scenes
+        sources = [Source(image.download(progress)) if isinstance(image, Found) else image for image in listed]
+        return open_all(sources, self.config.limits, progress)
 
     def open_zones(self, path: str | os.PathLike[str] | None, field: str | None = None) -> "Zones | None":
         """An upload brings its own `field`."""

@@ -61,8 +61,10 @@ class Router:
 
     @clean_exit_on_signals()
     def inspect(self, image: ImageInput | Found) -> Asset:
-        """Say what an image is, with the evidence."""
-        return self._pipeline.open_images([image])[0].asset
+        """Say what an image is, with the evidence. Of several dates, it describes the first."""
+        first, *later = (scene.asset for scene in self._pipeline.open_images([image]))
+        span = [f"It holds {len(later) + 1} dates, from {first.date} to {each.date}." for each in later[-1:]]
+        return first.model_copy(update={"warnings": [*span, *first.warnings]})
 
     @clean_exit_on_signals()
     def route(

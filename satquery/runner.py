@@ -106,7 +106,7 @@ def _attempt(decision: Decision, job: Job) -> tuple[Result, Layer | None]:
         found = run_if_sure(job, query)
         return result_of(decision, job, query, found), found.layer
     except Cannot as missing:  # what only the pixels could show, such as cloud over all of them
-        return declined(step, str(missing), missing.choices), None
+        return declined(step, str(missing), job.inputs.as_given(missing.choices)), None
     except SatQueryError as error:
         return declined(step, error.message, error.choices, failed=True), None
     except Exception as error:  # one step must not lose the others

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 from cachetools import LRUCache
@@ -15,6 +16,8 @@ from satquery.sources.scene import Scene
 Kept = TypeVar("Kept")
 # An entry keeps its scenes alive, and with them their overviews, decoded pictures and unpacked files.
 MAX_SCENES = 4
+_OLDER = 0.1  # of the cache's size, on top of it
+_QUESTIONS = 4  # whose figures are kept for each date
 _LEAST_BYTES = 2**16
 # glibc keeps what the windows' arrays were freed from, and cannot reuse it for a whole tile's masks.
 _TRIM = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
@@ -30,6 +33,9 @@ class MapCache:
 
     def __init__(self, megabytes: int) -> None:
         self._kept: LRUCache[tuple[tuple[Scene, ...], Hashable], Any] = LRUCache(megabytes * 2**20, _size)
+        # Of a series' earlier dates, which hold no pixels themselves.
+        self._older: LRUCache[tuple[tuple[Scene, ...], Hashable], Any] = LRUCache(megabytes * 2**20 * _OLDER, _size)
+        self._figures: WeakKeyDictionary[Scene, LRUCache[Hashable, Any]] = WeakKeyDictionary()
         self._scenes: list[Scene] = []  # the latest last
         self._lock = threading.Lock()
 
@@ -40,6 +46,8 @@ class MapCache:
             self._use(scenes)
             if entry in self._kept:
                 return self._kept[entry]
+            if entry in self._older:
+                return self._older[entry]
         made = make()
         for part in _parts(made):
             if isinstance(part, np.ndarray):
@@ -50,16 +58,30 @@ class MapCache:
         release_memory()
         return made
 
+    def figures(self, scenes: Sequence[Scene], key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """As `get`, for something small that outlasts the maps that it was counted from."""
+        entry = tuple(map(ref, scenes)), key
+        with self._lock:
+            own = self._figures.setdefault(scenes[-1], LRUCache(_QUESTIONS))
+            if entry in own:
+                return own[entry]
+        made = make()
+        with self._lock:
+            own[entry] = made
+        return made
+
     @property
     def bytes(self) -> int:
-        return int(self._kept.currsize)
+        return int(self._kept.currsize + self._older.currsize)
 
     def _use(self, scenes: Sequence[Scene]) -> None:
         known = [*(scene for scene in self._scenes if scene not in scenes), *dict.fromkeys(scenes)]
         self._scenes = known[-MAX_SCENES:]
         for old in known[:-MAX_SCENES]:
             for entry in [entry for entry in self._kept if old in entry[0]]:
-                del self._kept[entry]
+                made = self._kept.pop(entry)
+                if all(scene.light for scene in entry[0]) and _size(made) <= self._older.maxsize:
+                    self._older[entry] = made
 
 
 def _parts(kept: Any) -> list[Any]:

@@ -35,6 +35,25 @@ def run_if_sure(job: Job, query: Query) -> Finding:
     return found
 
 
+class Unsure(Cannot):
+    """One date of a series is in doubt. That is no gap: its figure could be the very one that is sought."""
+
+
+def require_sure(job: Job, query: Query) -> None:
+    """As `run_if_sure`, for one date of a series. It runs the query only if an image leaves something open."""
+    found = run_query(job, query) if any(scene.guesses.doubts for scene in job.stack.scenes) else None
+    try:
+        _require_one_orbit(job, query)
+        if found and found.layer is not None:
+            _require_same_figure(job, query, found)
+        _require_clear_water(job, query)
+    except Cannot as doubt:
+        # Marks and other queries are for one date or two.
+        choices = [each for each in doubt.choices if each.corrections]
+        remedy = doubt.remedy if choices else "Leave that date out, or ask about it alone."
+        raise Unsure(doubt.reason, remedy, choices) from None
+
+
 def _require_one_orbit(job: Job, query: Query) -> None:
     """Water is dark from either side, so it alone can be compared."""
     if not (job.paired and compares_dates(query) and (opposite := opposite_orbits(*job.stack.scenes))):
@@ -78,7 +97,8 @@ def _readings(job: Job, scene: Scene, doubt: Doubt) -> Iterator[list[Scene]]:
     twins = [each for each in scenes if each is scene or doubt.about != "bands" or each.is_stored_like(scene)]
     if doubt.about == "bands" and not all(doubt.about in (own.about for own in each.guesses.doubts) for each in twins):
         return
-    twins = [each for each in twins if doubt in each.guesses.doubts]
+    used = (job.dates or job.stack).scenes
+    twins = [each for each in twins if doubt in each.guesses.doubts and (each in used or len(scenes) == 2)]
     for option in doubt.options[1:]:
         yield [each.corrected(option.corrections) if each in twins else each for each in scenes]
 
@@ -144,8 +164,9 @@ def _require_clear_water(job: Job, query: Query) -> None:
     share = mud.share - (min(each.share for _, each in seen) if compared and len(seen) > 1 else 0)
     if share < max(_MUD_SHARE, _MUD_TO_WATER * mud.water_share):
         return
-    spots = np.column_stack(scene.overview.grid.locate_in(job.grid, *mud.spots + 0.5)).astype(int).tolist()
-    on = ("first", "second")[job.inputs.scenes.index(scene)] if len(job.inputs.scenes) > 1 else None
+    spots = np.column_stack(scene.overview_grid.locate_in(job.grid, *mud.spots + 0.5)).astype(int).tolist()
+    scenes = job.inputs.scenes
+    on = scene.asset.date if len(scenes) > 2 else ("first", "second")[scenes.index(scene)] if scenes[1:] else None
     marks = [{"column": column, "row": row, "on": on} for column, row in spots]
     raise Cannot(
         f"About {share:.0%} of {scene.asset.name} is brown ground that could be muddy water or bare soil, and its "

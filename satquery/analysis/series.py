@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from satquery.analysis.codes import CLOUD, INDEX_NO_DATA
 from satquery.analysis.coverage import Coverage
+from satquery.analysis.doubts import Unsure, require_sure, run_if_sure
 from satquery.analysis.engine import run_query
 from satquery.analysis.finding import Finding
 from satquery.analysis.job import Job
@@ -47,7 +47,7 @@ def run_series(job: Job, query: Query) -> tuple[Job, Finding]:
         assert query.where
         return (_frequency if query.measure == "frequency" else _onsets)(job, query, query.where)
     own = _on(job, narrowed(job.step, query, dates_taken(query, job.assets), job.assets))
-    return own, run_query(own, query)
+    return own, run_if_sure(own, query)
 
 
 def _on(job: Job, step: Step, progress: Progress | None = None) -> Job:
@@ -74,7 +74,9 @@ def _by_date(job: Job, query: Query) -> tuple[Job, Finding]:
     found: dict[int, Finding] = {}
     for index, own, asked in _dates(job, query):
         try:
-            found[index], jobs[dates[index]] = run_query(own, asked, draw=False), own.step
+            found[index], jobs[dates[index]] = _figures(own, asked), own.step
+        except Unsure:
+            raise
         except Cannot as reason:  # such as cloud over all of it
             hidden = reason
     if not found:
@@ -110,6 +112,18 @@ def _by_date(job: Job, query: Query) -> tuple[Job, Finding]:
         histogram=[],
     )
     return shown, _with_trend(whole) if query.per_date == "trend" else whole
+
+
+def _figures(job: Job, query: Query) -> Finding:
+    """Kept, so that a peak, a trend or a first date after the curve reads no pixels."""
+
+    def make() -> Finding:
+        require_sure(job, query)
+        return run_query(job, query, draw=False)
+
+    inputs = job.inputs
+    key = query.model_dump_json(), job.grid, inputs.zones, inputs.reference, *inputs.layers.items(), inputs.settings
+    return make() if job.computed else job.cache.figures(job.stack.scenes, key, make)
 
 
 def _with_gaps(rows: list[Row], query: Query) -> list[Row]:
@@ -164,13 +178,18 @@ class _History:
 
     def __iter__(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         for index, job, query in _dates(self._job, self._query):
-            with suppress(Cannot):  # all of it is hidden, so the date says nothing
+            try:
+                require_sure(job, query)
                 selector, where = Selector(job, with_image(query)), query.where
                 selector.prepare([where])
                 selector.finish(None, counts_cloud=True)
                 self._methods |= selector.basis.methods
                 self.warnings = list(dict.fromkeys([*self.warnings, *selector.warnings()]))
-                yield index, selector.mask(where), selector.left_out == 0
+            except Unsure:
+                raise
+            except Cannot:  # all of it is hidden, so the date says nothing
+                continue
+            yield index, selector.mask(where), selector.left_out == 0
 
     @property
     def method(self) -> str:

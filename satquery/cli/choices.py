@@ -38,7 +38,7 @@ def _options(choice: Choice, sources: Sequence[Source]) -> Iterator[str]:
         for index, source in enumerate(sources):
             had = getattr(source, "band_labels" if name == "bands" else name)
             had = had[0].text if name == "legend" and had else had
-            yield from (f"--{name}", text if index == (choice.image or 0) else as_typed(had))
+            yield from (f"--{name}", text if choice.corrects(index) else as_typed(had))
 
 
 def _as_text(value: object) -> str:

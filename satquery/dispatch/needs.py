@@ -41,11 +41,11 @@ def is_multispectral(scene: "Scene") -> bool:
 
 
 def is_reflectance(scene: "Scene") -> bool:
-    return scene.overview.units == "reflectance"
+    return scene.units == "reflectance"
 
 
 def shows_cloud(scene: "Scene") -> bool:
-    return scene.overview.cloud is not None or (is_reflectance(scene) and scene.has("blue", "green", "red"))
+    return scene.has_cloud_mask or (is_reflectance(scene) and scene.has("blue", "green", "red"))
 
 
 def classifier_kind(scene: "Scene", *, radar: bool) -> ClassifierKind:
@@ -90,7 +90,7 @@ def covers_lacking(scene: "Scene", kind: ClassifierKind) -> dict[str, Cannot]:
             for cover in CLASSES_OF
             if cover not in RADAR_COVERS
         }
-        if scene.overview.units != "db":
+        if scene.units != "db":
             reason = f"Built-up land in radar needs calibrated backscatter, and {name} is not calibrated."
             lacks["built-up"] = Cannot(reason, "Supply it in dB or linear power.")
         return lacks
@@ -245,7 +245,7 @@ def require_index(scene: "Scene", name: str) -> None:
     elif asset.units != "index" or name in BANDS:
         require_bands(scene, bands, name.upper())
         wanted = "db" if set(bands) <= set(RADAR_BANDS) else "reflectance"
-        if name not in INDICES and bands != ("lwir",) and scene.overview.units != wanted:
+        if name not in INDICES and bands != ("lwir",) and scene.units != wanted:
             raise Cannot(
                 f"{name.upper()} needs calibrated values, and {asset.name} holds none.",
                 "Supply the calibrated product, or correct its units and scale.",

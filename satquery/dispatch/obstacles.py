@@ -72,7 +72,8 @@ def with_obstacles(decision: Decision, inputs: Inputs, vision: VisionSettings) -
             reason = "SatQuery has no detector of single objects, so this gets a model's opinion and no figure."
             dispatch = dispatch.model_copy(update={"reason": reason})
         if obstacle:
-            step = step.model_copy(update={"obstacle": str(obstacle), "nearest": nearest, "choices": obstacle.choices})
+            choices = inputs.as_given(obstacle.choices)
+            step = step.model_copy(update={"obstacle": str(obstacle), "nearest": nearest, "choices": choices})
         elif (note := check.method_note) and note not in notes:
             notes.append(note)
         steps.append(step)

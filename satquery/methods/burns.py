@@ -25,7 +25,7 @@ def severity(fall: np.ndarray) -> np.ndarray:
 
 def burn_scar_evidence(scene: Scene) -> Evidence:
     """Ground that looks charred on one image."""
-    calibrated = scene.overview.units == "reflectance"
+    calibrated = scene.units == "reflectance"
 
     def scores(window: Grid) -> Scores:
         pixels, dry, hidden = _read(scene, window)
@@ -40,7 +40,7 @@ def burn_scar_evidence(scene: Scene) -> Evidence:
 
 def new_burn_evidence(pair: Aligned) -> Evidence:
     views = pair.before, pair.after
-    calibrated = all(view.scene.overview.units == "reflectance" for view in views)
+    calibrated = all(view.scene.units == "reflectance" for view in views)
 
     def scores(window: Grid) -> Scores:
         (was, was_dry, was_hidden), (now, dry, hidden) = (_read(view.scene, view.own(window)) for view in views)

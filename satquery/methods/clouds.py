@@ -21,6 +21,11 @@ def can_see_cloud(pixels: Pixels) -> bool:
     return pixels.cloud is not None or (pixels.units == "reflectance" and pixels.has("blue", "green", "red"))
 
 
+def may_have_cloud(scene: Scene) -> bool:
+    """On its overview, which a date of a series would have to read again."""
+    return scene.has_cloud_mask or scene.brightest.get("blue", 0) > _CORE_BLUE
+
+
 def find_cloud(pixels: Pixels) -> np.ndarray:
     """Cloud with a margin, and the shadow that a product's mask marks."""
     return grown(only_cloud(pixels), _MARGIN_PX) if pixels.cloud is None else pixels.cloud

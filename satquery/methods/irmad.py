@@ -152,7 +152,7 @@ class _Judge:
 def irmad_evidence(pair: Aligned, *, by_plot: bool = False) -> Evidence:
     """With `by_plot`, a change on land in reflectance must also show in the colour of the ground around it."""
     bands, views = common_bands(pair.before.scene, pair.after.scene), (pair.before, pair.after)
-    calibrated = all(view.scene.overview.units == "reflectance" for view in views)
+    calibrated = all(view.scene.units == "reflectance" for view in views)
     spectral = set(CORE_BANDS) <= set(bands or ())
     named = calibrated and spectral
 

@@ -42,7 +42,7 @@ def log_ratio_evidence(pair: Aligned) -> Evidence:
     if seen.size < 16:
         raise Cannot(NOTHING_SHARED)
     centre = float(np.median(seen))
-    calibrated = all(view.scene.overview.units == "db" for view in views)
+    calibrated = all(view.scene.units == "db" for view in views)
     if calibrated:
         centre = float(np.clip(centre, -_CALIBRATION_DB, _CALIBRATION_DB))
     size = np.abs(seen - centre)

@@ -44,7 +44,7 @@ class RadarRules:
 
 
 def _water(scene: Scene) -> Evidence:
-    bands, calibrated = radar_bands(scene), scene.overview.units == "db"
+    bands, calibrated = radar_bands(scene), scene.units == "db"
 
     def level(window: Grid) -> tuple[np.ndarray, np.ndarray]:
         pixels = scene.read(window, bands)

@@ -1,13 +1,14 @@
 """Cloud shadow: dim ground that has a cloud's shape, where the clouds' common offset puts it."""
 
 import threading
+import zlib
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import ndimage, signal
 
-from satquery.methods.clouds import find_cloud, only_cloud
+from satquery.methods.clouds import find_cloud, may_have_cloud, only_cloud
 from satquery.methods.indices import index
 from satquery.methods.scores import grown
 from satquery.sources.scene import Pixels, Scene
@@ -27,9 +28,12 @@ _EDGE_PX = 2
 class _Cast:
     """Where on the overview dim ground is shadow, and how dim that is."""
 
-    zone: np.ndarray
+    packed: bytes  # since one is kept for each date of a series
     nir: float
     red: float
+
+    def zone(self, shape: tuple[int, int]) -> np.ndarray:
+        return np.frombuffer(zlib.decompress(self.packed), bool).reshape(shape)
 
 
 _lock = threading.Lock()
@@ -49,9 +53,9 @@ def find_shadow(scene: Scene, pixels: Pixels) -> np.ndarray:
     rows, columns = np.nonzero(_dim(pixels, cast.nir, cast.red))
     # The nudge makes a centre on the edge of an overview's pixel fall the same way from every window.
     x, y = (
-        np.nan_to_num(at, nan=-1) + 1e-6 for at in pixels.grid.locate_in(scene.overview.grid, columns + 0.5, rows + 0.5)
+        np.nan_to_num(at, nan=-1) + 1e-6 for at in pixels.grid.locate_in(scene.overview_grid, columns + 0.5, rows + 0.5)
     )
-    shadow[rows, columns] = _at(cast.zone, np.floor(y).astype(int), np.floor(x).astype(int))
+    shadow[rows, columns] = _at(cast.zone(scene.overview_grid.shape), np.floor(y).astype(int), np.floor(x).astype(int))
     return grown(shadow, _EDGE_PX) & ~_open_water(pixels) if shadow.any() else shadow
 
 
@@ -82,9 +86,9 @@ def _cast_of(scene: Scene) -> _Cast | None:
 
 def _cast(scene: Scene) -> _Cast | None:
     """A shadow can lie kilometres from its cloud, far outside a window, so the two are matched on the overview."""
-    pixels = scene.overview
-    if pixels.units != "reflectance" or not pixels.has(*_BANDS):
+    if scene.units != "reflectance" or not scene.has(*_BANDS) or not may_have_cloud(scene):
         return None
+    pixels = scene.overview
     if pixels.shadow is not None and pixels.shadow.any():
         return None
     cloud = only_cloud(pixels, reduced=pixels.grid.shape != scene.grid.shape) & pixels.valid
@@ -111,7 +115,7 @@ def _cast(scene: Scene) -> _Cast | None:
     # Clouds beyond the frame cast shadows into it. With no shape to match, only would-be water is left out.
     rows, columns = np.indices(dim.shape)
     beyond = patches_under(~_at(pixels.valid, rows - offset[0], columns - offset[1]), 0.5)
-    return _Cast(grown(zone | (beyond & like_shaded_land(pixels)), _EDGE_PX), nir, red)
+    return _Cast(zlib.compress(grown(zone | (beyond & like_shaded_land(pixels)), _EDGE_PX).tobytes(), 1), nir, red)
 
 
 def _common_offset(cloud: np.ndarray, dim: np.ndarray, land: np.ndarray, farthest: float) -> np.ndarray:

@@ -91,7 +91,7 @@ def _about_polarisation(scene: Scene, in_step: bool) -> Iterator[str]:
         if several:
             yield "Nothing shows that the bands are polarisations of one date, so only the first is used."
         # Uncalibrated radar is split at its own tones, whichever polarisation it is.
-        if scene.overview.units == "db" and not in_step:
+        if scene.units == "db" and not in_step:
             yield "The polarisation is assumed to be VV or HH; if it is VH or HV, correct the bands."
         elif several:
             yield "If they are, correct the bands."

@@ -59,20 +59,38 @@ def assemble(files: Files, title: str, limits: Limits) -> BandSet:
     scratch = Scratch()
     try:
         with members_of(files, scratch, limits) as members:
-            images = images_among(members, title, _label)
-            bands, masks, warnings = _choose(images, title, limits)
-            metadata, thermal = read_metadata(members), _thermal_file(images, bands, title, limits)
-        rasters = list(dict.fromkeys(band.raster for band in bands))
-        # Landsat's finer panchromatic band would quadruple the size of every other band.
-        main = [band.raster for band in bands if band.label != "pan" and not _is_landsat_pan(band)] or rasters
-        header = max(main, key=lambda raster: raster.header.grid.width).header
-        check_size(title, header.grid.width, header.grid.height, len(bands), limits)
-        _check_one_image(rasters, title)
-        band_set = _band_set(bands, header, metadata, warnings, next(iter(files)), scratch)
-        return replace(band_set, cloud=choose_mask(band_set, masks), thermal=thermal)
+            return band_set_from(
+                images_among(members, title, label_of), members, title, limits, next(iter(files)), scratch
+            )
     except BaseException:
         scratch.remove()
         raise
+
+
+def band_set_from(
+    images: Sequence[Member], members: Sequence[Member], title: str, limits: Limits, path: Path, scratch: Scratch
+) -> BandSet:
+    """Of one image's files. Its metadata is among `members`."""
+    bands, masks, warnings = _choose(images, title, limits)
+    rasters = list(dict.fromkeys(band.raster for band in bands))
+    # Landsat's finer panchromatic band would quadruple the size of every other band.
+    main = [band.raster for band in bands if band.label != "pan" and not _is_landsat_pan(band)] or rasters
+    header = max(main, key=lambda raster: raster.header.grid.width).header
+    check_size(title, header.grid.width, header.grid.height, len(bands), limits)
+    _check_one_image(rasters, title)
+    band_set = _band_set(bands, header, read_metadata(members), warnings, path, scratch)
+    return replace(band_set, cloud=choose_mask(band_set, masks), thermal=_thermal_file(images, bands, title, limits))
+
+
+def band_set_of_raster(raster: Raster, stack: BandSet) -> BandSet:
+    """Of one date's bands in a stack."""
+    bands = _bands_of(raster, products.label_in(PurePosixPath(raster.header.name).stem))
+    own = replace(stack, bands=tuple(bands), header=raster.header, cloud=None, metadata=Metadata())
+    return replace(own, cloud=choose_mask(own, [band for band in bands if band.label in MASKS and len(bands) > 1]))
+
+
+def main_images(images: Sequence[Member]) -> list[Member]:
+    return _without_extras([image for image in images if label_of(image) not in MASKS])
 
 
 def _band_set(
@@ -96,14 +114,14 @@ def _band_set(
 
 def _choose(images: Sequence[Member], title: str, limits: Limits) -> tuple[list[Band], list[Band], list[str]]:
     """The image's bands, its cloud masks, and warnings."""
-    masks = [image for image in images if _label(image) in MASKS]
-    main = _without_extras([image for image in images if image not in masks])
+    masks = [image for image in images if label_of(image) in MASKS]
+    main = main_images(images)
     if not main:
         main, masks = masks, []
-    labelled = [image for image in main if _label(image)]
+    labelled = [image for image in main if label_of(image)]
     warnings = []
     if len(main) == 1:
-        bands = _bands_of(open_image(main[0], limits), _label(main[0]))
+        bands = _bands_of(open_image(main[0], limits), label_of(main[0]))
     elif labelled:
         bands = _band_files(labelled, title, limits)
         if left_out := [image.name.name for image in main if image.chosen and image not in labelled]:
@@ -114,7 +132,7 @@ def _choose(images: Sequence[Member], title: str, limits: Limits) -> tuple[list[
         raise unreadable(title, f"holds {len(main)} images whose names give no band, such as B04 or VV", _ONE_IMAGE)
     clouds = [band for band in bands if band.label in MASKS and len(bands) > 1]
     for mask in masks:
-        clouds.append(Band(open_image(mask, limits), 0, _label(mask)))
+        clouds.append(Band(open_image(mask, limits), 0, label_of(mask)))
         _check_one_image([bands[0].raster, clouds[-1].raster], title)
     return bands, clouds, warnings
 
@@ -141,7 +159,7 @@ def _without_extras(images: list[Member]) -> list[Member]:
 
 def _is_browse_picture(image: Member) -> bool:
     is_picture = image.name.suffix.lower() in _PICTURES and sensor_in(image.name.stem) is not None
-    return is_picture and not (image.chosen and _label(image))
+    return is_picture and not (image.chosen and label_of(image))
 
 
 def _band_files(images: Sequence[Member], title: str, limits: Limits) -> list[Band]:
@@ -168,9 +186,9 @@ def _one_band_each(images: Sequence[Member], title: str, limits: Limits) -> list
         held += raster.memory
         check_block(title, held, limits)
         data_mask = _data_mask(raster)
-        if len(raster.header.bands) > (2 if data_mask else 1) and not (raster.header.is_picture and _label(image)):
+        if len(raster.header.bands) > (2 if data_mask else 1) and not (raster.header.is_picture and label_of(image)):
             raise unreadable(title, f"holds several images, and {image.name.name} is not a single band", _ONE_IMAGE)
-        bands.append(Band(raster, 0, _label(image) or _description_label(raster, 0), data_mask=data_mask))
+        bands.append(Band(raster, 0, label_of(image) or _description_label(raster, 0), data_mask=data_mask))
     return bands
 
 
@@ -225,7 +243,7 @@ def _check_one_image(rasters: Sequence[Raster], title: str) -> None:
             raise unreadable(title, f"holds {names}, which cover different ground", _ONE_IMAGE)
 
 
-def _label(member: Member) -> str | None:
+def label_of(member: Member) -> str | None:
     stem = member.name.stem
     return products.label_in(stem) if len(stem) > 1 else None  # b.tif is more often the second image than the blue band
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -48,10 +49,16 @@ class BandSet:
     warnings: tuple[str, ...]
     scratch: Scratch  # held so that unpacked files last as long as the set
     thermal: Band | None = None  # a product's file of temperature, which is not among its bands
+    of_several: bool = False  # one date of files that hold more
 
     @property
     def rasters(self) -> list[Raster]:
         return list(dict.fromkeys(band.raster for band in self.bands))
+
+    def apart(self) -> "BandSet":
+        """A copy whose files' headers can be changed."""
+        own = {raster: copy(raster) for raster in self.rasters}
+        return replace(self, bands=tuple(replace(band, raster=own[band.raster], fills=()) for band in self.bands))
 
     def read(
         self,

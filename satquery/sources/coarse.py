@@ -12,7 +12,11 @@ from satquery.sources.scene import Pixels, Scene
 
 class CoarseScene(Scene):
     def __init__(self, scene: Scene) -> None:
-        vars(self).update(vars(scene), overview=scene.overview)
+        vars(self).update(vars(scene))
+        self._whole = scene.overview
+
+    def _overview(self) -> Pixels:
+        return self._whole
 
     def read(
         self, grid: Grid | None = None, bands: Sequence[str] | None = None, resampling: Resampling = "average"

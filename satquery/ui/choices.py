@@ -46,7 +46,7 @@ class Choices:
             # A slot's own refusal names the slot. Elsewhere images are counted as they are attached.
             held = [slot for slot in slots if values[slot.files]]
             for place, slot in enumerate(held):
-                if slot.number == offer["slot"] if "slot" in offer else place == (choice.image or 0):
+                if slot.number == offer["slot"] if "slot" in offer else choice.corrects(place):
                     changes |= {slot.corrections[name]: text for name, text in choice.typed_corrections().items()}
             return changes or gr.skip()
 

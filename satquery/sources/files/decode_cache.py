@@ -10,7 +10,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 from typing import IO
 
@@ -77,6 +77,32 @@ class _Copy:
 
 _copies: weakref.WeakKeyDictionary[Raster, _Copy] = weakref.WeakKeyDictionary()
 _lock = threading.Lock()
+
+
+def forget(raster: Raster) -> None:
+    with _lock:
+        _copies.pop(raster, None)
+
+
+class Planes:
+    """A stack of many dates. Its bands are usually interleaved, so that reading one decodes them all."""
+
+    def __init__(self, raster: Raster) -> None:
+        self.raster, self._copy = raster, _Copy(raster.header)
+
+    @contextmanager
+    def reader(self) -> Iterator[BlockReader]:
+        header, copy = self.raster.header, self._copy
+        bands, (height, width) = range(len(header.bands)), header.grid.shape
+        step = max(_PASS_BYTES // (len(bands) * width * header.dtype.itemsize * header.block[0]), 1) * header.block[0]
+        with copy.lock:
+            if not (copy.given_up or copy.holds(bands[-1:], slice(height - 1, height))):
+                with self.raster.reader() as read:
+                    for rows in (slice(top, min(top + step, height)) for top in range(0, height, step)):
+                        if not copy.given_up:
+                            copy.keep(bands, rows, read(bands, rows, slice(0, width)))
+        with self.raster.reader() if copy.given_up else nullcontext(copy.read) as read:
+            yield read
 
 
 @contextmanager

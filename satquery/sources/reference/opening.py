@@ -10,6 +10,7 @@ from satquery.config import Limits
 from satquery.errors import Cannot, SatQueryError
 from satquery.query.covers import CLASS_OF, CLASSES_OF, lineage
 from satquery.sources.assembly import assemble
+from satquery.sources.band_set import BandSet
 from satquery.sources.files.bundle import list_files
 from satquery.sources.files.formats import unreadable
 from satquery.sources.files.version import version_of
@@ -83,10 +84,10 @@ def open_reference(given: GivenReference, limits: Limits) -> Reference:
         raise unreadable(source.title, cause, "check the path, its permissions and the free disk space") from error
 
 
-def open_class_map(source: Source, limits: Limits) -> Reference:
+def class_map_of(band_set: BandSet, source: Source) -> Reference:
     """An image that is itself a class map."""
-    band_set, role = assemble(list_files(source, limits), source.title, limits), "class map"
-    return Reference(source.title, classes_of(band_set, source.title, source.legend or (), role), role)
+    role = "class map"
+    return Reference(source.title, classes_of(band_set.apart(), source.title, source.legend or (), role), role)
 
 
 @cached(LRUCache(2), lock=threading.Lock())
