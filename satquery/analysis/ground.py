@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,12 @@ class RowRuns(NamedTuple):
     hectares: np.ndarray
 
 
+@lru_cache(1)  # every date of a series asks for the same
+def _block_hectares(grid: Grid, block: int) -> np.ndarray | None:
+    coarse = Grid(-(-grid.width // block), grid.height, grid.transform @ Affine.scale(block, 1), grid.crs)
+    return None if (areas := coarse.pixel_area_m2()) is None else areas.astype(float) / (block * 10_000)
+
+
 class Ground:
     """A grid, or a box of it, with the area of its pixels."""
 
@@ -47,9 +54,7 @@ class Ground:
         self.grid, self.top, self.left = grid, 0, 0
         self._unjudged: tuple[np.ndarray, int] | None = None
         self._block = -(-grid.width // _BLOCKS)
-        blocks = -(-grid.width // self._block)
-        coarse = Grid(blocks, grid.height, grid.transform @ Affine.scale(self._block, 1), grid.crs).pixel_area_m2()
-        self._hectares = None if coarse is None else coarse.astype(float) / (self._block * 10_000)
+        self._hectares = _block_hectares(grid, self._block)
 
     @property
     def scaled(self) -> bool:
@@ -97,7 +102,12 @@ class Ground:
         """Of a map with values under `size`, which is made a strip at a time."""
 
         def count(rows: slice) -> np.ndarray:
-            runs = self.runs(strip(rows), rows)
+            values = strip(rows)
+            if self._hectares is not None and values.shape[1] == self.grid.width and values.min() == values.max():
+                widths = np.diff(np.arange(0, self.grid.width, self._block), append=self.grid.width)
+                hectares = (self._hectares[self.top :][rows] * widths).sum()
+                return np.outer([values.size, hectares], np.arange(size) == values.flat[0])
+            runs = self.runs(values, rows)
             return np.array([np.bincount(runs.value, weights, size) for weights in (runs.length, runs.hectares)])
 
         pixels, hectares = sum(by_strip(shape, count), np.zeros((2, size)))

@@ -89,9 +89,9 @@ class Mud(NamedTuple):
 
 def possible_mud(scene: Scene) -> Mud | None:
     """None where the bands can tell. Only wide stretches count, since roofs and tracks are as brown."""
-    pixels = scene.overview
-    if pixels.units != "reflectance" or pixels.has("swir16") or not pixels.has("green", "red", "nir"):
+    if scene.units != "reflectance" or scene.has("swir16") or not scene.has("green", "red", "nir"):
         return None
+    pixels = scene.overview
     judged = pixels.valid & ~cloud_or_shadow(scene, pixels)
     wet, total = judged & (wetness(pixels) > 0), max(judged.sum(), 1)
     mud = ndimage.binary_opening(_like_mud(pixels, judged & ~wet), np.ones((5, 5)))

@@ -113,7 +113,8 @@ def _without_date_of(band_set: BandSet, folder: str) -> BandSet:
 
 
 def _closest(member: Member, images: Sequence[Member]) -> Member:
-    return max(images, key=lambda image: len(commonprefix([str(image.name), str(member.name)])))
+    name = member.name.as_posix()
+    return max(images, key=lambda image: len(commonprefix([image.name.as_posix(), name])))  # noqa: RUF071
 
 
 def _title(images: Sequence[Member]) -> str:

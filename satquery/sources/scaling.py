@@ -67,8 +67,9 @@ def reflectance_likelihood(values: np.ndarray, bands: Sequence[str]) -> np.ndarr
     logs = np.log(lifted)
     density = _normal(logs, np.log(0.15), _covariance(len(bands), 0.7, 0.5))
     if set(bands) <= set(KNOWN_BANDS):
-        covers = [weight + _normal(logs, mean, spread) for weight, mean, spread in _covers(tuple(bands))]
-        density = np.logaddexp.reduce([np.log(_ODD) + density, *covers])
+        covers = np.vstack([np.log(_ODD) + density, _covers(tuple(bands)) @ _terms(logs)])
+        best = covers.max(axis=0)
+        density = best + np.log(np.exp(np.maximum(covers - best, -60)).sum(axis=0))
     impossible = np.clip((values - 1.2) / 0.1, 0, 6) + np.clip((-0.02 - values) / 0.01, 0, 8)
     return density - logs.sum(axis=1) - impossible.sum(axis=1)
 
@@ -93,19 +94,24 @@ def backscatter_likelihood(like: np.ndarray | None, cross: np.ndarray | None) ->
 
 
 @cache
-def _covers(bands: tuple[str, ...]) -> list[tuple[float, np.ndarray, np.ndarray]]:
-    spectra = list(_spectra())
+def _covers(bands: tuple[str, ...]) -> np.ndarray:
+    """Each cover's weighted log density, as the factors of `_terms`, so that one product gives them all."""
+    spectra, rows = list(_spectra()), []
     total = sum(weight for weight, *_ in spectra)
     # Ice and moisture move the short-wave infrared bands together, whatever the others do.
     shortwave = np.array([0.2 * band.startswith("swir") for band in bands])
-    return [
-        (
-            np.log(weight / total),
-            np.log(_at(bands, spectrum.tolist()) + _LIFT),
-            _covariance(len(bands), *spreads) + np.outer(shortwave, shortwave),
-        )
-        for weight, spreads, spectrum in spectra
-    ]
+    for weight, spreads, spectrum in spectra:
+        mean = np.log(_at(bands, spectrum.tolist()) + _LIFT)
+        covariance = _covariance(len(bands), *spreads) + np.outer(shortwave, shortwave)
+        at_zero, inverse = _normal(np.zeros((1, len(bands))), mean, covariance), np.linalg.inv(covariance)
+        rows.append([*(np.log(weight / total) + at_zero), *(inverse @ mean), *(-0.5 * inverse.ravel())])
+    return np.array(rows)
+
+
+def _terms(values: np.ndarray) -> np.ndarray:
+    """For each pixel of (pixels, bands), a column: 1, each band, and each product of two."""
+    bands = values.T
+    return np.vstack([np.ones(len(values)), bands, (bands[:, None] * bands).reshape(-1, len(values))])
 
 
 def _spectra() -> Iterator[tuple[float, tuple[float, float], np.ndarray]]:

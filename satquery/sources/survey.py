@@ -47,7 +47,7 @@ class FillFinder:
         if categorical and (band_set.header.dtype.itemsize == 1 or not self._is_index(band_set.bands[0])):
             return band_set
         levels = {
-            band: np.unique(values[np.isfinite(values)], return_counts=True)
+            band: _levels(values)
             for band, blocks in self._seen.items()
             if self._holds_measurements(band) and np.isfinite(values := np.concatenate(blocks)).any()
         }
@@ -78,6 +78,16 @@ class FillFinder:
     def _is_index(self, band: Band) -> bool:
         named = self._band_set.names[:1] if len(self._band_set.bands) == 1 and not band.label else ()
         return bool(_INDEX.search(" ".join([band.header.description[:200], *named])))
+
+
+def _levels(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value that occurs, and how often. Counting 16 bits is several times faster than sorting them."""
+    if values.dtype.kind == "f" or values.itemsize > 2:
+        return np.unique(values[np.isfinite(values)], return_counts=True)
+    least = np.iinfo(values.dtype).min
+    counts = np.bincount(np.subtract(values, least, dtype=np.intp))
+    held = np.flatnonzero(counts)
+    return (held + least).astype(values.dtype), counts[held]
 
 
 def _ends(values: np.ndarray, counts: np.ndarray) -> list[int]:

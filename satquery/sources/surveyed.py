@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from satquery.sources.band_set import BandSet
 from satquery.sources.cores import one_blas_thread
-from satquery.sources.files.decode_cache import forget
+from satquery.sources.files.decode_cache import expect_again, set_aside
 from satquery.sources.survey import PixelSurvey, survey
 
 Held = TypeVar("Held")
@@ -22,6 +22,8 @@ class Surveyed:
         self._given, self.light, self._lock = band_set, light, threading.Lock()
         self._survey: PixelSurvey | None = None
         self._overviews: WeakKeyDictionary[object, Any] = WeakKeyDictionary()
+        for raster in band_set.rasters if light else ():
+            expect_again(raster)
         found = self.survey
         self.band_set, self.grid, self.fill, self.bytes = found.band_set, found.grid, found.fill, found.values.nbytes
 
@@ -53,4 +55,4 @@ class Surveyed:
     def _let_go(self) -> None:
         self._survey, self._overviews = None, WeakKeyDictionary()
         for band in filter(None, (*self._given.bands, self._given.cloud, self._given.thermal)):
-            forget(band.raster)
+            set_aside(band.raster)

@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from PIL import Image
@@ -19,6 +19,7 @@ from satquery.present.exports.report_maps import NUMBERED, Maps, maps_of
 from satquery.present.markup import data_uri, render
 from satquery.present.words import understood
 from satquery.schemas import Asset, Report, Result
+from satquery.sources.files.version import version_of
 from satquery.sources.scene import Scene
 
 _PICTURES, _PICTURE_SIDE = ("before", "after", "image", "overlay"), 1100
@@ -108,9 +109,10 @@ def _saved_hashes(report: Report) -> list[Hashes]:
 
 
 def _hashes(scene: Scene) -> Hashes:
-    return [(path.name, _sha256(path)) for path in scene.files]
+    return [(path.name, _sha256(path, version_of([path]))) for path in scene.files]
 
 
-def _sha256(path: Path) -> str:
+@lru_cache(4)  # every date of a cube or an archive is in one file
+def _sha256(path: Path, _version: object) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

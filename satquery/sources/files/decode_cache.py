@@ -19,6 +19,8 @@ import numpy as np
 from satquery.sources.files.raster import BlockReader, Header, Raster
 
 _SMALL_PIXELS = 4_000_000  # nothing is gained on an image of a few windows
+_ONE_WINDOW = 1024**2
+_ASIDE_BYTES, _MOST_ASIDE = 2**30, 128  # on disk, and in open files
 _MOST_WASTE = 0.25  # of the image's pixels
 _MOST_OF_DISK = 0.25  # of the free space
 _PASS_BYTES = 32 * 2**20
@@ -71,17 +73,34 @@ class _Copy:
         return values, None if mask is None else np.array(mask[rows, columns])
 
     @property
+    def bytes(self) -> int:
+        return self._shape[0] * self._band_bytes
+
+    @property
     def _band_bytes(self) -> int:
         return self._shape[1] * self._shape[2] * self._dtype.itemsize
 
 
 _copies: weakref.WeakKeyDictionary[Raster, _Copy] = weakref.WeakKeyDictionary()
+_expected: weakref.WeakSet[Raster] = weakref.WeakSet()
+_aside: weakref.WeakKeyDictionary[Raster, int] = weakref.WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def forget(raster: Raster) -> None:
+def expect_again(raster: Raster) -> None:
+    """For a date of a series, which is read whole when it is opened and again for each question."""
     with _lock:
-        _copies.pop(raster, None)
+        _expected.add(raster)
+
+
+def set_aside(raster: Raster) -> None:
+    """The copies of a series' first dates stay, up to a limit: dropping the oldest would help no later pass."""
+    with _lock:
+        if (copy := _copies.get(raster)) and raster not in _aside:
+            if len(_aside) < _MOST_ASIDE and sum(_aside.values()) + copy.bytes <= _ASIDE_BYTES:
+                _aside[raster] = copy.bytes
+            else:
+                del _copies[raster]
 
 
 class Planes:
@@ -110,7 +129,7 @@ def open_reader(raster: Raster, overview: int | None = None) -> Iterator[BlockRe
     """As `raster.reader`."""
     header, grid = raster.header, raster.header.grid
     striped = header.block[1] >= grid.width
-    small = grid.width * grid.height <= _SMALL_PIXELS
+    small = grid.width * grid.height <= (_ONE_WINDOW if raster in _expected else _SMALL_PIXELS)
     if overview is not None or raster.memory or small or not (striped or raster.compressed):
         with raster.reader(overview) as whole:
             yield whole
