@@ -90,7 +90,10 @@ def cpu_seconds(processes: list[psutil.Process]) -> float:
 
 
 def run(address: str, server: psutil.Process, folder: Path, options: argparse.Namespace) -> bool:
-    questions, scenes = [row.text for row in load_corpus()], sorted(ASSETS.glob("*.tif"))
+    questions, scenes = (
+        [row.text for row in load_corpus()],
+        sorted(set(ASSETS.glob("*.tif")) - set(ASSETS.glob("valley_*"))),
+    )
     random.Random(0).shuffle(questions)  # so that the lone visitor and the crowd ask the same kinds of question
     routers = []
     for number in range(options.visitors):

@@ -108,6 +108,7 @@ class CatalogueSettings(Section):
     max_km2: PositiveFloat
     max_items: PositiveInt
     max_passes: PositiveInt
+    max_months: PositiveInt
     max_mb: PositiveFloat
     max_seconds: PositiveFloat
     timeout_seconds: PositiveFloat

@@ -70,12 +70,15 @@ class Pipeline:
                 self._runner = Runner(self.config)
             return self._runner
 
-    def find(self, area: "AreaInput | Found", period: "Period", progress: Progress = quiet) -> list[Found]:
+    def find(
+        self, area: "AreaInput | Found", period: "Period", progress: Progress = quiet, *, monthly: bool = False
+    ) -> list[Found]:
         from satquery.sources.catalogue.area import area_of
+        from satquery.sources.catalogue.monthly import clearest_by_month
         from satquery.sources.catalogue.search import search
 
         ground = cut_of(area).area if isinstance(area, Found) else area_of(area, self.config)
-        return search(ground, period, self.config, progress)
+        return (clearest_by_month if monthly else search)(ground, period, self.config, progress)
 
     def open(self, request: Request, progress: Progress = quiet) -> Inputs:
         changed = {name: value for name in _SETTINGS if (value := getattr(request, name)) is not None}

@@ -48,16 +48,23 @@ class Router:
 
     @clean_exit_on_signals()
     def find(
-        self, area: "AreaInput | Found", start: str | dt.date, end: str | dt.date, *, progress: Progress | None = None
+        self,
+        area: "AreaInput | Found",
+        start: str | dt.date,
+        end: str | dt.date,
+        *,
+        monthly: bool = False,
+        progress: Progress | None = None,
     ) -> list[Found]:
         """The Sentinel-2 passes over an area, clearest first. It sends the area's box and the dates to the catalogue.
 
         `area` is west, south, east and north in degrees; a longitude, a latitude and a radius in km; a vector file;
         or an image, for its footprint. `start` and `end` are each a day, a month or a year, and are included.
+        With `monthly`, it gives a series: the clearest pass of each month, in order of time.
         """
         from satquery.sources.catalogue.periods import between
 
-        return self._pipeline.find(area, between(start, end), progress or quiet)
+        return self._pipeline.find(area, between(start, end), progress or quiet, monthly=monthly)
 
     @clean_exit_on_signals()
     def inspect(self, image: ImageInput | Found) -> Asset:

@@ -184,10 +184,12 @@ def radar(decibels: np.ndarray, seed: int) -> np.ndarray:
 
 
 def write(name: str, data: np.ndarray, bands: tuple[str, ...], place: Place, date: str) -> None:
+    side = data.shape[1]
+    pixel = PIXEL_M * SIDE / side
     with rasterio.open(
-        ASSETS / name, "w", driver="GTiff", width=SIDE, height=SIDE, count=len(bands), dtype=data.dtype,
-        crs=place.crs, transform=Affine(PIXEL_M, 0, place.east, 0, -PIXEL_M, place.north),
-        compress="deflate", zlevel=9, interleave="band", blockysize=SIDE, predictor=2 if data.dtype == "uint16" else 1,
+        ASSETS / name, "w", driver="GTiff", width=side, height=side, count=len(bands), dtype=data.dtype,
+        crs=place.crs, transform=Affine(pixel, 0, place.east, 0, -pixel, place.north),
+        compress="deflate", zlevel=9, interleave="band", blockysize=side, predictor=2 if data.dtype == "uint16" else 1,
     ) as file:  # fmt: skip
         file.write(data)
         file.descriptions = bands
@@ -208,6 +210,15 @@ def write_districts(name: str, place: Place) -> None:
     (ASSETS / name).write_text(json.dumps({"type": "FeatureCollection", "features": features}) + "\n")
 
 
+def write_series() -> None:
+    """A wet season in 30 m pixels, with one date under cloud."""
+    for month, reach in enumerate((0, 0.05, 0.13, 0.10, 0.08, 0.04, 0), 2):
+        land, date = valley(reach)[..., :5], f"2023-{month:02}-15"
+        fine = optical(clouded(land) if month == 5 else land, 10 + month)
+        coarse = fine.reshape(len(fine), SIDE // 3, 3, SIDE // 3, 3).mean(axis=(2, 4))
+        write(f"valley_{date}.tif", (np.round(coarse / 16) * 16).clip(16).astype("uint16"), OPTICAL_BANDS, VALLEY, date)
+
+
 def main() -> None:
     ASSETS.mkdir(exist_ok=True)
     dry, flooded, receding = valley(0), valley(0.13), valley(0.10)
@@ -216,6 +227,7 @@ def main() -> None:
     write("cloudy_optical.tif", optical(clouded(receding[..., :5]), 3), OPTICAL_BANDS, VALLEY, "2024-05-26")
     write("radar.tif", radar(receding[..., 5:], 4), ("VV", "VH"), VALLEY, "2024-05-27")
     write("elsewhere.tif", optical(coast()[..., :5], 5), OPTICAL_BANDS, COAST, "2024-08-14")
+    write_series()
     write_districts("districts.geojson", VALLEY)
 
 

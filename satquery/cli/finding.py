@@ -6,7 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 from typer.core import TyperCommand
@@ -21,6 +21,9 @@ from satquery.progress import Progress
 from satquery.sources.catalogue.found import Found
 from satquery.sources.source import Source
 
+if TYPE_CHECKING:
+    from satquery.sources.catalogue.periods import Period
+
 _WORDS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|to|until|st|nd|rd|th|of"
 _DATE = re.compile(rf"(?!-)(?=.*\d)(?:[\d\s,./–-]|(?:{_WORDS})[a-z]*+)+", re.IGNORECASE)
 _AREA = "west,south,east,north in degrees; lon,lat,5km; a file of boundaries; or an image, for its footprint."
@@ -34,6 +37,7 @@ Dates = Annotated[
         "a year or START..END.",
     ),
 ]
+Monthly = Annotated[bool, Option("--monthly", help="Take a series: the clearest pass of each month of the dates.")]
 
 
 class TakesDates(TyperCommand):
@@ -84,34 +88,48 @@ def found_images(
     zones: Path | None,
     pipeline: Pipeline,
     progress: Progress,
+    *,
+    monthly: bool = False,
 ) -> list[Source]:
     """The best image for each date. Without an area, the attached image or the zones give it."""
-    from satquery.sources.catalogue.periods import days_held, periods_of
+    from satquery.sources.catalogue.periods import between, days_held, period_of, periods_of
 
     if not dates:
-        raise SatQueryError("invalid_option", "--area needs --dates; give one date, or two for a change.")
-    if len(attached) + len(dates) > 2:
+        raise SatQueryError(
+            "invalid_option", f"--{'monthly' if monthly else 'area'} needs --dates; give one date, or two for a change."
+        )
+    if len(attached) + len(dates) > 2 and not monthly:
         raise SatQueryError("too_many_images", "The images and --dates come to more than two; give fewer.")
     if not (ground := area or next(iter(attached), zones)):
         raise SatQueryError("invalid_option", "--dates needs a place; give --area, an image or --zones.")
     images: list[Source] = []
     assets = [scene.asset for scene in pipeline.open_images(attached)]
+    if monthly:
+        whole = between(*dates) if len(dates) == 2 else period_of("..".join(dates))
+        series = [
+            each for each in pipeline.find(ground, whole, progress, monthly=True) if each.date not in days_held(assets)
+        ]
+        return [_fetched([each], period_of(each.date[:7]), progress) for each in series]
     for period in periods_of(dates, assets):
         found = [each for each in pipeline.find(ground, period, progress) if each.date not in days_held(assets)]
         if not found:
             message = f"The only pass from {period} is of the attached image's own day; give another date."
             raise SatQueryError("no_imagery", message)
-        best, path, faults = _first_whole(found, progress)
-        images.append(Source(path))
-        asked = f", for {period.day}" if period.day and best.date != str(period.day) else ""
-        lines = [
-            f"Found     {best.date}{asked}: {best.cloud_share:.0%} cloud, {best.missing_share:.0%} missing. {path}",
-            *(f"Warning   {each}" for each in [*best.warnings, *faults]),
-        ]
-        if best.cloud_share + best.missing_share > 0.5:
-            lines.append(f"Warning   Even the best pass from {period} shows under half of the area; give more days.")
-        print(*map(printable, lines), sep="\n", file=sys.stderr)
+        images.append(_fetched(found, period, progress))
     return images
+
+
+def _fetched(found: Sequence[Found], period: "Period", progress: Progress) -> Source:
+    best, path, faults = _first_whole(found, progress)
+    asked = f", for {period.day}" if period.day and best.date != str(period.day) else ""
+    lines = [
+        f"Found     {best.date}{asked}: {best.cloud_share:.0%} cloud, {best.missing_share:.0%} missing. {path}",
+        *(f"Warning   {each}" for each in [*best.warnings, *faults]),
+    ]
+    if best.cloud_share + best.missing_share > 0.5:
+        lines.append(f"Warning   Even the best pass from {period} shows under half of the area; give more days.")
+    print(*map(printable, lines), sep="\n", file=sys.stderr)
+    return Source(path)
 
 
 def _first_whole(found: Sequence[Found], progress: Progress) -> tuple[Found, Path, list[str]]:

@@ -17,7 +17,10 @@ from satquery.pipeline import Pipeline
 from satquery.request import Request
 
 Question = Annotated[str | None, Argument(help="What you want to know, in English. Not needed with --query.")]
-Images = Annotated[list[Path] | None, Argument(help="An image is a file, or a folder, zip or tar of band files.")]
+Images = Annotated[
+    list[Path] | None,
+    Argument(help="An image is a file, or a folder, zip or tar of band files. Three or more dates are a series."),
+]
 
 
 def route(
@@ -90,6 +93,7 @@ def ask(
     layer: opt.Layers = None,
     area: finding.Area = None,
     dates: finding.Dates = None,
+    monthly: finding.Monthly = False,
     marks: Annotated[str | None, Option(help="Labelled places that teach the map: a vector file, or JSON.")] = None,
     out: Annotated[Path | None, Option(help="Write the maps and the report in a new folder under this one.")] = None,
     sensitivity: Annotated[float | None, Option(help="From 0 (mark less) to 1 (mark more). [default: 0.5]")] = None,
@@ -140,9 +144,9 @@ def ask(
     )
     pipeline = Pipeline(load_config(config, model=model))
     with offering_choices(sources), progress_bar() as progress:
-        if area or dates:
+        if area or dates or monthly:
             pipeline.decide(request)  # so that a mistake in the rest costs no download
-            sources += finding.found_images(area, dates or (), sources, zones, pipeline, progress)
+            sources += finding.found_images(area, dates or (), sources, zones, pipeline, progress, monthly=monthly)
             request = replace(request, images=tuple(sources))
         if nearest:
             request = request.nearest(pipeline.decide(request))

@@ -15,7 +15,7 @@ _FACTS: dict[Topic, str] = {
     "heights": "It cannot measure height, depth or volume from a flat image, and it reads no lidar or video.",
     "beyond": "It cannot tell age, species, crop type, yield, ownership, price, cause or how many people there are.",
     "fetching": "It does not fetch imagery; you supply the images.",
-    "series": "It takes at most two images at a time, so it has no time series.",
+    "series": "Three or more dated images of one place are a series, and it can give a figure for each date.",
     "languages": "It reads English only.",
     "other_sensors": "It measures temperature from a thermal band, and has no hyperspectral or interferometric method.",
     "formats": (

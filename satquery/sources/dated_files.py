@@ -44,14 +44,14 @@ def parts_of(files: Files, title: str, limits: Limits) -> list[Part]:
                 whole = Part(band_set_from(images, members, title, limits, next(iter(files)), scratch), tuple(files))
                 return list(_each_date(whole, images, title, limits)) or [whole]
             require_few([date for date, _, _ in groups], title, limits)
-            paths = {name: path for path, name in files.items()}
+            paths, top = {name: path for path, name in files.items()}, _shared_folder(members)
             for _, own, beside in _chosen(groups, files.choice.date, title):
-                name = _title(own)
+                name = _title(own, top)
                 named = (each.name for image in (*own, *beside) for each in (image, *image.sidecars))
                 used = tuple(dict.fromkeys(paths.get(each) or paths[PurePosixPath(each.parts[0])] for each in named))
                 band_set = band_set_from(own, beside, name, limits, used[0], scratch)
                 check_block(title, held := held + sum(raster.memory for raster in band_set.rasters), limits)
-                part = Part(_without_date_of(band_set, _shared_folder(members)), used, name)
+                part = Part(_without_date_of(band_set, top), used, name)
                 parts += list(_each_date(part, own, name, limits)) or [part]
             return parts
     except BaseException:
@@ -84,7 +84,7 @@ def _by_date(
             labels.append(bands)
             continue
         for image in (whole := main_images(own)):
-            if in_bands and not date_in_name(image.name.name):  # one of a product's extra layers
+            if in_bands and not (image.chosen or date_in_name(image.name.name)):  # one of a product's extra layers
                 continue
             tagged = None if key[0] else date_in_tags(open_image(image, limits).header.tags)
             masks = [each for each in own if label_of(each) in MASKS and _closest(each, whole) is image]
@@ -117,9 +117,9 @@ def _closest(member: Member, images: Sequence[Member]) -> Member:
     return max(images, key=lambda image: len(commonprefix([image.name.as_posix(), name])))  # noqa: RUF071
 
 
-def _title(images: Sequence[Member]) -> str:
+def _title(images: Sequence[Member], top: str) -> str:
     first = main_images(images)[0].name
-    name = first.name if date_in_name(first.name) else "/".join(first.parts[-2:])
+    name = first.name if date_in_name(first.name) else "/".join(first.parts[bool(top) :][-2:])
     return f"{name} and {len(images) - 1} more" if len(images) > 1 else name
 
 

@@ -1,6 +1,7 @@
 """The main tab: a question and two slots, then Reading, Dispatch and Answer."""
 
 from functools import partial
+from itertools import zip_longest
 from operator import itemgetter
 from typing import Any
 
@@ -142,9 +143,16 @@ class AskTab:
             button.click(partial(self.fill, example), None, filled, **LIVE)
 
     def fill(self, example: Example) -> dict[Any, Any]:
-        values = {self.question: example.question, self.override: "", self.reading.draft: ""}
-        for index, slot in enumerate(self.slots):
-            values |= slot.holding([str(path) for path in example.images[index : index + 1]] or None)
+        draft = example.query and Draft(
+            question=example.question, base=(example.query,), origin="file", file="the example"
+        )
+        values = {
+            self.question: example.question,
+            self.override: "",
+            self.reading.draft: draft.model_dump_json() if draft else "",
+        }
+        for slot, files in zip_longest(self.slots, example.slots):
+            values |= slot.holding(files)
         return values
 
     def _draft(self, values: Values) -> Draft:

@@ -57,11 +57,11 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
         layers: dict | str | None = None,
         layer_parts: dict | str | None = None,
     ) -> dict:
-        """Say what would run for a question on up to two satellite images, and why. Runs nothing.
+        """Say what would run for a question on one or two satellite images, or a series, and why. Runs nothing.
 
         Args:
             question: The question, in English. With a query it is only a title, and may be left out.
-            image_1: An image file, or a zip of band files.
+            image_1: An image file, or a zip of band files. Or a series: a zip of dated images, a cube or a stack.
             image_2: A second image: another date, or the other sensor.
             force_task: vqa, caption, grounding, change, change_vqa or optical_sar, to overrule the reading.
             corrections: For each image, any of modality, bands, date, units, scale, offset, variable and legend.
@@ -112,11 +112,11 @@ def add_endpoints(page: gr.Blocks, pipeline: Pipeline, analyses: Analyses) -> li
         layers: dict | str | None = None,
         layer_parts: dict | str | None = None,
     ) -> dict:
-        """Answer a question about one or two satellite images, with areas, regions and maps.
+        """Answer a question about one or two satellite images, or a series of dates, with areas, regions and maps.
 
         Args:
             question: The question, in English. With a query it is only a title, and may be left out.
-            image_1: An image file, or a zip of band files.
+            image_1: An image file, or a zip of band files. Or a series: a zip of dated images, a cube or a stack.
             image_2: A second image: another date, or the other sensor.
             force_task: vqa, caption, grounding, change, change_vqa or optical_sar, to overrule the reading.
             corrections: For each image, any of modality, bands, date, units, scale, offset, variable and legend.

@@ -9,8 +9,10 @@ from typing import Any
 
 import gradio as gr
 
+from satquery.dispatch.series import is_series
 from satquery.errors import SatQueryError
 from satquery.locations import ASSETS
+from satquery.query.model import Cover, Query
 from satquery.samples import Sample, catalogue, download_samples, samples_folder
 from satquery.ui.controls import LIVE
 
@@ -19,7 +21,13 @@ from satquery.ui.controls import LIVE
 class Example:
     label: str
     question: str
-    images: tuple[Path, ...]
+    images: tuple[Path, ...]  # three or more are a series, and share the first slot
+    query: Query | None = None  # runs in place of the words
+
+    @property
+    def slots(self) -> list[list[str]]:
+        paths = list(map(str, self.images))
+        return [paths] if is_series(paths) else [[path] for path in paths]
 
 
 _BEFORE, _AFTER, _CLOUDY, _RADAR, _ELSEWHERE = (
@@ -32,6 +40,12 @@ EXAMPLES = (
     Example("Locate", "Outline the water for me, please.", (_AFTER,)),
     Example("Describe", "Give me a short description of this scene.", (_ELSEWHERE,)),
     Example("Question", "What share of this scene is vegetation?", (_BEFORE,)),
+    Example(
+        "Series",
+        "How much water was there on each date?",
+        tuple(sorted(ASSETS.glob("valley_*.tif"))),
+        Query(measure="area", where=Cover(name="water"), per_date="each"),
+    ),
     Example("One image short", "How much has the river widened since the spring?", (_AFTER,)),
     Example("Two places", "What changed between these two dates?", (_BEFORE, _ELSEWHERE)),
 )

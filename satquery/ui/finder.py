@@ -18,11 +18,12 @@ from satquery.present.markup import render
 from satquery.progress import Cancelled, Progress
 from satquery.query.tree import images_named
 from satquery.sources.catalogue.area import AreaInput, area_of, parse_place
-from satquery.sources.catalogue.periods import days_held, periods_of, propose_periods
+from satquery.sources.catalogue.found import Found
+from satquery.sources.catalogue.periods import Period, days_held, period_of, periods_of, propose_periods
 from satquery.ui.analyses import Analyses
 from satquery.ui.controls import IN_BROWSER, LIVE, script_control
 from satquery.ui.downloads import SAVE
-from satquery.ui.jobs import DownloadJob, Offer, SearchJob
+from satquery.ui.jobs import DownloadJob, Offer, SearchJob, SeriesJob
 from satquery.ui.slot import Slot
 from satquery.ui.state import Form, PageState, Values
 from satquery.ui.stops import Stops
@@ -62,10 +63,14 @@ class Finder:
             shown: gr.Progress = gr.Progress(),  # noqa: B008
         ) -> dict[Any, Any]:
             results, filled, error, state = self._find(str(event.key)), {}, None, None
+            series: list[Found] = []
             try:
                 with stops.job(request, int(event.number), shown) as progress:
                     if event.key:
                         filled = self._choose(results, int(event.slot), int(event.place), progress)
+                    elif event.form.get("monthly"):
+                        state = inputs.state(values)
+                        series, filled = self._series(state, event.form, progress)
                     else:
                         state = inputs.state(values)
                         results = self._search(state, event.form, progress)
@@ -73,7 +78,7 @@ class Finder:
                 error = without_folder(problem, state.zones if state else None)
             except Cancelled:
                 error = "Cancelled."
-            return filled | {self.results: render("found", results=results, error=error)}
+            return filled | {self.results: render("found", results=results, series=series, error=error)}
 
         def save(event: gr.EventData) -> str:
             results = self._find(str(event.key))
@@ -111,10 +116,7 @@ class Finder:
         )
 
     def _search(self, state: PageState, form: dict[str, Any], progress: Progress) -> _Results:
-        dates = {index: text for index in (0, 1) if (text := str(form.get(f"date-{index}", ""))[:100].strip())}
-        if not dates:
-            raise SatQueryError("invalid_option", "No date is given; type one such as 20 May 2024 or May 2024.")
-        assets = []
+        dates, assets = _dates(form), []
         with suppress(SatQueryError):  # its slot shows it
             assets = [scene.asset for scene in self.pipeline.open_images(state.sources)]
         area, periods = _area(state, form), periods_of(list(dates.values()), assets)
@@ -124,6 +126,16 @@ class Finder:
         with self._lock:
             self._kept[results.key] = results
         return results
+
+    def _series(self, state: PageState, form: dict[str, Any], progress: Progress) -> tuple[list[Found], dict[Any, Any]]:
+        """From the first date to the last, into the first slot that has one."""
+        dates, area = _dates(form), _area(state, form)
+        periods = [period_of(text) for text in dates.values()]
+        period = Period(min(each.start for each in periods), max(each.end for each in periods))
+        area_of(area, self.pipeline.config)
+        held = days_held([scene.asset for scene in self.pipeline.open_images(state.sources)])
+        got = self.analyses.submit(SeriesJob(area, period, held, self.analyses.new_folder()), progress)
+        return [found for found, _ in got], self.slots[min(dates)].holding([str(path) for _, path in got] or None)
 
     def _choose(self, results: _Results | None, slot: int, place: int, progress: Progress) -> dict[Any, Any]:
         if results is None:
@@ -136,6 +148,13 @@ class Finder:
     def _find(self, key: str) -> _Results | None:
         with self._lock:
             return self._kept.get(key)
+
+
+def _dates(form: dict[str, Any]) -> dict[int, str]:
+    dates = {index: text for index in (0, 1) if (text := str(form.get(f"date-{index}", ""))[:100].strip())}
+    if not dates:
+        raise SatQueryError("invalid_option", "No date is given; type one such as 20 May 2024 or May 2024.")
+    return dates
 
 
 def _area(state: PageState, form: dict[str, Any]) -> AreaInput:

@@ -95,3 +95,20 @@ class DownloadJob:
         with atomic_path(self.folder / cached.name) as scratch:
             shutil.copyfile(cached, scratch)
         return self.folder / cached.name
+
+
+@dataclass(frozen=True)
+class SeriesJob:
+    area: AreaInput
+    period: Period
+    held: list[str]
+    folder: Path
+    sources: list[Source] = field(default_factory=list)
+
+    def run(self, pipeline: Pipeline, progress: Progress) -> list[tuple[Found, Path]]:
+        found = pipeline.find(self.area, self.period, part_of(progress, 0, 2), monthly=True)
+        found, rest = [each for each in found if each.date not in self.held], part_of(progress, 1, 2)
+        return [
+            (each, DownloadJob(each, self.folder).run(pipeline, part_of(rest, number, len(found))))
+            for number, each in enumerate(found)
+        ]

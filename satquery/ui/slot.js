@@ -36,11 +36,12 @@ element.addEventListener("change", ({ target }) => {
 
 for (const type of ["dragover", "dragleave", "drop"]) {
   const dragged = (event) => {
-    if (!filled() || !event.dataTransfer.types.includes("Files")) return;
+    const folder = type === "drop" && [...event.dataTransfer.items].some(droppedFolder);
+    if (!(filled() || folder) || !event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     event.stopPropagation();
     slot.toggleAttribute("data-dragging", type === "dragover");
-    if (type === "drop") replace([...event.dataTransfer.files]);
+    if (type === "drop") droppedFiles(event.dataTransfer).then(replace);
   };
   slot.addEventListener(type, dragged, true);
 }

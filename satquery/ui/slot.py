@@ -1,5 +1,6 @@
 """One image slot: the upload, its preview and the visitor's corrections."""
 
+import secrets
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -39,9 +40,10 @@ class Slot:
         with gr.Column(min_width=130, elem_id=f"slot-{number}", elem_classes="slot"):
             sidecars = (*WORLD, HEADER, PROJECTION, AUXILIARY, SPILL)
             script_control(
-                "slot", render("slot_tools", number=number, sidecars=sidecars), elem_id=f"slot-tools-{number}"
+                "folders slot", render("slot_tools", number=number, sidecars=sidecars), elem_id=f"slot-tools-{number}"
             )
             self.view = gr.HTML(elem_classes="slot-view")
+            self.steps = script_control("steps", "", elem_id=f"slot-steps-{number}")
             self.files = upload_box(label=f"Image {number}", file_count="multiple", elem_classes="slot-files")
             if pipeline.config.catalogue.enabled:
                 gr.HTML('<button type="button" class="find-imagery">Find imagery</button>', elem_classes="slot-find")
@@ -62,7 +64,10 @@ class Slot:
         corrections = list(self.corrections.values())
         self.fields = [self.files, *corrections]
         viewed = [*self.fields, self.false_colour]
-        gr.on([field.change for field in viewed], self._show, set(viewed), [self.view, self.problem], **LIVE)
+        gr.on(
+            [field.change for field in viewed], self._show, set(viewed), [self.view, self.steps, self.problem], **LIVE
+        )
+        self.steps.select(self._step, set(viewed), self.view, **LIVE)
         # Corrections describe one image, so they leave with it. In the browser, so before the next one can arrive.
         self.files.clear(None, None, corrections, js=f"() => {[''] * len(corrections)}", api_visibility="private")
 
@@ -88,22 +93,30 @@ class Slot:
     def _given(self, values: Values) -> dict[str, Any]:
         return {name: values[field] for name, field in self.corrections.items() if (values[field] or "").strip()}
 
-    def _show(self, values: Values) -> tuple[str, str]:
+    def _step(self, values: Values, event: gr.EventData) -> str:
+        return self._show(values, step=int(event.step))[0]
+
+    def _show(self, values: Values, *, step: int = 0) -> tuple[str, Any, str]:
         """A correction that is refused, or only half typed, leaves the image in view without it."""
         given, problem = self._given(values), ""
         but_one = [{name: text for name, text in given.items() if name != left} for left in given]
         for corrections in [given, *but_one, *([{}] if len(given) > 1 else [])]:
             try:
-                return self._view(self._paths(values), corrections, values[self.false_colour]), problem
+                view, steps = self._view(self._paths(values), corrections, values[self.false_colour], step)
+                return view, gr.update(view=steps), problem
             except SatQueryError as error:
                 problem = problem or render(
                     "error", message=error.message, offers=error_offers(error.choices, slot=self.number)
                 )
-        return "", problem
+        return "", gr.update(view=""), problem
 
-    def _view(self, paths: list[str], corrections: dict[str, Any], false_colour: bool) -> str:
+    def _view(self, paths: list[str], corrections: dict[str, Any], false_colour: bool, step: int) -> tuple[str, str]:
+        """The preview of one date, and for a series the control that steps through them."""
         if not paths:
-            return ""
-        scene = self.pipeline.open_images([Source(paths, **from_typed(corrections))])[0]
+            return "", ""
+        scenes = self.pipeline.open_images([Source(paths, **from_typed(corrections))])
+        scene, dates = scenes[step % len(scenes)], [each.asset.date for each in scenes]
         picture = data_uri(preview(scene, false_colour=false_colour, max_side=512))
-        return render("slot", asset=scene.asset, picture=picture, corrected=list(corrections))
+        # Drawn anew, the control goes back to the first date with the preview.
+        steps = render("slot_steps", dates=dates, drawn=secrets.token_hex(4)) if len(dates) > 1 else ""
+        return render("slot", asset=scene.asset, picture=picture, corrected=list(corrections)), steps

@@ -307,3 +307,20 @@ def test_from_the_command_line(catalogue, cache, tmp_path):
     )
     for west in (["find", "-0.4,39.4,2km", "2024"], ["ask", question, "--area", "-0.4,39.4,2km", "--dates", "2024"]):
         assert run(*west).exception.code == "no_imagery"
+
+
+def test_a_series_of_each_months_clearest_pass(router, catalogue, tmp_path):
+    found = router.find(VALLEY, "2022-05", "2024-05", monthly=True)
+    assert [each.id for each in found] == ["old", "year-before", "flooded"]
+    assert "no pass in 2022-06, 2022-07" in found[0].warnings[-1]
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(catalogue.config()))
+    words = ["--area", ",".join(map(str, VALLEY)), "--dates", "2022-05", "2024-05", "--monthly", "--json"]
+    query = json.dumps(WATER | {"per_date": "most"})
+    asked = CliRunner().invoke(app, ["ask", "--query", query, *words, "--config", str(tmp_path / "config.yaml")])
+    assert json.loads(asked.stdout)["results"][0]["value"] == "2024-05-25"
+
+    catalogue.requests()
+    for limit in ({"max_months": 11}, {"cache_mb": 1}):
+        with pytest.raises(SatQueryError, match=next(iter(limit))):
+            Router(catalogue.config(**limit)).find(VALLEY, "2023", "2023", monthly=True)
+    assert catalogue.requests() == []

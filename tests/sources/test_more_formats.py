@@ -220,10 +220,8 @@ def test_netcdf_says_what_was_taken_and_how_to_choose(tmp_path, scene_of):
     path = series(tmp_path / "a.nc", ("ndvi", "evi"))
     scene = scene_of(path)
     assert (mean(scene), scene.asset.date, scene.asset.crs) == (0.1, "2024-01-01", "EPSG:4326")
-    variables, dates = scene.asset.warnings
+    (variables,) = scene.asset.warnings
     assert "several variables (ndvi, evi). Choose one by correcting the variable" in variables
-    assert "2024-03-01). Choose one by correcting the date" in dates
-    assert scene.dates == ("2024-01-01", "2024-02-01", "2024-03-01")
     chosen = scene_of(Source(path, variable="EVI", date="2024-02-01"))
     assert (mean(chosen), chosen.asset.warnings) == (0.6, [])
     assert [mean(scene_of(Source(path, date=date))) for date in ("2024-03-01", "2024-02-01", None)] == [0.3, 0.2, 0.1]
@@ -239,9 +237,8 @@ def settled(path, *labels):
     return round(satquery.ask("", [Source(path, **corrections)], query=query).results[0].value, 2)
 
 
-def test_no_figure_is_given_until_the_date_and_variable_are_chosen(tmp_path):
-    assert settled(series(tmp_path / "a.nc"), "2024-02-01") == 0.2
-    assert settled(series(tmp_path / "b.nc", ("evi", "ndvi")), "ndvi", "2024-03-01") == 0.7
+def test_no_figure_is_given_until_the_variable_and_step_are_chosen(tmp_path):
+    assert settled(series(tmp_path / "b.nc", ("evi", "ndvi")), "ndvi") == 0.7  # on the last date
     assert settled(series(tmp_path / "c.nc", ("ndvi", "evi", "ndvi_qa"), days=(5,))) == 0.1
     assert settled(series(tmp_path / "d.nc", days=(0.25, 0.5)), "time 0.5 days since 2024-01-01") == 0.2
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from satquery.sources import opener
+from satquery.sources import surveyed as surveys
 from satquery.sources.source import Source
 from tests.scenes import optical, optical_tiff, origin, radar, write_tiff
 
@@ -148,8 +149,8 @@ def test_a_refused_zip_leaves_nothing_behind(safe, temporary, refusal):
 
 
 def test_pixels_are_surveyed_once_until_the_file_changes(tmp_path, scene_of, monkeypatch):
-    surveyed, survey = [], opener.survey
-    monkeypatch.setattr(opener, "survey", lambda bands: surveyed.append(bands) or survey(bands))
+    surveyed, survey = [], surveys.survey
+    monkeypatch.setattr(surveys, "survey", lambda bands: surveyed.append(bands) or survey(bands))
     path = optical_tiff(tmp_path / "a.tif")
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(scene_of, [path] * 8))) == 1

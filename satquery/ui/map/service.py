@@ -16,6 +16,7 @@ from satquery.present.feature_key import feature_key
 from satquery.present.markup import data_uri
 from satquery.schemas import Mark
 from satquery.sources.preview import preview
+from satquery.sources.scene import Scene
 from satquery.sources.survey import OVERVIEW_SIDE
 from satquery.ui.map import judging, places, regions, tiles
 from satquery.ui.map.sheet import EXPIRED, Sheet, Sheets
@@ -57,15 +58,13 @@ class MapService:
         if path := sheet.pictures[picture].whole:
             with Image.open(path) as image:
                 return data_uri(image)
-        return data_uri(
-            preview(self._pipeline.open_images([sheet.pictures[picture].source])[0], max_side=OVERVIEW_SIDE)
-        )
+        return data_uri(preview(self._scenes(sheet)[picture], max_side=OVERVIEW_SIDE))
 
     def image(
         self, sheet: InstanceOf[Sheet], picture: Count, zoom: Annotated[Zoom, Field(le=0)], x: Count, y: Count
     ) -> str:
         shown = sheet.pictures[picture]
-        scene = self._pipeline.open_images([shown.source])[0]
+        scene = self._scenes(sheet)[picture]
         # At the file's own pixels, compression's blur would be taken for the ground.
         return data_uri(tiles.image_tile(scene, sheet.grid, shown.shift, zoom, x, y), lossless=zoom == 0)
 
@@ -113,8 +112,13 @@ class MapService:
         return judging.points(sheet, count)
 
     def close_up(self, sheet: InstanceOf[Sheet], mark: Mark) -> list[list[str]]:
-        scenes = self._pipeline.open_images([picture.source for picture in sheet.pictures])
+        scenes = self._scenes(sheet)
         return [judging.close_up(sheet, *shown, mark) for shown in zip(sheet.pictures, scenes, strict=True)]
+
+    def _scenes(self, sheet: Sheet) -> list[Scene]:
+        """One for each picture."""
+        scenes = self._pipeline.open_images(sheet.sources)
+        return [scenes[picture.image] for picture in sheet.pictures]
 
 
 def _label_at(sheet: Sheet, column: int, row: int) -> str | None:

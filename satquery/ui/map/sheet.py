@@ -10,9 +10,10 @@ from pathlib import Path
 import rasterio
 from cachetools import TTLCache
 
+from satquery.dispatch.series import is_series
 from satquery.errors import SatQueryError
 from satquery.present.markup import picture_title
-from satquery.schemas import Result
+from satquery.schemas import Asset, Result
 from satquery.sources.grid import Grid
 from satquery.sources.scene import Scene
 from satquery.sources.source import Source
@@ -27,7 +28,7 @@ _NAMES = ("first", "second")
 @dataclass(frozen=True)
 class SheetImage:
     title: str
-    source: Source
+    image: int  # among the scenes of the sheet's sources
     on: str  # as a query names it
     shift: tuple[float, float] = (0, 0)
     whole: str | None = None  # a file of all of it, reduced
@@ -58,18 +59,23 @@ def answer_sheet(answered: HistoryEntry, step: int) -> Sheet | None:
         grid, views = Grid(file.width, file.height, file.transform, file.crs), json.loads(file.tags()["SATQUERY_VIEWS"])
     pictures = []
     for kind, view in zip(("before", "after") if len(views) == 2 else ("image",), views, strict=True):
-        source, (across, down) = sources[view["image"]], view["shift"]
-        title, on = picture_title(result, kind), _NAMES[view["image"]]
-        pictures.append(SheetImage(title, source, on, (across, down), result.files.get(kind)))
+        image, (across, down) = view["image"], view["shift"]
+        title, on = picture_title(result, kind), _name(image, answered.report.assets)
+        pictures.append(SheetImage(title, image, on, (across, down), result.files.get(kind)))
     # A yes or a no teaches the first request alone.
     asked, first = (about_key(answered.report.plan.steps[each].query) for each in (step, 0))
     about = asked if asked == first else ""
     return Sheet(grid, tuple(pictures), tuple(sources), result, answered.key, step, about)
 
 
-def plain_sheet(scene: Scene, sources: Sequence[Source], index: int = 0, answer: str = "") -> Sheet:
+def _name(image: int, assets: Sequence[Asset]) -> str:
+    return str(assets[image].date) if is_series(assets) else _NAMES[image]
+
+
+def plain_sheet(scenes: Sequence[Scene], sources: Sequence[Source], index: int = 0, answer: str = "") -> Sheet:
     """One image alone, to draw or to mark on."""
-    return Sheet(scene.grid, (SheetImage("Image", sources[index], _NAMES[index]),), tuple(sources), answer=answer)
+    picture = SheetImage("Image", index, _name(index, [scene.asset for scene in scenes]))
+    return Sheet(scenes[index].grid, (picture,), tuple(sources), answer=answer)
 
 
 class Sheets:

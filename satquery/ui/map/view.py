@@ -54,7 +54,7 @@ class MapView:
         sheet = answer_sheet(replace(answered, report=dated), 0) if dated and dated.results else None
         if sheet is None:
             sources = answered.state.sources
-            sheet = plain_sheet(self._pipeline.open_images(sources)[index], sources, index)
+            sheet = plain_sheet(self._pipeline.open_images(sources), sources, index)
         return self._shown(replace(sheet, answer="", about=""), answered.state.zones)
 
     def _to_mark(self, answered: HistoryEntry, step: int) -> Sheet | None:
@@ -62,7 +62,7 @@ class MapView:
         sources, index = answered.state.sources, answered.report.plan.steps[step].asset_indices[0]
         if answered.report.results[step].status == "cannot":
             with suppress(SatQueryError):
-                return plain_sheet(self._pipeline.open_images(sources)[index], sources, index, answered.key)
+                return plain_sheet(self._pipeline.open_images(sources), sources, index, answered.key)
         return None
 
     def listen(self, inputs: Form, history: History) -> None:
@@ -83,7 +83,7 @@ class MapView:
             except SatQueryError as error:
                 gr.Warning(escape(error.message), title="Zones")
                 return gr.skip()
-            sheet = plain_sheet(scenes[0], state.sources)
+            sheet = plain_sheet(scenes, state.sources)
             with suppress(SatQueryError):
                 shown = self._sheets.get(str(event.token))
                 sheet = shown if shown.sources == sheet.sources else sheet
