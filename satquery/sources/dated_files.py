@@ -118,7 +118,7 @@ def _closest(member: Member, images: Sequence[Member]) -> Member:
 
 
 def _title(images: Sequence[Member], top: str) -> str:
-    first = main_images(images)[0].name
+    first = min(image.name for image in main_images(images))
     name = first.name if date_in_name(first.name) else "/".join(first.parts[bool(top) :][-2:])
     return f"{name} and {len(images) - 1} more" if len(images) > 1 else name
 

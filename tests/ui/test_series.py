@@ -47,9 +47,9 @@ def test_from_a_dropped_folder_to_a_report(page, tmp_path):
     dispatched(page, "as_asked", "vqa")
     answered(page, "10 April 2022")
     expect(page.locator("#map .leaflet-image-layer").last).to_be_visible()
-    page.get_by_label("Show on the map").select_option("2022-05-10")
-    expect(page.get_by_label("Show on the map")).to_have_value("2022-05-10")
-    report = downloaded(page, "Report").read_text()
+    page.get_by_label("The map shows").select_option("2022-05-10")
+    expect(page.locator("#map")).to_contain_text("water on 10 May 2022")
+    report = downloaded(page, "HTML report").read_text()
     assert all(date in report for date in LAKE) and "15.4" in report
 
 

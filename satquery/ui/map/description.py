@@ -29,7 +29,7 @@ def describe(sheet: Sheet, zones: Zones | None) -> dict[str, Any]:
     return {
         # The view, and the pictures that are loaded, stay for as long as these do.
         "ground": digest((grid.shape, grid.transform, grid.crs, [source.title for source in sheet.sources[:1]])),
-        "imagery": digest((grid, [(each.title, each.source, each.shift) for each in sheet.pictures])),
+        "imagery": digest((grid, sheet.sources, [(each.title, each.image, each.shift) for each in sheet.pictures])),
         "width": grid.width,
         "height": grid.height,
         "tiles": {"side": tiles.SIDE, "first": tiles.first_zoom(grid, whole_side), "most": tiles.MOST_ZOOM},
