@@ -172,7 +172,7 @@ def test_any_answer_is_shown_and_saved(measuring, scene, zones_on, tmp_path, ser
             if "classes" in result.files:
                 with rasterio.open(result.files["classes"]) as file:
                     grid = Grid(file.width, file.height, file.transform, file.crs)
-                sheet = Sheet(grid, (SheetImage("Image", Source(images[0]), "first"),), (), result, "key")
+                sheet = Sheet(grid, (SheetImage("Image", 0, "first"),), (), result, "key")
                 assert json.dumps(describe(sheet, open_zones(zones, LIMITS, None)), allow_nan=False)
                 assert why_not(result) or strata_of(result).total_px
                 ran += 1

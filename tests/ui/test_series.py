@@ -49,6 +49,11 @@ def test_from_a_dropped_folder_to_a_report(page, tmp_path):
     expect(page.locator("#map .leaflet-image-layer").last).to_be_visible()
     page.get_by_label("The map shows").select_option("2022-05-10")
     expect(page.locator("#map")).to_contain_text("water on 10 May 2022")
+    page.locator("#curve .point").first.hover(force=True)  # Plotly takes the pointer through a layer over its points
+    expect(page.locator("#curve .hovertext")).to_contain_text("2022-03-10: 5.12")
+    page.locator("#curve .point").first.click(force=True)
+    expect(page.locator("#map")).to_contain_text("water on 10 March 2022")
+    expect(page.get_by_label("The map shows")).to_have_value("2022-03-10")
     report = downloaded(page, "HTML report").read_text()
     assert all(date in report for date in LAKE) and "15.4" in report
 
