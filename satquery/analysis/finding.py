@@ -37,7 +37,8 @@ class Finding:
     table: list[Row] = field(default_factory=list)
     table_unit: str | None = None  # of each row's value
     histogram: list[dict[str, float]] = field(default_factory=list)
-    layers: dict[str, float] = field(default_factory=dict)  # that it used, with the share of the image that each covers
+    # Those that it used: the share of the image within each one's extent, and whether it is a vector layer.
+    layers: dict[str, tuple[float, bool]] = field(default_factory=dict)
     total: Value | list[str] = (
         None  # of a table of zones: the measure on all their ground, which counts an overlap once
     )

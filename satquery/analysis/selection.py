@@ -68,7 +68,7 @@ class Basis:
     methods: dict[str, None] = field(default_factory=dict)  # ordered sets
     warnings: dict[str, None] = field(default_factory=dict)
     opinion: bool = False
-    layers: dict[str, float] = field(default_factory=dict)  # the share of the image that each covers
+    layers: dict[str, tuple[float, bool]] = field(default_factory=dict)  # as in a Finding
     reference: ReferenceUse = field(default_factory=ReferenceUse)
     learned_on: set[str | None] = field(default_factory=set)  # the images whose covers the network told
 
@@ -265,7 +265,7 @@ class Selector:
 
     def _note_layer(self, name: str) -> VectorLayer | RasterLayer:
         layer = self.job.inputs.layer(name)
-        self.basis.layers[layer.name] = layer.covered(self.job.grid)
+        self.basis.layers[layer.name] = layer.covered(self.job.grid), isinstance(layer, VectorLayer)
         self.basis.warnings |= dict.fromkeys(layer.warnings)
         return layer
 

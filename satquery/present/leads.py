@@ -107,7 +107,10 @@ def _ratio(query: Query, found: Finding) -> str:
 
 
 def _ranges(query: Query, found: Finding) -> str:
-    cells = [f"{row_area(row, query.unit)} {range_label(query, row)}" for row in found.table]
+    cells = []
+    for row in found.table:
+        between = not isinstance(query.breaks, str) and None not in (row["low"], row["high"])
+        cells.append(f"{row_area(row, query.unit)} {'from ' * between}{range_label(query, row)}")
     return f"{measure_phrase(query)}{',' * bool(query.where)} is {listed(cells)}"
 
 

@@ -19,6 +19,7 @@ from satquery.query.tree import is_place, places_of, plain_cover, subject_of, wi
 from satquery.schemas import Asset
 
 _WHOLLY = 0.99
+_MOSTLY = 0.9  # even a complete layer's features stop short of the image's edges
 _RULES = {
     "points": "A point counts if it is inside that ground.",
     "lines": "A line counts by its part inside that ground.",
@@ -51,8 +52,10 @@ def sentences(query: Query, found: Finding, asset: Asset) -> Iterator[str]:
         yield f"The image: {describe_asset(asset)}."
     elif found.layer:
         yield from _measured(query, found, found.layer)
-    for name, share in found.layers.items():
-        if share < _WHOLLY:
+    for name, (share, is_vector) in found.layers.items():
+        if is_vector and share < _MOSTLY:
+            yield f"The extent of the layer {name} takes in only {percent(share)} of the image."
+        elif not is_vector and share < _WHOLLY:
             yield f"The layer {name} covers only {percent(share)} of the image."
     if found.reply:
         about = " of the whole image" if places_of(query.where) else ""
@@ -96,7 +99,8 @@ def _whereabouts(query: Query, found: Finding, layer: Layer) -> Iterator[str]:
         return
     lies = "spread throughout" if layer.location == "throughout" else f"mostly in the {layer.location}"
     share = percent(found.amount.share_of(found.judged))
-    yield f"That is {share} of the judged ground{' there' if places_of(query.where) else f', {lies}'}."
+    that = f"The total between the two dates is {area(found.amount, query.unit)}, which" if query.per else "That"
+    yield f"{that} is {share} of the judged ground{' there' if places_of(query.where) else f', {lies}'}."
     entries = sorted(legend_of(layer), key=lambda entry: -entry.pixels)
     labels = {entry.value: entry.label for entry in entries if entry.value and entry.value < CONTEXT}
     areas = {value: area(layer.tally.of([value]), query.unit) for value in labels}

@@ -25,6 +25,8 @@ SHAPES = {
     "houses": shapely.box(*CORNERS.T, *(CORNERS + RANDOM.uniform(0.2, 4, (200, 2))).T),
     "roads": shapely.linestrings(RANDOM.uniform(-20, 84, (12, 4, 2))),
     "track": shapely.linestrings([[[-3, -20], [-3, 90]], [[63.5, 0.5], [63.5, 0.6]]]),
+    "lane": shapely.linestrings([[[1, 1], [63, 63]]]),
+    "path": shapely.linestrings([[[0, 0], [32, 64]]]),
     "estate": np.array([shapely.box(14.5, 12, 40, 60)]),
 }
 PEOPLE = RANDOM.uniform(0, 50, (9, 9)).astype("float32")
@@ -51,6 +53,7 @@ def world(tmp_path_factory):
         folder / "population.tif", PEOPLE, transform=origin() @ Affine(7.5, 0, -1.3, 0, 7.5, -2.1)
     )
     layers["elevation"] = write_tiff(folder / "dem.tif", HEIGHT, transform=origin(pixel=20))
+    layers["depth"] = write_tiff(folder / "depth.tif", HEIGHT[:30], transform=origin(pixel=20))
     return write_tiff(folder / "lake.tif", optical("forest", "water", where), BANDS), layers
 
 
@@ -78,6 +81,13 @@ def test_a_point_counts_if_it_is_inside_and_a_footprint_if_any_of_it_is(run, nam
     )
     absent = run(measure="features", layer={"name": name, "field": "kind", "equals": "school"})
     assert absent.status == "cannot" and "Shop, home" in absent.answer
+
+
+def test_a_vector_layer_is_said_to_fall_short_only_if_its_extent_misses_a_real_part(run):
+    assert "of the image" not in run(measure="length", layer={"name": "lane"}).answer
+    half = run(measure="length", layer={"name": "path"}).answer
+    assert "The extent of the layer path takes in only 50.0% of the image." in half
+    assert "The layer depth covers only 93.8% of the image." in run(measure="mean", index={"layer": "depth"}).answer
 
 
 def test_a_zone_holds_a_point_by_its_outline(run):

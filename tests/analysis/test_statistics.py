@@ -99,6 +99,7 @@ def test_ranges_hold_their_lower_limits_and_colour_the_map(run, tmp_path):
         ("0.55 to 0.9", 1024),
         ("0.9 and over", 0),
     ]
+    assert all(each in found.answer for each in ("ha under 0.2,", "ha from 0.2 to 0.55,", "ha 0.9 and over"))
     assert [entry.pixels for entry in found.legend] == [1024, 2048, 1024]
     assert run([image], measure="mean", index={}).value == pytest.approx(values.mean(), abs=1e-3)
 
@@ -126,6 +127,8 @@ def test_ratios_and_rates(run, scene):
     assert [run(pair, measure="larger", factor=factor, **dates).value for factor in (2, 3)] == [True, False]
     yearly = run(pair, where=FLOOD, per="year")
     assert (yearly.value, yearly.unit) == (pytest.approx(24 * 64 * PIXEL_HA / 730 * 365.25, rel=1e-3), "ha/year")
+    assert "The total between the two dates is 15.4 ha, which is 37.5% of the judged ground" in yearly.answer
+    assert "That is" not in yearly.answer
     assert run(pair, measure="net", where=FOREST, per="month", unit="percent").value == pytest.approx(
         -50 / 730 * 30.4375, rel=1e-3
     )
