@@ -55,7 +55,7 @@ def test_the_walk_through_gives_its_quoted_answers(shipped):
     page, zones = (DOCS / "walkthrough.md").read_text("utf-8"), ASSETS / "districts.geojson"
     question, follow_up = re.findall(r'Type "(.+?)"', page)
     places = {
-        "cropland": [(205, 102), (235, 178), (194, 8), (83, 151), (153, 334)],
+        "cropland": [(165, 229), (116, 126), (220, 231), (156, 383), (143, 8)],
         "forest": [(60, 300), (130, 292)],
     }
     marks = [satquery.Mark(column=x, row=y, label=name, on="earlier") for name in places for x, y in places[name]]
@@ -63,7 +63,8 @@ def test_the_walk_through_gives_its_quoted_answers(shipped):
     later = [shipped.ask(follow_up, PAIR, zones=zones, previous=flood, marks=each) for each in (None, marks)]
     for report, quoted in zip([flood, *later], re.findall(r"^> (.+)", page, re.MULTILINE), strict=True):
         assert report.answer.startswith(quoted)
-    assert [len(report.results[0].warnings) for report in later] == [1, 0]
+    before, after = (sum(row["value"] for row in report.results[0].table) for report in later)
+    assert after > 1.2 * before
 
 
 def test_every_link_leads_to_a_file_and_a_heading():

@@ -5,6 +5,7 @@ import pytest
 import rasterio
 
 from satquery import Mark, Router
+from satquery.analysis.teaching import refit
 from satquery.locations import ASSETS
 from satquery.methods import cover_network, windows
 from tests.scenes import origin, write_tiff
@@ -171,3 +172,21 @@ def test_the_network_names_what_a_legend_lumps(auto, tmp_path):
     areas = hectares(auto(BEFORE, measure="covers", reference=usual, reference_legend=legend))
     assert areas["grass"] > 100
     assert not areas.keys() & {"other vegetation", "forest", "cropland"}
+
+
+def test_marks_teach_the_same_map_in_windows(tmp_path, monkeypatch):
+    image = write_tiff(tmp_path / "a.tif", VALLEY[:, 100:300, 100:300], BANDS, scale=1e-4)
+    marks = [
+        Mark(column=65, row=129, label=True),
+        Mark(column=16, row=27, label=True),
+        Mark(column=9, row=190, label=False),
+    ]
+
+    def taught():
+        return Router(AUTO).ask("", [image], query={"where": CROPS}, marks=marks).results[0]
+
+    whole = taught()
+    monkeypatch.setattr(windows, "WINDOW", 128)
+    monkeypatch.setattr(refit, "WINDOW", 128)
+    assert whole.marks == marks
+    assert taught().value == pytest.approx(whole.value, rel=0.001)

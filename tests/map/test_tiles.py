@@ -7,9 +7,11 @@ from pyproj import Transformer
 from rasterio.crs import CRS
 
 import satquery
+from satquery.locations import ASSETS
 from satquery.pipeline import Pipeline
 from satquery.sources.grid import Grid
 from satquery.ui.map import places, tiles
+from satquery.ui.map.description import describe
 from satquery.ui.map.service import MapService
 from satquery.ui.map.sheet import EXPIRED, Sheets, answer_sheet
 from tests.scenes import BANDS, UTM, optical, origin, write_tiff
@@ -84,6 +86,16 @@ def test_the_veil_is_darkest_where_the_map_is_least_sure(tmp_path):
     path = write_tiff(tmp_path / "sure.tif", np.array([[20, 60, 95, 255, 20]], "uint8"), nodata=255)
     unsure, middling, sure, unjudged, _, beyond = np.asarray(tiles.confidence_tile(path, 0, 0, 0))[0, :6, 3]
     assert unsure > middling > sure == unjudged == beyond == 0
+
+
+def test_a_learned_map_offers_its_confidence(config, tmp_path):
+    sources, sheets = [satquery.Source(ASSETS / "flood_before.tif")], Sheets(1)
+    router = satquery.Router({"analysis": {"classifier": "auto"}})
+    report = router.ask("", sources, query={"measure": "covers"}, out=tmp_path)
+    sheet = answer_sheet(SimpleNamespace(report=report, state=SimpleNamespace(sources=sources), key=""), 0)
+    assert describe(sheet, None)["confidence"]
+    request = {"for": "confidence", "token": sheets.add(sheet), "zoom": 0, "x": 0, "y": 0}
+    assert MapService(Pipeline(config), sheets).reply(request)["reply"].startswith("data:image/")
 
 
 def test_the_rules_have_no_confidence_to_show(answer, served):
