@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from scipy.ndimage import distance_transform_edt
 
 from satquery.errors import SatQueryError
 from satquery.locations import ARTIFACTS
@@ -122,7 +123,7 @@ class CoverNetwork:
         for top, left in product(range(0, height, _PART), range(0, width, _PART)):
             up, back = min(top, REACH), min(left, REACH)
             part = reflectance[:, top - up : top + _PART + REACH, left - back : left + _PART + REACH]
-            inputs = {"planes": self._whitening.planes(part, present)[None], "conditions": given}
+            inputs = {"planes": self._whitening.planes(_mirrored(part), present)[None], "conditions": given}
             for (name, step), (planes,) in zip(steps.items(), self._session.run(list(steps), inputs), strict=True):
                 if name not in found:
                     found[name] = np.empty((len(planes), height // step, width // step), np.float32)
@@ -150,6 +151,20 @@ def _stacked(bands: list[np.ndarray], factor: int) -> tuple[np.ndarray, np.ndarr
         counts = _block_sums(valid.astype(np.float32), factor)
         stack = _block_sums(stack, factor) / np.where(counts > 0, counts, np.float32("nan"))
     return stack, valid[:height, :width]
+
+
+def _mirrored(bands: np.ndarray) -> np.ndarray:
+    """Gaps take the ground beside them, reflected. Left empty, they turn a forest's edge into grass."""
+    gaps = np.isnan(bands[0])
+    if gaps.all() or not gaps.any():
+        return bands
+    places = np.array(np.nonzero(gaps))
+    nearest = distance_transform_edt(gaps, return_distances=False, return_indices=True)[:, gaps]
+    reflected = (2 * nearest - places).clip(0, np.array(gaps.shape)[:, None] - 1)
+    rows, columns = np.where(gaps[tuple(reflected)], nearest, reflected)
+    filled = bands.copy()
+    filled[:, gaps] = bands[:, rows, columns]
+    return filled
 
 
 def _block_sums(planes: np.ndarray, factor: int) -> np.ndarray:
