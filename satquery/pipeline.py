@@ -145,13 +145,15 @@ class Pipeline:
         places: Sequence[str] = (),
         previous: Decision | None = None,
         labels: Sequence[str] = (),
+        layers: Sequence[str] = (),
     ) -> "Understanding":
         """With `queries`, the question is only a title, and is not read.
 
-        `labels` are the covers that marks name.
+        `labels` are the covers that marks name, and `layers` the names of the user's layers.
         """
         from satquery.reading.own_classes import disguise
         from satquery.reading.understanding import Previous, given
+        from satquery.reading.unlabelled import with_layers_unread
 
         if queries:
             check_title(question)
@@ -161,7 +163,8 @@ class Pipeline:
             earlier = query_of(previous, lambda words: self.reader.read([words])[0].query)
             last = Previous(earlier, previous.question, previous.dispatch.wanted == "optical_sar") if earlier else None
         worded = disguise(clean_question(question) if labels else question, labels, places)
-        return worded.restored(self.reader.understand([worded.text], threshold, places, last)[0])
+        meant = worded.restored(self.reader.understand([worded.text], threshold, places, last)[0])
+        return with_layers_unread(meant, question, layers) if layers else meant
 
     def apply_pick(self, meant: "Understanding", pick: Capability, question: str) -> "Understanding | None":
         """What the words mean once one of their likely tasks is picked. None if they cannot mean it."""
@@ -187,6 +190,7 @@ class Pipeline:
             places=zones.names if zones else (),
             previous=request.previous,
             labels=inputs.labels,
+            layers=list(inputs.layers),
         )
         pair = None
         if request.pick and not request.queries:

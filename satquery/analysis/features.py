@@ -170,4 +170,4 @@ def _footprints(shapes: np.ndarray, grid: Grid) -> Pieces:
     anchors = np.full((len(shapes), 2), np.nan)
     found, at = shapely.get_coordinates(shapely.point_on_surface(clipped), return_index=True)
     anchors[at] = found
-    return Pieces(owner, start, stop, *anchors[owner].T, np.zeros(len(owner)))
+    return Pieces(owner, start, stop, anchors[owner, 0], anchors[owner, 1], np.zeros(len(owner)))

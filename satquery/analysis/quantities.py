@@ -85,7 +85,7 @@ class Distribution:
 
     def __init__(self, quantity: QuantityMap, where: Coverage) -> None:
         values, (at, extra) = quantity.values, where.corrections
-        counts = sum(by_strip(values.shape, lambda rows: _counts(values[rows][where.mask[rows]])))
+        counts = np.sum(by_strip(values.shape, lambda rows: _counts(values[rows][where.mask[rows]])), 0)
         counts = counts + _counts(values[at], extra) if len(extra) else counts
         held = np.flatnonzero(counts > 1e-6)
         self._levels, self._counts, self._quantity = quantity.scale.levels[held], counts[held], quantity

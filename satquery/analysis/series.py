@@ -219,7 +219,7 @@ def _drawn(
 ) -> tuple[Job, Finding]:
     """A quantity that the series gave, measured over the ground that has it."""
     assert query.where
-    span = OverDates(kind="ever", holds=query.where)
+    span = OverDates.model_validate({"is": "ever", "holds": query.where})
     where = all_of([span, places_of(query.where)])
     asked = query.model_copy(update={"where": where, "index": IndexOf(layer=name), "dates": (), **fields})
     own = _on(job, narrowed(job.step, asked, [len(job.assets) - 1], job.assets))

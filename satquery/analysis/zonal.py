@@ -38,6 +38,7 @@ def by_zone(
                 ground[cut[0]] |= part.mask
         share = round(min(own.whole().pixels / zones.whole_pixels(name), 1.0), 4)
         found = own.measure(query)
+        assert not isinstance(found.value, list)  # only a pick of groups gives names
         cells = found.table or [{"value": found.value if own.whole().pixels else None, **own.amount.cells}]
         return [{"zone": name, **each, "judged_share": share} for each in cells]
 

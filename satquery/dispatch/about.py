@@ -12,9 +12,12 @@ from satquery.query.quantities import INDICES
 # They state facts rather than yes or no, because a question may be about several things.
 _FACTS: dict[Topic, str] = {
     "forecast": "It does not forecast.",
-    "heights": "It cannot measure height, depth or volume from a flat image, and it reads no lidar or video.",
-    "beyond": "It cannot tell age, species, crop type, yield, ownership, price, cause or how many people there are.",
-    "fetching": "It does not fetch imagery; you supply the images.",
+    "heights": "It cannot measure height, depth or volume from a flat image, but takes a height model as a layer.",
+    "beyond": (
+        "It cannot tell age, species, crop type, yield, ownership, price or cause. It counts people only from a "
+        "population layer."
+    ),
+    "fetching": "It can find and fetch imagery of a place and a date from a public catalogue, or take yours.",
     "series": "Three or more dated images of one place are a series, and it can give a figure for each date.",
     "languages": "It reads English only.",
     "other_sensors": "It measures temperature from a thermal band, and has no hyperspectral or interferometric method.",
@@ -30,7 +33,7 @@ _FACTS: dict[Topic, str] = {
     "resolution": "It works at any pixel size, and declines to look for things that are under four pixels long.",
     "places": (
         "It works on images of any place on Earth, in any projection, since it needs nothing but the images. "
-        "Its thresholds are the same everywhere, so check the map against ground that you know."
+        "Its methods are the same everywhere, so check the map against ground that you know."
     ),
     "exports": "It exports GeoTIFF masks, GeoJSON, CSV and an HTML report.",
     "zones": "It gives figures inside your own boundaries, or for each of them: attach them as a zones file.",

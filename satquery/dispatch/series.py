@@ -91,7 +91,7 @@ def single_steps(step: Step, assets: Sequence[Asset]) -> Iterator[Step]:
     query = step.query
     assert query
     grounds = [each.holds for each in over_dates(query)]
-    if query.reducer.reads == "dates":
+    if query.reducer.reads == "dates" and query.where:
         grounds.append(query.where)
     for ground in grounds:
         yield from (each for _, each in on_each_date(step, Query(where=ground), assets))

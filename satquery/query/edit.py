@@ -103,7 +103,7 @@ def _set(trees: list[Tree], path: Route, text: str, prompt: str) -> None:
     _regroup(query, path[1:])
     if named := isinstance(query["breaks"], str) and NAMED_RANGES[query["breaks"]]:
         held = query["index"]["name"], query["index"]["on"]
-        query["breaks"] = query["breaks"] if held == (named.index, "difference") else list(named.breaks)
+        query["breaks"] = query["breaks"] if held == (named.quantity, "difference") else list(named.breaks)
 
 
 def date_groupings(measure: Measure) -> tuple[str, ...]:
@@ -145,7 +145,7 @@ def _listed(text: str) -> list[str]:
 
 def _divided(text: str) -> Tree:
     if text in NAMED_RANGES:
-        return {"breaks": text, "index": {"name": NAMED_RANGES[text].index, "on": "difference"}}
+        return {"breaks": text, "index": {"name": NAMED_RANGES[text].quantity, "on": "difference"}}
     # In 0,5 or 1,500 the comma may be part of one number.
     parts = re.split(r"[,;\s]+" if "." in text else r",?[;\s]+", text.strip(",; "))
     return {"breaks": sorted({_number(part, "breaks") or 0 for part in parts})}

@@ -308,7 +308,7 @@ class Query(Node):
             ),
         }
         if isinstance(self.breaks, str):
-            named = NAMED_RANGES[self.breaks].index
+            named = NAMED_RANGES[self.breaks].quantity
             faults[f"{self.breaks} divides the `difference` of {named}"] = self.index != IndexOf(
                 name=named, on="difference"
             )

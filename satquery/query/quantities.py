@@ -33,7 +33,7 @@ _SOIL_ADJUSTMENT = 0.5  # Huete's L. The catalogue has one default for L, which 
 
 
 class NamedRanges(NamedTuple):
-    index: str  # whose change they divide
+    quantity: str  # whose change they divide
     breaks: tuple[float, ...]
     names: tuple[str, ...]
 

@@ -15,6 +15,7 @@ from satquery.reading.repairs import repair
 from satquery.reading.tagging import Doubt, Tagging
 from satquery.reading.tags import IMAGES, Parse
 from satquery.reading.understanding import queries_of
+from satquery.reading.unlabelled import unlabelled_words
 
 _MOST_REQUESTS = 4
 _NEGLIGIBLE, _OFFERED_FROM = 0.02, 0.15  # of the best reading's odds
@@ -58,7 +59,8 @@ class QueryReader:
 
             def build(parse: Parse, before: Query | None = before, label: Task = label) -> list[Query]:
                 mended = repair(parse, places, label)
-                left = [] if mended.ask in ("open", "describe") else untagged_amounts(mended)
+                measures = mended.ask not in ("open", "describe")
+                left = [*untagged_amounts(mended), *unlabelled_words(mended)] if measures else []
                 return [
                     query.model_copy(update={"unread": [*query.unread, *left]}) if left and not query.beyond else query
                     for query in queries_of([mended], before)

@@ -58,7 +58,9 @@ class ReadingCard:
             draft = Draft.of(question, held)
             if question:
                 previous = None if draft.alone else previous
-                words = self.pipeline.understand(question, threshold, places=places, previous=previous, labels=labels)
+                words = self.pipeline.understand(
+                    question, threshold, places=places, previous=previous, labels=labels, layers=list(layers)
+                )
         except SatQueryError as problem:
             error = problem.message
         return gr.update(view=self._view(draft, words, error, places, layers)), _reading_to_plot(

@@ -32,7 +32,7 @@ def test_a_correction_applies_to_all_images_or_to_each(run):
     ("arguments", "code"),
     [
         (["route", " "], "empty_question"),
-        (["route", "Describe it", BEFORE, BEFORE, AFTER], "too_many_images"),
+        (["route", "Describe it", BEFORE, AFTER, BEFORE, *(["--date", "2001-02-03"] * 3)], "too_many_images"),
         (["route", "Describe it", "absent.tif"], "unreadable_image"),
         (["route", "Describe it", "--task", "sharpen"], "invalid_option"),
         (["inspect", BEFORE, "--date", "2001-02-03", "--date", "2001-02-04"], "invalid_option"),

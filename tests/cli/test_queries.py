@@ -21,6 +21,7 @@ def _files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     optical_tiff("a.tif", date="2023-06-01")
     optical_tiff("b.tif", patch="water", seed=1, date="2024-06-01")
+    optical_tiff("undated.tif", seed=2)
     (tmp_path / "q.json").write_text(json.dumps(FLOODED))
     (tmp_path / "each.json").write_text(json.dumps(FLOODED | {"per_zone": "each"}))
     (tmp_path / "empty.json").touch()
@@ -52,7 +53,7 @@ def test_the_first_argument_is_told_from_a_title(run):
     [
         (["--query", "q.json", "my scene.tif", "b.tif"], "unreadable_image"),
         (["--query", "q.json", "scenes/june", "b.tif"], "unreadable_image"),
-        (["--query", "q.json", "a.tif", "b.tif", "a.tif"], "too_many_images"),
+        (["--query", "q.json", "a.tif", "b.tif", "undated.tif"], "too_many_images"),
         (["--query", "empty.json", "a.tif"], "query file empty.json is empty"),
         (["Where is the water?", "b.tif", "--zones", "empty.json"], "zones file empty.json is empty"),
         (["and in acres?", "b.tif", "--previous", "q.json"], "q.json is not a Decision"),
@@ -83,6 +84,7 @@ def test_a_shapefile_beside_its_parts_is_named_by_the_chosen_field(run, tmp_path
 
 
 def test_a_given_query_is_shown_and_has_no_unread_words(run, tmp_path):
+    optical_tiff("undated.tif", seed=2)
     (tmp_path / "q.json").write_text(json.dumps(FLOODED | {"unit": "acres", "unread": ["by the\nold mill"]}))
     lines = run("route", "--query", "q.json", "a.tif", "b.tif")[1].splitlines()
     assert any(line.startswith("Understood as: ") and "acres" in line for line in lines)

@@ -36,7 +36,7 @@ def test_each_question_asks_for_the_task_that_its_scene_shows(reader):
 def test_the_command_downloads_once_and_gives_credit(run, server):
     assert (cached(), server.requested) == ([], [])
     code, out, err = run("samples")
-    assert (code, err) == (0, "")
+    assert code == 0 and all("Downloading" in line for line in err.splitlines())  # a slow run shows its progress
     assert all(sample.credit in out and str(sample.paths()[0]) in out for sample in catalogue())
     assert len(server.requested) == 7
 

@@ -7,7 +7,7 @@ import torch
 
 from satquery.methods.cover_inputs import COVERS, NATIVE_PIXEL, Whitening, conditions
 from satquery.training.covers import augment
-from satquery.training.covers.chips import Chip, sampling_weights
+from satquery.training.covers.chips import CHIP_SIDE, Chip, sampling_weights
 from satquery.training.covers.labels import orient
 
 CROP = 48
@@ -43,11 +43,13 @@ class Batches:
         return planes, conditions(present, pixel_size), target * planes[-1]
 
     def _crop(self, pixel_size: float, rng: np.random.Generator) -> list[np.ndarray]:
-        chip, centre = self._aim(rng)
+        chip, centre, farmed = self._aim(rng)
         date, orientation = rng.integers(len(chip.reflectance)), int(rng.integers(8))
         zoom = pixel_size / NATIVE_PIXEL
         if rng.random() < 0.3:  # fields and blocks come in other sizes
             zoom *= np.exp(rng.uniform(-0.3, 0.4))
+        if farmed and rng.random() < 0.45:  # the imagery has few smallholdings, which look like a town
+            zoom = min(zoom * rng.uniform(1.6, 4), CHIP_SIDE / CROP)
         side = round(CROP * zoom)
         starts = centre - rng.integers(side // 4, side - side // 4, 2)
         starts = np.minimum(starts, np.subtract(chip.reflectance.shape[-2:], side)).clip(0)
@@ -61,12 +63,12 @@ class Batches:
             crops.append(orient(crop, orientation))
         return crops
 
-    def _aim(self, rng: np.random.Generator) -> tuple[Chip, np.ndarray]:
-        """A chip, and the row and column around which to crop it."""
+    def _aim(self, rng: np.random.Generator) -> tuple[Chip, np.ndarray, bool]:
+        """A chip, the row and column around which to crop it, and whether that is cropland."""
         aim = rng.choice([*map(COVERS.index, _AIMS), -1], p=[*_AIMS.values(), 1 - sum(_AIMS.values())])
         aimed = aim >= 0 and self._weights_by_cover[aim].any()
         weights = self._weights_by_cover[aim] if aimed else self._weights
         index = rng.choice(len(self._chips), p=weights / weights.sum())
         covers = self._covers[index]
         centre = rng.choice(np.argwhere(covers == aim)) if aimed else rng.integers(covers.shape)
-        return self._chips[index], centre * _SCAN
+        return self._chips[index], centre * _SCAN, COVERS[covers[tuple(centre)]] == "cropland"
