@@ -59,14 +59,13 @@ class QueryReader:
 
             def build(parse: Parse, before: Query | None = before, label: Task = label) -> list[Query]:
                 mended = repair(parse, places, label)
-                measures = mended.ask not in ("open", "describe")
-                left = [*untagged_amounts(mended), *unlabelled_words(mended)] if measures else []
-                return [
-                    query.model_copy(update={"unread": [*query.unread, *left]}) if left and not query.beyond else query
-                    for query in queries_of([mended], before)
-                ]
+                left = [] if mended.ask in ("open", "describe") else untagged_amounts(mended)
+                return _with_unread(queries_of([mended], before), left)
 
             found, sure, rivals = self._weigh(tagging, build)
+            # After the weighing, which would favour any tagging that hides these words in a name or a date.
+            if unknown := unlabelled_words(repair(tagging.parse, places, label)):
+                found, rivals = _with_unread(found, unknown), []
             alternatives += [] if queries else rivals
             queries += found
             confidence *= sure
@@ -104,6 +103,13 @@ class _Meaning:
     odds: float
     words: str  # those that it reads otherwise than the likeliest tagging does
     queries: list[Query]
+
+
+def _with_unread(queries: list[Query], words: list[str]) -> list[Query]:
+    return [
+        query.model_copy(update={"unread": [*query.unread, *words]}) if words and not query.beyond else query
+        for query in queries
+    ]
 
 
 def _is_a_request(parse: Parse) -> bool:

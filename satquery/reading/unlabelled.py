@@ -46,7 +46,8 @@ _ACCOUNTS = (*IMAGES, "zone", "unread", "cannot", "thing")
 
 def unlabelled_words(parse: Parse) -> list[str]:
     """Those in the sentences that hold the request, unless they are part of a name or a date, or are already unread."""
-    if not parse.tags or (parse.ask in FACTS and not any(map(is_noun, parse.tags))):
+    of_the_file = parse.ask in FACTS and not any(map(is_noun, parse.tags))
+    if not parse.tags or of_the_file or parse.ask in ("open", "describe"):
         return []
     ends = [0, *(match.end() for match in re.finditer(r"[.?!] (?=[A-Z])", parse.text)), len(parse.text)]
     start = max(end for end in ends if end <= parse.tags[0].start)

@@ -8,16 +8,16 @@ import sys
 import numpy as np
 import pytest
 
+from satquery.dispatch.needs import NETWORK_BANDS
 from satquery.errors import SatQueryError
 from satquery.locations import ARTIFACTS
-from satquery.methods.cover_inputs import BANDS, COVERS, REQUIRED_BANDS
+from satquery.methods.cover_inputs import BANDS, COVERS
 from satquery.methods.cover_network import (
     NO_COVER,
     CoverNetwork,
     alignment,
     margin,
     shipped_network,
-    unmet_need,
 )
 from satquery.methods.windows import HALO, WINDOW
 from tests.painted_covers import SPECTRA, paint, patchwork
@@ -28,7 +28,7 @@ def named(reflectance, names=BANDS):
 
 
 @pytest.mark.parametrize("pixel_size", [10, 30])
-@pytest.mark.parametrize("names", [BANDS, (*REQUIRED_BANDS, "swir16", "swir22"), REQUIRED_BANDS], ids=len)
+@pytest.mark.parametrize("names", [BANDS, (*NETWORK_BANDS, "swir16", "swir22"), NETWORK_BANDS], ids=len)
 @pytest.mark.parametrize("cover", SPECTRA)
 def test_plain_covers_are_known_from_any_bands(cover, names, pixel_size):
     reflectance = paint(np.full((48, 48), list(SPECTRA).index(cover)))
@@ -81,19 +81,13 @@ def test_a_gap_in_one_band_has_no_cover_and_spoils_no_other_pixel(gap, pixel_siz
     assert not confidence[hole].any() and not prediction.probabilities()[:, hole].any()
 
 
-@pytest.mark.parametrize(
-    ("bands", "pixel_size", "need"),
-    [
-        (("red", "green", "blue"), 10, "the nir band"),
-        (BANDS, 0.6, "pixels of 3 to 30 m"),
-        (BANDS, 250, "pixels of 3 to 30 m"),
-        (BANDS, None, "pixels of 3 to 30 m"),
-    ],
-)
-def test_it_declares_the_needs_that_it_enforces(bands, pixel_size, need):
-    assert unmet_need(bands, pixel_size) == need
-    with pytest.raises(SatQueryError, match=need):
-        shipped_network().predict(named(paint(patchwork((8, 8))), bands), pixel_size)
+@pytest.mark.parametrize("cover", SPECTRA)
+def test_a_cover_is_as_likely_at_the_edge_of_the_data_as_inside(cover):
+    reflectance = paint(np.full((96, 96), list(SPECTRA).index(cover)))
+    whole = shipped_network().predict(named(reflectance, NETWORK_BANDS), 10).probabilities()[COVERS.index(cover)]
+    reflectance[:, 48:] = np.nan
+    cut = shipped_network().predict(named(reflectance, NETWORK_BANDS), 10).probabilities()[COVERS.index(cover)]
+    assert cut[42:48].mean() == pytest.approx(whole[42:48].mean(), abs=0.05)
 
 
 def test_a_model_of_another_version_is_refused(tmp_path):
