@@ -8,7 +8,7 @@ from satquery.query.covers import COVERS, stem
 from satquery.query.model import FACTS, Query
 from satquery.query.names import word_spans
 from satquery.reading.mentions import is_noun, of_kind
-from satquery.reading.tags import IMAGES, Parse
+from satquery.reading.tags import IMAGES, INDEX_NAMES, Parse
 from satquery.reading.understanding import Understanding
 
 _DATE = r"(?:date|month|acquisition|pass|week|season|year|day)"
@@ -17,10 +17,10 @@ _AVERAGE = r"(?:mean|median|average|avg|typical)"
 _PATCH = r"(?:patch|fragment|cluster|clearing|pond|lake|water ?bod|stand|block|field|scar)\w*"
 _ZONES = r"(?:zone|district|ward|parish|block|farm|count(?:y|ie)|region|plot|paddock|catchment|propert(?:y|ie))s"
 _KINDS = {
-    "spread": r"standard dev\w*|st\.? ?dev\w*|std|sd|variance|variability|(?<!50th )(?:percent|quart|quant|dec)iles?"
+    "spread": r"standar\w* dev\w*|st\.? ?dev\w*|std|sd|variance|variability|(?<!50th )(?:percent|quart|quant|dec)iles?"
     r"|p(?!50)\d\d|q[13] of|iqr|interquartile|skew(?:ness)?|kurtosis|gini|coefficient of \w+"
-    r"|(?:harmonic|geometric) mean",
-    "ranges": r"severity|vigou?r class\w*|reclassify|cut-?offs at|breaks at|in steps of",
+    r"|(?:harmonic|geometric) mean|the mode|entropy|cor+elat\w+|confidence interval|probability",
+    "ranges": r"severity|vigou?r class\w*|reclassify|cut-?offs at|(?:breaks|split) at|in steps of",
     "patches": rf"{_AVERAGE} (?:[\w-]+ ){{0,2}}{_PATCH} (?:size|area)s?|{_AVERAGE} (?:[\w-]+ ){{0,2}}patch"
     rf"|{_AVERAGE} (?:size|area) of|(?:big|large) (?:is|are) the {_AVERAGE}|(?:big|large) are .{{0,40}} on average",
     "rates": r"(?:per|a) (?:year|month|annum)(?! (?:ago|later|earlier|apart|or))|(?<=/)(?:yr|year|month)"
@@ -28,10 +28,11 @@ _KINDS = {
     r"|per (?:person|capita|head|household|resident|inhabitant)",
     "ratios": r"doubl(?:e|ed|ing)(?![- ](?:check|bounce))|tripl(?:e|ed|ing)|halved|twice|\w+-fold"
     r"|times (?:as|more|less|the|larger|bigger|smaller)",
-    "picks": rf"(?:top|bottom|which|the) {_FEW} (?:{_ZONES}|by|have|has)|{_FEW} {_ZONES} with"
-    rf"|{_ZONES} (?:with|that have|having) (?:over|under|more than|less than|at least)",
-    "dates": rf"time[- ]series|trend|(?:each|every|per|by|which|what) {_DATE}|{_DATE} (?:by|to) {_DATE}|{_DATE}s with"
-    r"|every image|through(?:out)? the (?:year|season)|all year|how often (?:is|was|were)"
+    "picks": rf"(?:top|bottom|which|what) {_FEW} (?:{_ZONES}|areas have|by|have|has)|{_FEW} {_ZONES} with"
+    rf"|{_ZONES} (?:with|that have|having|have|had|got) (?:over|under|(?:more|less) th[ae]n|at least)",
+    "dates": rf"time[- ]series|trend|tendency|(?:each|every|per|by|which|what) {_DATE}s?"
+    rf"|{_DATE} (?:by|to) {_DATE}|{_DATE}s with"
+    r"|every image|each of the images|through(?:out)? the (?:year|season)|all year|how often (?:is|was|were|does it)"
     r"|when (?:was|were|did)|(?:earliest|first|last) (?:date|month|time) (?:a|an|the|that|with|on)",
     "lengths": r"(?:km|kilomet(?:re|er)s?|miles?) of (?:road|rail|track|pipe|canal|line|fence|shore|coast)\w*"
     r"|(?:length|perimeter) of",
@@ -41,6 +42,7 @@ _UNLABELLED = re.compile(rf"\b(?:{'|'.join(_KINDS.values())})\b", re.IGNORECASE)
 # Two dates can say these only of a change, as in "never flooded".
 _OVER_DATES = re.compile(r"\b(?:ever(?! so)|never(?! mind)|always|over time)\b", re.IGNORECASE)
 _RATIO = re.compile(r"(?<!burn )\bratio\b", re.IGNORECASE)  # a part's to its whole is a share
+_AVERAGED = re.compile(rf"(?<!I )\b{_AVERAGE}\b(?! nothing)", re.IGNORECASE)  # only an index has one
 _ACCOUNTS = (*IMAGES, "zone", "unread", "cannot", "thing")
 
 
@@ -55,6 +57,7 @@ def unlabelled_words(parse: Parse) -> list[str]:
     held, roles = of_kind(parse.tags, *_ACCOUNTS), {tag.role for tag in parse.tags} - {""}
     applies = {
         _UNLABELLED: True,
+        _AVERAGED: parse.ask in ("area", "map", "count") and not of_kind(parse.tags, *INDEX_NAMES),
         _OVER_DATES: not roles and parse.ask != "net",
         _RATIO: parse.ask != "share" or bool(roles & {"from", "to"}),
     }

@@ -11,7 +11,7 @@ from satquery.locations import ASSETS
     [
         ("What is the standard deviation of NDVI in the forest?", "standard deviation"),
         ("Give me the lower quartile of NDMI over the fields.", "quartile"),
-        ("What was the mean forest fragment size?", "mean forest fragment size"),
+        ("On average, how large is a wood in this picture?", "average"),
         ("forest loss ha/yr", "yr"),
         ("Has the water area doubled?", "doubled"),
         ("cropland to forest ratio", "ratio"),
