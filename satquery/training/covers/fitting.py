@@ -21,7 +21,7 @@ _ODDS = torch.tensor([_FAVOURED.get(cover, 1.0) for cover in COVERS])[:, None, N
 
 @dataclass(frozen=True)
 class Settings:
-    steps: int = 5_500
+    steps: int = 15_000
     seed: int = 0
     views: int = 2  # turns and flips that the teacher is averaged over
     batch: int = 24
