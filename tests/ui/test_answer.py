@@ -8,7 +8,9 @@ from playwright.sync_api import expect
 import satquery
 from satquery.config import load_config
 from satquery.locations import ASSETS
+from satquery.pipeline import Pipeline
 from satquery.progress import Cancelled, quiet
+from satquery.request import Request
 from satquery.ui.analyses import Analyses
 from tests.scenes import optical_tiff
 from tests.ui.actions import ask, dispatched, downloaded, upload
@@ -46,13 +48,13 @@ def analyses(tmp_path, monkeypatch):
         each.close()
 
 
-def test_the_time_limit_stops_an_analysis(analyses):
+def test_the_time_limit_stops_an_analysis(analyses, config):
     with pytest.raises(satquery.SatQueryError, match=r"limit of 0\.01 seconds"):
-        analyses(analysis_seconds=0.01).run(satquery.route(WATER, FLOOD), FLOOD, quiet)
+        analyses(analysis_seconds=0.01).run(Pipeline(config), Request.of(WATER, FLOOD), quiet)
 
 
-def test_the_server_outlives_a_crash_and_a_cancel_and_results_expire(analyses):
-    server, decision = analyses(analyses=1, keep_minutes=0.03), satquery.route(WATER, FLOOD)
+def test_the_server_outlives_a_crash_and_a_cancel_and_results_expire(analyses, config):
+    server, asked = analyses(analyses=1, keep_minutes=0.03), (Pipeline(config), Request.of(WATER, FLOOD))
 
     def crash(*_):
         for worker in server._workers._started:
@@ -63,10 +65,10 @@ def test_the_server_outlives_a_crash_and_a_cancel_and_results_expire(analyses):
             raise Cancelled
 
     with pytest.raises(satquery.SatQueryError, match="ended abruptly"):
-        server.run(decision, FLOOD, crash)
+        server.run(*asked, crash)
     with pytest.raises(Cancelled):
-        server.run(decision, FLOOD, cancel)
-    report = Path(server.run(decision, FLOOD, quiet).files["report"])
+        server.run(*asked, cancel)
+    report = Path(server.run(*asked, quiet).files["report"])
     assert report.exists()
     for _ in range(300):
         if report.exists():
