@@ -37,11 +37,12 @@ def test_a_pick_outlasts_the_threshold_is_not_forced_and_can_be_taken_back(page,
     texts = [row.text for row in splits["validation"]]
     question = next(
         text
-        for text, meant in zip(texts, reader.understand(texts), strict=True)
-        if meant.reading.task == "vqa"
+        for text in texts
+        if (meant := reader.understand([text])[0]).reading.task == "vqa"
         and "change" in meant.reading.candidates
         and meant.reading.confidence < 0.99
         and meant.queries[0].measure in ("area", "presence", "count")
+        and not meant.queries[0].unread
         and picked(meant.queries, "change_vqa", text)
     )
     ask(page, question)
