@@ -35,7 +35,7 @@ def test_a_place_and_two_dates_give_a_flooded_area(page, catalogue):
 
     search(page)
     first = page.get_by_label("Passes for image 1").locator(".candidate")
-    expect(first).to_have_text([re.compile(r"2024-05-05\s+0% cloud"), re.compile(r"2024-05-10\s+(49|50)% cloud")])
+    expect(first).to_have_text([re.compile(r"2024-05-05\s+0% cloud")])  # and not the pass of 10 May, between the dates
     expect(first.first.locator("img")).to_be_visible()
     choose(page, 1, "2024-05-05")
     choose(page, 2, "2024-05-25")
