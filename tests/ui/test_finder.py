@@ -50,11 +50,11 @@ def test_a_place_and_two_dates_give_a_flooded_area(page, catalogue):
 
 
 def test_one_image_is_offered_its_ground_a_year_before_and_a_failure_or_cancel_loses_nothing(page, catalogue, tmp_path):
-    upload(page, 1, optical_tiff(tmp_path / "mine.tif", date="2024-05-25", transform=origin(WEST, NORTH)))
+    upload(page, 1, optical_tiff(tmp_path / "mine.tif", date="2024-05-30", transform=origin(WEST, NORTH)))
     expect(page.locator("#slot-1 .find-imagery")).to_be_hidden()
     page.locator("#slot-2").get_by_role("button", name="Find imagery").click()
     expect(page.locator("#finder select")).to_have_value("image")
-    expect(page.get_by_label("Date of image 2")).to_have_value("2023-05-26")
+    expect(page.get_by_label("Date of image 2")).to_have_value("2023-05-31")
 
     catalogue.misbehave("search", 404)
     search(page)
