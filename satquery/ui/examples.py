@@ -46,7 +46,7 @@ EXAMPLES = (
         tuple(sorted(ASSETS.glob("valley_*.tif"))),
         Query(measure="area", where=Cover(name="water"), per_date="each"),
     ),
-    Example("One image short", "How much has the river widened since the spring?", (_AFTER,)),
+    Example("One image short", "How much forest was lost between the two dates?", (_AFTER,)),
     Example("Two places", "What changed between these two dates?", (_BEFORE, _ELSEWHERE)),
 )
 
