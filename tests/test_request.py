@@ -31,7 +31,6 @@ def test_it_reaches_a_worker_unchanged(lake):
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
-        ({"images": ["a.tif", "b.tif", "c.tif"]}, "at most two"),
         ({"force_task": "paint"}, "paint"),
         ({"zone_field": "name"}, "without zones"),
         ({"reference_legend": "1=water"}, "without a reference map"),

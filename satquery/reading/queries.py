@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from satquery.labels import Task
 from satquery.query.meaning import meaning
-from satquery.query.model import Query
+from satquery.query.model import Query, Thing
 from satquery.reading.artifact import QuerySpec
 from satquery.reading.hints import untagged_amounts
 from satquery.reading.network import Network, Output
@@ -89,6 +89,8 @@ class QueryReader:
         if confidence >= self.spec.threshold or best.queries[0].beyond or not rivals:
             return best.queries, confidence, []
         words = [rivals[0].words or best.words]
+        if all(q.measure == "map" and isinstance(q.where, Thing) and [q.where.words] == words for q in best.queries):
+            return best.queries, confidence, []  # to look for the user's own words is no other question
         marked = [
             query.model_copy(update={"unsure": words, "unread": list(dict.fromkeys([*query.unread, *words]))})
             for query in best.queries

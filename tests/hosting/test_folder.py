@@ -28,7 +28,8 @@ def start(tmp_path):
     def server():
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         environment = os.environ | {"GRADIO_TEMP_DIR": str(tmp_path)}
-        started.append(process := subprocess.Popen([sys.executable, "-c", SERVER], env=environment, **pipes))
+        code = f"import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)\n{SERVER}"  # which nohup would ignore
+        started.append(process := subprocess.Popen([sys.executable, "-c", code], env=environment, **pipes))
         folder = Path(process.stdout.readline().strip())
         assert folder.parent == tmp_path and len(list(folder.rglob("upload.tif"))) == 2
         return process, folder

@@ -145,3 +145,8 @@ def test_the_held_out_styles_are_not_in_the_corpus():
 def test_a_capability_question_is_answered_on_its_own_topic(question, said, not_said):
     found = satquery.route(question).dispatch
     assert (found.rule, said in found.reason, not_said in found.reason) == ("capability_question", True, False)
+
+
+def test_a_thing_that_could_be_a_cover_is_looked_for_as_it_was_named():
+    read = satquery.interpret("Where are the houses?").query
+    assert (read.measure, read.where.words, read.unread) == ("map", "houses", [])
