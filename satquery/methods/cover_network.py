@@ -27,7 +27,7 @@ from satquery.methods.cover_inputs import (
 FORMAT_VERSION = 1
 WEIGHTS, METADATA = "network.onnx", "metadata.json"
 NO_COVER = 255
-_PART = 544  # pixels a side, in whole strides: a quarter of a window, whose layers would hold 280 MB a thread
+_PART = 368  # pixels a side, in whole strides: a ninth of a window, whose layers would hold 280 MB a thread
 _PIECE = 2**14  # pixels: nine planes of them stay in the processor's cache
 
 
