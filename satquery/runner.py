@@ -44,7 +44,7 @@ class Runner:
         for job in jobs:
             job.progress(0, "Starting")
             release_memory()
-            if job.step.reason == "task:change+language_output:answer":
+            if job.step.rewords:
                 result, layer = in_words(job.step, results[-1]), None
             else:
                 result, layer = _attempt(decision, job)

@@ -143,6 +143,11 @@ class Step(Frozen):
     nearest: Query | None = None  # if that is unread words: what could run without them
     choices: list[Choice] = []  # if that is an ambiguity: the ways to settle it
 
+    @property
+    def rewords(self) -> bool:
+        """Whether it only puts the step before it into words. People are shown the two as one."""
+        return self.reason == "task:change+language_output:answer"
+
 
 class Plan(Frozen):
     steps: list[Step]
@@ -153,6 +158,11 @@ class Plan(Frozen):
     settled: bool
     notes: list[str] = []
     left_out: list[str] = []  # those of the notes that name a request which will not run
+
+    @property
+    def shown(self) -> dict[int, Step]:
+        """The steps that have something of their own to show, by their places."""
+        return {index: step for index, step in enumerate(self.steps) if not step.rewords}
 
 
 class Decision(Frozen):

@@ -18,9 +18,11 @@ def answer_lines(report: Report) -> Iterator[str]:
     files = [*(result.files for result in report.results), report.files]
     lines += [f"File      {path}" for each in files for path in each.values()]
     yield from dict.fromkeys(lines)
-    tables = {s.step_id: figure_rows(r) or r.histogram for s, r in zip(report.plan.steps, report.results, strict=True)}
+    tables = {
+        s.step_id: figure_rows(report.results[n]) or report.results[n].histogram for n, s in report.plan.shown.items()
+    }
     for step_id, table in filter(itemgetter(1), tables.items()):
-        yield from ("", step_id) if len(report.results) > 1 else ("",)
+        yield from ("", step_id) if len(tables) > 1 else ("",)
         yield from table_lines(table)
     yield from ("", report.answer)
 
@@ -33,7 +35,7 @@ def nearest_lines(decision: Decision) -> Iterator[str]:
 def _query_lines(decision: Decision) -> Iterator[str]:
     if decision.amends is not None:
         yield f"Follows   {decision.amends or 'the earlier query'}"
-    queries = [step.asked or step.query for step in decision.plan.steps] or [decision.query]
+    queries = [step.asked or step.query for step in decision.plan.shown.values()] or [decision.query]
     yield from dict.fromkeys(f"Understood as: {understood(query)}" for query in queries if query)
     if unread := dict.fromkeys(words for query in queries if query for words in query.unread):
         yield "Not read  " + ", ".join(f'"{words}"' for words in unread)
@@ -68,7 +70,7 @@ def decision_lines(decision: Decision) -> Iterator[str]:
     yield f"Dispatch  {dispatch.wanted} -> {dispatch.task or 'nothing'} ({dispatch.rule}). {dispatch.reason}"
     if dispatch.remedy:
         yield f"Remedy    {dispatch.remedy}"
-    for step in plan.steps:
+    for step in plan.shown.values():
         images = dates_of(step, decision.assets) or "image " + " and ".join(str(n + 1) for n in step.asset_indices)
         why = "" if step.obstacle == plan.steps[0].obstacle else f". {step.obstacle}"  # Dispatch gives the first's
         yield f"{step.step_id}  {step.capability} on {images}" + (f": will not run{why}" if step.obstacle else "")

@@ -98,7 +98,8 @@ def _standing(answered: HistoryEntry, inputs: Form, values: Values) -> str:
 def _parts(report: Report) -> dict[str, int]:
     """The results that have a map or a table, each named by what it is about. Steps that share a query show it once."""
     first: dict[str, int] = {}
-    for index, result in enumerate(report.results):
+    for index in report.plan.shown:
+        result = report.results[index]
         if "overlay" in result.files or result.table:
             first.setdefault(understood(result.query) if result.query else TITLES[result.task], index)
     return first

@@ -61,7 +61,7 @@ def _write_steps(
     pictures: dict[str, str] = {}  # by file name, as data URIs
     for number, (step, result, layer) in enumerate(zip(report.plan.steps, report.results, layers, strict=True), 1):
         files, warnings = {}, result.warnings
-        if step.reason == "task:change+language_output:answer":  # the same map, in words
+        if step.rewords:  # the same map, in words
             files, warnings = results[-1].files, results[-1].warnings
         elif layer:
             stem = folder / f"{number}_{subject_name(result.query)}"
