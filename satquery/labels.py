@@ -13,6 +13,7 @@ Topic = Literal[
     "forecast", "heights", "beyond", "fetching", "series", "languages", "other_sensors", "formats", "sizes", "sensors",
     "radar", "resolution", "places", "exports", "zones", "units", "indices", "covers", "fusion", "change", "water",
     "burn", "cloud", "counting", "locating", "describing", "accuracy", "privacy", "cost", "programs", "speed",
+    "statistics", "layers", "reference",
 ]  # fmt: skip
 
 TASKS: tuple[Task, ...] = get_args(Task)
@@ -21,3 +22,17 @@ CAPABILITIES: tuple[Capability, ...] = get_args(Capability)
 IMAGE_KINDS: tuple[ImageKind, ...] = get_args(ImageKind)
 FLAGS = ("temporal", "spatial_output", "language_output")
 PAIR_CAPABILITIES: tuple[Capability, ...] = ("change", "change_vqa", "optical_sar")
+EXPORTS = {  # the files that are offered for download, by their keys in `files`
+    "classes": "Class raster",
+    "geopackage": "GeoPackage",
+    "mask": "GeoTIFF mask",
+    "geojson": "GeoJSON",
+    "table": "Regions CSV",
+    "figures": "Figures CSV",
+    "histogram": "Histogram CSV",
+    "index": "Index raster",
+    "confidence": "Confidence raster",
+    "marks": "Marks",
+    "checked": "Checked points",
+    "report": "HTML report",
+}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from satquery.config import Config, load_config
+from satquery.dispatch.about import with_facts
 from satquery.dispatch.decide import decide
 from satquery.dispatch.inputs import Inputs
 from satquery.dispatch.obstacles import with_obstacles
@@ -211,7 +212,7 @@ class Pipeline:
             for layer in inputs.layers.values():
                 layer.require_on(grid)
         files = {"zones": zones.name if zones else None, "layers": {n: each.file for n, each in inputs.layers.items()}}
-        decision = decision.model_copy(update=files)
+        decision = with_facts(decision.model_copy(update=files), self.config)
         return with_obstacles(decision, inputs, self.config.vision).model_copy(update={"amends": meant.amends})
 
     def answer(

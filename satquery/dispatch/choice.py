@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from satquery.config import Limits
-from satquery.dispatch.about import answer_capability_question
+from satquery.dispatch.about import abilities
 from satquery.dispatch.capabilities import ABILITIES, NEEDS, TITLES, images_needed
 from satquery.dispatch.images import is_one_observation
 from satquery.dispatch.reference import against_reference, with_reference
@@ -58,7 +58,7 @@ def dispatch(
     pair: Pair | None,
     declared: Sequence[Capability],
     force_task: Capability | None = None,
-    limits: Limits | None = None,
+    _limits: Limits | None = None,
     *,
     reference: bool = False,
 ) -> Dispatch:
@@ -86,7 +86,7 @@ def dispatch(
 
     if wanted == "unsupported":
         if reading.capability_question:
-            return refuse("capability_question", answer_capability_question(reading.topics, declared, limits))
+            return refuse("capability_question", abilities(declared))
         remedy = "Ask what is in an image, where something is, or what changed."
         return refuse("task_unsupported", "This does not read as a request about imagery.", remedy)
     supply = f"Attach {NEEDS[wanted]}."

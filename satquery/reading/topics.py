@@ -11,7 +11,7 @@ _CUES: dict[Topic, str] = {
         "(?:download|fetch|(?<!in )order|buy|get|find)(?:s|ing)? (?:\\w+ ){0,2}(?:imagery|images|scenes|data), "
         "live, real[- ]time, tasking"
     ),
-    "series": "time[- ]series, (?:three|many|several|multiple) (?:images|dates|scenes), more than two",
+    "series": "time[- ]series, (?:three|many|several|multiple) (?:images|dates|scenes), more than two, trends?",
     "languages": "languages?, english, spanish, french, german, chinese, arabic, hindi, portuguese",
     "other_sensors": "thermal, temperatures?, hyperspectral, insar, interferom*",
     "formats": "formats?, file types?, of files?, (?:geo)?tiff?s?, pngs?, jpe?gs?, jp2, netcdf, zips?",
@@ -32,6 +32,12 @@ _CUES: dict[Topic, str] = {
     ),
     "exports": "export*, geojson, csv, qgis, arcgis, (?:save|download) (?:\\w+ ){0,2}(?:result|map|mask|report)s?",
     "zones": "zones?, zonal, boundar(?:y|ies), districts?, polygons?, shapefiles?, kml, aoi",
+    "layers": "layers?, overlays?, (?:own|my) (?:data|points|roads|buildings), footprints?, dems?, population",
+    "reference": "reference maps?, legends?, world ?cover, corine, nlcd, map ?biomas, dynamic world",
+    "statistics": (
+        "statistic*, stats, measures, measurements?, metrics?, averages?, medians?, percentiles?, histograms?, "
+        "standard deviations?, ratios?, what (?:\\w+ ){1,4}(?:measure|calculate|compute)"
+    ),
     "units": "units?, acres?, hectares?, square (?:miles|kilomet(?:re|er)s)",
     "indices": "ind(?:ex|exes|ices), [gm]?nd[vwsmbr][ie], nbr, evi, m?savi",
     "covers": "land[- ]?(?:cover|use), classes, covers, classif*, forests?, vegetation, crop(?:s|land), snow, urban",

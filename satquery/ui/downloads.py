@@ -8,6 +8,7 @@ from typing import Any
 import gradio as gr
 
 from satquery.errors import SatQueryError
+from satquery.labels import EXPORTS
 from satquery.present.exports.bundle import write_bundle
 from satquery.present.exports.html_report import write_combined
 from satquery.present.markup import render
@@ -16,20 +17,6 @@ from satquery.ui.analyses import Analyses
 from satquery.ui.controls import IN_BROWSER, LIVE, script_control
 from satquery.ui.history import MOST_LISTED, History, HistoryEntry
 
-_KINDS = {
-    "classes": "Class raster",
-    "geopackage": "GeoPackage",
-    "mask": "GeoTIFF mask",
-    "geojson": "GeoJSON",
-    "table": "Regions CSV",
-    "figures": "Figures CSV",
-    "histogram": "Histogram CSV",
-    "index": "Index raster",
-    "confidence": "Confidence raster",
-    "marks": "Marks",
-    "checked": "Checked points",
-    "report": "HTML report",
-}
 SAVE = "(file) => Object.assign(document.createElement('a'), {href: file.url, download: file.orig_name}).click()"
 
 
@@ -39,7 +26,7 @@ class Downloads:
 
     def show(self, answered: HistoryEntry, step: int) -> Any:
         files = _files(answered.report, step)
-        kinds = {kind: label for kind, label in _KINDS.items() if kind in files}
+        kinds = {kind: label for kind, label in EXPORTS.items() if kind in files}
         return gr.update(view=render("downloads", key=answered.key, step=step, kinds=kinds))
 
     def listen(self, history: History, analyses: Analyses) -> None:

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from satquery import Pair, Query
 from satquery.config import load_config
-from satquery.dispatch.about import answer_capability_question
 from satquery.dispatch.capabilities import images_needed
 from satquery.dispatch.choice import dispatch
 from satquery.dispatch.decide import by_image_count, decide
@@ -80,12 +79,6 @@ def test_a_substitute_must_be_declared_too():
 def test_the_strip_previews_every_image_count():
     decision = decide("fuse them", reading("optical_sar"), [QUERIES["optical_sar"]], [SAR], None, CONFIG)
     assert [each.task for each in by_image_count(decision, CONFIG.dispatch, None)] == [None, "vqa", "optical_sar"]
-
-
-def test_a_capability_answer_follows_what_is_declared():
-    assert "maps change" in answer_capability_question(["change"], CAPABILITIES, None)
-    limited = answer_capability_question(["change"], ["caption"], None)
-    assert limited == "This installation cannot map change between two dates. SatQuery can describe a scene."
 
 
 @pytest.mark.parametrize(

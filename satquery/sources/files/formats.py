@@ -28,7 +28,11 @@ _TEXT_SIGNATURES: dict[Format, bytes] = {
     "ESRI_GRID": rb"(ncols|nrows|[xy]llc(orner|enter)|cellsize)\s+[-\d]",
     "GRASS_GRID": rb"(north|south|east|west|rows|cols):\s*[-\d]",
 }
-_KNOWN = "GeoTIFF, JPEG 2000, ENVI (with its .hdr), ERDAS Imagine, NetCDF, ASCII grid, PNG, JPEG, WebP or BMP"
+IMAGE_FORMATS: dict[Format, str] = {
+    "TIFF": "GeoTIFF", "JPEG2000": "JPEG 2000", "ENVI": "ENVI (with its .hdr)", "HFA": "ERDAS Imagine",
+    "NETCDF": "NetCDF", "ESRI_GRID": "ASCII grid", "GRASS_GRID": "ASCII grid", "PNG": "PNG", "JPEG": "JPEG",
+    "WEBP": "WebP", "BMP": "BMP",
+}  # fmt: skip
 _POINTERS = (b"<vrtdataset", b"<gdal_wms", b"<gdaltileindexdataset", b"<mrf_meta", b"<kml")
 
 
@@ -72,7 +76,8 @@ def not_an_image(name: str, head: bytes) -> SatQueryError:
         return unreadable(
             name, "has no header", "if it is an ENVI image, give its .hdr with it, or their folder or zip"
         )
-    return unreadable(name, "is not an image in a known format", f"give a {_KNOWN}")
+    *first, last = dict.fromkeys(IMAGE_FORMATS.values())
+    return unreadable(name, "is not an image in a known format", f"give a {', '.join(first)} or {last}")
 
 
 def too_large(name: str, fact: str, limit: str, limits: Limits, fix: str = "crop or downsample it") -> SatQueryError:

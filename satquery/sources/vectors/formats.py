@@ -27,7 +27,8 @@ from satquery.sources.vectors.layers import FileLayer, only_layer
 from satquery.sources.vectors.points_csv import CSV_SUFFIXES, read_points_csv
 from satquery.sources.vectors.shapefile import SHAPEFILE, shapefile_layers
 
-GIVE = "give GeoJSON, a GeoPackage, a zipped shapefile, KML or KMZ"
+VECTOR_FORMATS = ("GeoJSON", "a GeoPackage", "a zipped shapefile", "KML", "KMZ")
+GIVE = f"give {', '.join(VECTOR_FORMATS[:-1])} or {VECTOR_FORMATS[-1]}"
 _HEAD = 4096
 
 
