@@ -20,6 +20,7 @@ from satquery.analysis.sensors import hidden_from_optical
 from satquery.analysis.teaching.marks import TrainingMarks
 from satquery.analysis.teaching.verdicts import teach_ground
 from satquery.analysis.zonal import by_zone
+from satquery.dispatch.legend_classes import is_legend_class
 from satquery.errors import Cannot
 from satquery.query.covers import CLASSES_OF
 from satquery.query.model import IndexOf, Patches, Query, Thing, Zone
@@ -34,7 +35,8 @@ def run_query(job: Job, query: Query, *, draw: bool = True) -> Finding:
     marks, subject, reads = TrainingMarks(job), subject_of(query.where), query.reducer.reads
     if reads == "file":
         return replace(fact(job, query), teaching=marks.teaching)
-    if reads == "picture" or (query.measure == "count" and isinstance(subject, Thing) and not marks.own_class(subject)):
+    unmapped = isinstance(subject, Thing) and not (is_legend_class(subject) or marks.own_class(subject))
+    if reads == "picture" or (query.measure == "count" and unmapped):
         return replace(look(job, query, None), teaching=marks.teaching)
     if query.measure == "describe" and not job.paired:
         # A thing steers the caption; the covers are those of the ground around it.

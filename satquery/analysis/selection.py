@@ -27,7 +27,7 @@ from satquery.dispatch.needs import MEASURED_COVERS, RADAR_COVERS
 from satquery.dispatch.reference import is_steady
 from satquery.errors import Cannot
 from satquery.methods.classifier import RADAR_LAND
-from satquery.methods.windows import by_strip, filled, looked_up
+from satquery.methods.windows import by_strip, filled, looked_up, paint
 from satquery.query import model
 from satquery.query.covers import CLASSES_OF
 from satquery.query.model import (
@@ -324,6 +324,8 @@ class Selector:
         match leaf:
             case OverDates():
                 return looked_up(_MARKED, self._use(job.computed[leaf]))
+            case Thing(words=words, on="reference"):
+                return self._legend_class(words)
             case Thing():
                 return looked_up(_MARKED, self._use(self.thing(leaf)))
             case Cover(name="cloud" | "burn scar" as name, on=on):
@@ -349,6 +351,19 @@ class Selector:
         self.dates([leaf.cover])
         table, states = np.isin(range(4), STATES[leaf.how]), self.states(leaf.cover)
         return filled(job.grid.shape, np.bool_, lambda rows: table.take(states(rows)))
+
+    def _legend_class(self, name: str) -> np.ndarray:
+        job, reference = self.job, self.job.inputs.reference
+        assert reference
+        self.classes("reference")  # names the method, and leaves out the ground that the map lacks
+        own = reference.codes_of(name)
+
+        def bits() -> np.ndarray:
+            (held,) = paint(job.grid, lambda window: [reference.classes.holds(own, window)], 1, np.uint8, job.progress)
+            return np.packbits(held, axis=1)
+
+        kept = job.cache.get([job.stack.scenes[0]], ("legend class", reference, own, job.grid), bits)
+        return np.unpackbits(kept, axis=1, count=job.grid.width).view(bool)
 
     def _is_left_to_reference(self, cover: Cover) -> bool:
         """A cover that radar cannot tell."""

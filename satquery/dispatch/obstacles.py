@@ -8,6 +8,7 @@ from satquery.dispatch import needs
 from satquery.dispatch.images import DEFAULT, missing_image, radar_index, require_dates
 from satquery.dispatch.inputs import Inputs
 from satquery.dispatch.layers import require_layers
+from satquery.dispatch.legend_classes import is_legend_class, require_legend_class
 from satquery.dispatch.reference import is_steady, runs_against_reference
 from satquery.dispatch.series import dates_named, is_series, pair_of, single_steps
 from satquery.dispatch.sizes import require_detail
@@ -154,7 +155,8 @@ class _Check:
     @property
     def counts_objects(self) -> bool:
         subject = subject_of(self.query.where)
-        return self.query.measure == "count" and isinstance(subject, Thing) and not self._is_marked(subject.words)
+        unmapped = isinstance(subject, Thing) and not (is_legend_class(subject) or self._is_marked(subject.words))
+        return self.query.measure == "count" and unmapped
 
     def obstacle(self) -> Cannot | None:
         try:
@@ -245,7 +247,15 @@ class _Check:
             raise Cannot("It is not known which image is the radar one.", "Set each image's sensor.")
         read = [each for each in (*query.selections(), query.index) if getattr(each, "on", None) == "reference"]
         in_words = query.measure in ("describe", "open", "fact") and query.on == "reference"
-        if in_words or not all(isinstance(each, Cover) and each.name in CLASSES_OF for each in read):
+        own = [each for each in query.selections() if is_legend_class(each)]
+        if own and query.reducer.two_dates:
+            raise Cannot(
+                "A class of the reference map has one date, and so no net change.",
+                "Ask how much of it was flooded, or what was lost or gained on it.",
+            )
+        looks = query.reducer.reads == "picture" or (query.measure == "describe" and len(self.scenes) == 1)
+        told = all(each in own or (isinstance(each, Cover) and each.name in CLASSES_OF) for each in read)
+        if in_words or (own and looks) or not told:
             raise Cannot(
                 "A reference map holds only land covers.", "Ask for the area of its covers, or ask this of an image."
             )
@@ -368,6 +378,8 @@ class _Check:
         match selection:
             case Index(name=name, on=on, layer=None):
                 self._require_index(name, on)
+            case Thing(on="reference") if reference := self.inputs.reference:
+                require_legend_class(reference, selection, with_image(self.step.asked or self.query))
             case Thing(words=words, on=on) if self._is_marked(words) or self.inputs.marked_yes:
                 needs.require_imagery(self._scene(on))  # the marks alone can find it
             case Thing(words=words, on=on):

@@ -20,8 +20,8 @@ from satquery.present.teaching import as_taught
 from satquery.query.covers import CLASS_NAMES, CLASSES_OF
 from satquery.query.images import date_parts
 from satquery.query.measures import Row
-from satquery.query.model import Cover, Query, Selection, Zone
-from satquery.query.tree import images_named, needs_series, rewritten, with_image
+from satquery.query.model import Cover, Query, Selection, Thing, Zone
+from satquery.query.tree import images_named, needs_series, reads_classes, rewritten, with_image
 from satquery.schemas import Decision, Figure, Result, Step
 
 MAX_REGIONS = 100  # in a result; the exports hold more
@@ -104,6 +104,9 @@ def _dates_used(job: Job, query: Query) -> list[str]:
 
 def _as_run(job: Job, query: Query) -> Query:
     """With what the engine chose spelled out: each zone's own name, and which of two images a cover was seen on."""
+    if query.on == "reference" and any(isinstance(each, Thing) for each in query.selections()):
+        # Each is then named as the map's class, and not as a model's guess.
+        query = with_image(query).model_copy(update={"on": query.on if reads_classes(query) else None})
     pair = None if needs_series(query) else job.pair
     beside_a_map = "reference" in images_named(query) and not (pair and pair.relation != "temporal")
     later = (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from satquery.dispatch.legend_classes import is_legend_class
 from satquery.present.amounts import UNIT_NAMES, listed
 from satquery.present.names import (
     FACT_NAMES,
@@ -201,7 +202,7 @@ def patch_words(patches: Patches, count: int | None = None) -> str:
 
 def patches_of(selection: Selection | None, count: int | None = None) -> str:
     """What a count counts: "patches over 5 ha of new water", or with the count, "2 patches over 5 ha of new water"."""
-    if isinstance(subject_of(selection), Thing):
+    if isinstance(subject := subject_of(selection), Thing) and not is_legend_class(subject):
         return ground(selection)
     if not isinstance(selection, Patches):
         return f"{_patches(count)} of {ground(selection)}"
@@ -213,14 +214,14 @@ def patches_of(selection: Selection | None, count: int | None = None) -> str:
 def statement(selection: Selection | None) -> str:
     """What follows an area to make a sentence of it: "of forest were lost in the northern half"."""
     parts = conditions(selection)
-    covers = sorted((each for each in parts if isinstance(each, Cover)), key=lambda each: each.on not in _BEFORE)
+    covers = sorted(_mapped(parts), key=lambda each: each.on not in _BEFORE)
     changes = [each for each in parts if isinstance(each, Change) and each.cover and each.cover != "burn scar"]
     if covers:
         subject, rest = covers[0], [each for each in parts if each != covers[0]]
         verbs, places = _verbs(subject, rest, many=True), _adverbs(rest)
         if not verbs:
             found = _joined(["were found"], [*places, on_words(subject.on).strip()])
-            return f"of {cover_title(subject.name)} {found}"
+            return f"of {phrase(subject.model_copy(update={'on': None}))} {found}"
         return f"of {_as_subject(subject, rest)} {_joined(verbs, places)}"
     if changes and changes[0].cover and changes[0].how == "gained":
         rest = [each for each in parts if each != changes[0]]
@@ -239,9 +240,14 @@ def said_of(subject: Selection | None, selection: Selection | None, *, many: boo
     parts = [each for each in conditions(inner) if each not in conditions(subject)] or conditions(
         None if patches else inner
     )
-    cover = next((each for each in conditions(subject) if isinstance(each, Cover)), None)
+    cover = next(iter(_mapped(conditions(subject))), None)
     verbs, places = _verbs(cover, parts, many=many), [*_adverbs(parts), *patches]
     return _joined(verbs or [("lie" if many else "lies") if places else f"{'were' if many else 'was'} judged"], places)
+
+
+def _mapped(parts: list[Selection]) -> list[Cover | Thing]:
+    """The covers, and the legend's own classes, which are spoken of as covers are."""
+    return [each for each in parts if isinstance(each, Cover) or (isinstance(each, Thing) and is_legend_class(each))]
 
 
 def _patches(count: int | None) -> str:
@@ -256,21 +262,21 @@ def _joined(verbs: list[str], places: list[str]) -> str:
     return f"{' and '.join(verbs)} {', '.join(filter(None, places))}".strip()
 
 
-def _as_subject(cover: Cover, rest: list[Selection]) -> str:
+def _as_subject(cover: Cover | Thing, rest: list[Selection]) -> str:
     """Forest that became water is plainly that of the earlier image."""
     plain_ones = [each.of if isinstance(each, Not) else each for each in rest]
     moved = any(isinstance(each, Change) or (isinstance(each, Cover) and each.on == "later") for each in plain_ones)
-    return cover_title(cover.name) if cover.on == "earlier" and moved else phrase(cover)
+    return cover_title(cover.name) if isinstance(cover, Cover) and cover.on == "earlier" and moved else phrase(cover)
 
 
 def _together(parts: list[Selection]) -> str:
     def rank(each: Selection) -> tuple[bool, ...]:
-        before = isinstance(each, Cover) and each.on in _BEFORE
+        before = is_legend_class(each) or (isinstance(each, Cover) and each.on in _BEFORE)
         return not _is_noun(each), isinstance(each, Not | Index | Patches), not before, not isinstance(each, Change)
 
     first = min(parts, key=rank)
     rest = [each for each in parts if each is not first]
-    cover = first if isinstance(first, Cover) else None
+    cover = next(iter(_mapped([first])), None)
     words = _as_subject(cover, rest) if cover else _bracketed(first) if _is_noun(first) else phrase(first)
     verbs, places = _verbs(cover, rest, many=False), _adverbs(rest)
     if not _is_noun(first):
@@ -291,7 +297,7 @@ def _adverbs(parts: list[Selection]) -> list[str]:
     return [adverb(each) for each in parts if _is_adverb(each)]
 
 
-def _verbs(subject: Cover | None, parts: list[Selection], *, many: bool) -> list[str]:
+def _verbs(subject: Cover | Thing | None, parts: list[Selection], *, many: bool) -> list[str]:
     agreeing = {"is": "are" if many else "is", "was": "were" if many else "was"}
     verbs = []
     for each in parts:
@@ -307,10 +313,10 @@ def _verbs(subject: Cover | None, parts: list[Selection], *, many: bool) -> list
     return verbs
 
 
-def _verb(subject: Cover | None, selection: Selection) -> tuple[str, str]:
+def _verb(subject: Cover | Thing | None, selection: Selection) -> tuple[str, str]:
     """A singular verb, and what follows it."""
     match selection:
-        case Cover(name=name, on="later") if subject and subject.on == "earlier":
+        case Cover(name=name, on="later") if isinstance(subject, Cover) and subject.on == "earlier":
             return "stayed" if name == subject.name else "became", cover_title(name)
         case Cover(name="cloud", on=on) if subject:
             return "is", f"under cloud{on_words(on)}"
@@ -320,12 +326,12 @@ def _verb(subject: Cover | None, selection: Selection) -> tuple[str, str]:
             return ("stayed", "unchanged") if how == "kept" else ("changed", "")
         case Change(cover="burn scar", how="gained"):
             return "was", "newly burnt"
-        case Change(cover=cover, how=how) if subject and cover == subject.name:
+        case Change(cover=cover, how=how) if isinstance(subject, Cover) and cover == subject.name:
             own = {"lost": ("was", "lost"), "gained": ("is", "new"), "kept": ("remained", "")}
             return own.get(how, ("was", "gained or lost"))
         case Change(cover=str(cover), how="gained") if subject:
             return ("was", "flooded") if cover == "water" else ("became", cover_title(cover))
-        case Thing():
+        case Thing() if not is_legend_class(selection):
             return "is", f"taken for {phrase(selection)}"
         case AnyOf():
             return "is", f"either {phrase(selection)}"

@@ -294,6 +294,6 @@ def test_a_picture_must_have_the_images_size(tmp_path):
 def test_it_is_opened_again_only_when_the_file_or_legend_changes(tmp_path):
     path = write_tiff(tmp_path / "a.tif", stripes(1, 2))
     first = opened(path, {1: "water", 2: "no data"})
-    assert opened(path, "1=lake, 2=cloud") is first and opened(path, "1-2=forest") is not first
+    assert opened(path, "1=open water, 2=cloud") is first and opened(path, "1-2=forest") is not first
     write_tiff(path, stripes(2, 1, 1), compress="deflate")
     assert covers_down(opened(path, {1: "water", 2: "no data"})) == ["no data", "water"]

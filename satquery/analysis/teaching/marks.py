@@ -116,6 +116,7 @@ class TrainingMarks:
         used = set(self.teaching.used)
         dates = {scene for mark, scene, _ in self.covers if mark in used}
         things = [each for each in query.selections() if isinstance(each, Thing) and stem(each.words) in self.own]
+        things = [each for each in things if each.on != "reference"]
         apart = dict.fromkeys(name for refit in self.teaching.refits for name in refit.apart)
         return replace(
             self.teaching,
@@ -152,7 +153,7 @@ class TrainingMarks:
 
     def own_class(self, thing: Selection | None) -> str | None:
         """The class that a thing names, if it was marked on the thing's image."""
-        if not (isinstance(thing, Thing) and (name := self.own.get(stem(thing.words)))):
+        if not (isinstance(thing, Thing) and thing.on != "reference" and (name := self.own.get(stem(thing.words)))):
             return None
         job = self._job
         marks = self.covers_on(job.stack.views if job.fusing and thing.on is None else [job.view(thing.on)])

@@ -1,7 +1,7 @@
 """Which legend a set of bands has, and its classes on any grid. What the file does not prove is asked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,6 +36,10 @@ class Classes:
         places = np.array([*(CLASS_OF.get(cover, 0) for _, cover in self.codes.covers), 0], np.uint8)
         at = np.searchsorted(known, values)
         return places[at] * (known[at] == values)
+
+    def holds(self, codes: Collection[int], grid: Grid) -> np.ndarray:
+        """Whether each pixel has one of these codes."""
+        return np.isin(_values(self.band_set, self.bands, grid), np.array(list(codes), np.float32))
 
 
 def classes_of(band_set: BandSet, name: str, given: Sequence[Codes] = (), role: str = "reference map") -> Classes:

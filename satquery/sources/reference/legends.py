@@ -7,7 +7,9 @@ from itertools import groupby
 
 from satquery.errors import Choice
 from satquery.query.covers import TABLE
+from satquery.query.names import words_in
 from satquery.sources.reference.covers import NO_CLASS
+from satquery.sources.reference.makers_names import MAKERS_NAMES
 
 FILLS = frozenset({0, 255})  # what a clipped map has outside its outline
 Palette = Mapping[int, tuple[int, ...]]
@@ -21,23 +23,26 @@ class Codes:
     covers: tuple[tuple[int, str], ...]
     key: str = ""  # of a known legend
     unread: tuple[tuple[int, str], ...] = ()  # codes whose names were not understood
+    names: tuple[tuple[int, str], ...] = ()  # what codes are called, where that is not just a cover
 
     def unnamed(self, values: Collection[int]) -> list[int]:
         return sorted({*values} - dict(self.covers).keys())
 
     @property
     def text(self) -> str:
-        return self.key or spelled(dict(self.covers))
+        return self.key or spelled(dict(self.covers), self.names)
 
     def choice(self, label: str, changed: Mapping[int, str] | None = None) -> Choice:
         """This legend, with some codes given other covers."""
-        text = spelled(dict(self.covers) | dict(changed)) if changed else self.text
+        text = spelled(dict(self.covers) | dict(changed), self.names) if changed else self.text
         return Choice(label=label, arguments={"reference_legend": text})
 
 
-def spelled(covers: Mapping[int, str]) -> str:
+def spelled(covers: Mapping[int, str], names: Sequence[tuple[int, str]] = ()) -> str:
     """As a user would type it."""
-    runs = groupby(enumerate(sorted(covers.items())), lambda each: (each[1][0] - each[0], each[1][1]))
+    own = {code: " ".join(words_in(name)) for code, name in names if covers.get(code, NO_CLASS) != NO_CLASS}
+    said = {code: f"{own[code]} [{cover}]" if code in own else cover for code, cover in covers.items()}
+    runs = groupby(enumerate(sorted(said.items())), lambda each: (each[1][0] - each[0], each[1][1]))
     spans = (([code for _, (code, _) in run], cover) for (_, cover), run in runs)
     return ", ".join(f"{codes[0]}{f'-{codes[-1]}' * (len(codes) > 1)}={cover}" for codes, cover in spans)
 
@@ -56,10 +61,13 @@ class _Known:
 
     def __post_init__(self) -> None:
         covers = {code: cover.name for cover in TABLE for code in cover.codes.get(self.key, ())}
+        names = [(code, name) for name, codes in MAKERS_NAMES.get(self.key, {}).items() for code in codes]
         if self.key == "corine":  # its rasters number the 44 classes in order
-            covers |= {place: covers[code] for place, code in enumerate(sorted(covers), 1)}
+            places = {code: place for place, code in enumerate(sorted(covers), 1)}
+            covers |= {place: covers[code] for code, place in places.items()}
+            names += [(places[code], name) for code, name in names]
         covers |= dict.fromkeys(self.blank, NO_CLASS)
-        object.__setattr__(self, "codes", Codes(self.name, tuple(sorted(covers.items())), self.key))
+        object.__setattr__(self, "codes", Codes(self.name, tuple(sorted(covers.items())), self.key, names=tuple(names)))
 
 
 _JRC = r"(?=.*\b(?:jrc|gsw\w*|surface water)\b|.* \d+[ew] \d+[ns])"  # its name, or its tiles' corners

@@ -2,13 +2,14 @@
 
 import threading
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from cachetools import LRUCache, cached
 
 from satquery.config import Limits
 from satquery.errors import Cannot, SatQueryError
-from satquery.query.covers import CLASS_OF, CLASSES_OF, lineage
+from satquery.query.covers import CLASS_OF, CLASSES_OF, lineage, stem
 from satquery.sources.assembly import assemble
 from satquery.sources.band_set import BandSet
 from satquery.sources.files.bundle import list_files
@@ -42,6 +43,25 @@ class Reference:
     def covers(self) -> tuple[str, ...]:
         """The classes that its legend tells."""
         return tuple(dict.fromkeys(cover for _, cover in self.classes.codes.covers if cover in CLASS_OF))
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """The legend's own classes, such as "mangroves". A name that means a whole cover is not among them."""
+        return tuple(name for name, _ in self._named.values())
+
+    def codes_of(self, name: str) -> tuple[int, ...]:
+        """Of one of `class_names`, singular or plural and in any case. Empty for any other name."""
+        return tuple(self._named.get(stem(name), ("", ()))[1])
+
+    @cached_property
+    def _named(self) -> dict[str, tuple[str, list[int]]]:
+        """By its stem, each class's first spelling and its codes."""
+        codes, named = self.classes.codes, dict[str, tuple[str, list[int]]]()
+        covers, stems = dict(codes.covers), {name: stem(name) for name in {name for _, name in codes.names}}
+        for code, name in codes.names:
+            if covers.get(code) in CLASS_OF:
+                named.setdefault(stems[name], (name, []))[1].append(code)
+        return named
 
     @property
     def lacks(self) -> dict[str, Cannot]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from satquery.decoding import decode_text
 from satquery.errors import Choice, SatQueryError
+from satquery.query.covers import cover_meant, stem
 from satquery.sources.reference.covers import LEGEND_COVERS, NO_CLASS, OTHER_LAND, cover_named, covers_mentioned
 from satquery.sources.reference.given import LEGEND_FORMS, Legend
 from satquery.sources.reference.legends import Codes, known_as
@@ -28,10 +29,13 @@ _NAME_FIRST = re.compile(rf"\s*([^\W\d][^=:,;]{{0,200}})[=:]\s*({_CODES})\s*(?:[
 _OPEN_RANGE = re.compile(r"[<>≤≥]=?\s?\d{1,7}\s?[=:]|\d\+\s?[=:]")
 _COLOUR = re.compile(r"#?[0-9a-fA-F]{6}")
 _CODE_HEADS = re.compile(r"(?:pixel|raster|class|grid|map)? ?(?:value|code)s?|dn")
+_NAME_HEADS = re.compile(r"(?:class ?)?(?:name|label)|class")
 _OTHER_HEADS = re.compile(
     r"[fo]id|ogc fid|object ?id|row(?: ?id| number)?|unnamed.*|[rgba]|red|green|blue|alpha|opacity|colou?r"
     r"|.*\b(?:count|area|pixels|ha|percent|year)\b.*|"
 )
+_LONGEST_NAME = 200  # that a query can hold
+_WITH_COVER = re.compile(rf"(.{{1,{_LONGEST_NAME}}})\[({'|'.join(LEGEND_COVERS)})\]", re.I)  # "greenhouses [built-up]"
 _RANGE_HEADS = ({"from", "to"}, {"min", "max"}, {"low", "high"}, {"start", "end"})
 
 
@@ -146,7 +150,9 @@ def _from_rows(rows: list[list[str]], title: str) -> Readings:
     heads += [f"column {place + 1}" for place in range(len(heads), len(columns))]
     table = list(zip(heads, columns, strict=False))
     texts = [(head, cells) for head, cells in table if any(map(_is_name, cells))]
-    names = max(texts, key=lambda column: _aptness(*column))[1]
+    head, names = max(texts, key=lambda column: _aptness(*column))
+    if head == "cover" and (own := [cells for head, cells in texts if _NAME_HEADS.fullmatch(head)]):
+        names = tuple(map(_with_cover, own[0], names))
     numbers = [(head, cells) for head, cells in table if 2 * sum(map(_is_codes, cells)) > len(cells)]
     for ends in _RANGE_HEADS:
         if len(pair := [cells for head, cells in numbers if head in ends]) == 2:
@@ -159,6 +165,20 @@ def _from_rows(rows: list[list[str]], title: str) -> Readings:
     if not numbers:
         raise _refusal(title, "has no column of codes; head the one that holds the map's values “code”")
     return {head: list(zip(cells, names, strict=True)) for head, cells in numbers}
+
+
+def _with_cover(name: str, words: str) -> str:
+    cover = cover_named(words)
+    return f"{name[: _LONGEST_NAME - 1]} [{cover}]" if cover and _is_name(name) else words
+
+
+def _name_and_cover(words: str) -> tuple[str, str | None]:
+    """The name is empty if it says no more than a cover's does."""
+    both = _WITH_COVER.fullmatch(words.strip())
+    name, cover = (both[1], both[2].lower()) if both else (words, cover_named(words))
+    name = " ".join(name.split())[:_LONGEST_NAME]
+    plain = cover == NO_CLASS or not stem(name) or cover_meant(name) or stem(name) in map(stem, LEGEND_COVERS)
+    return "" if plain else name, cover
 
 
 def _aptness(head: str, cells: Sequence[str]) -> tuple[bool, bool, int, int]:
@@ -181,21 +201,24 @@ def _codes(written: object, title: str) -> Iterator[int]:
 def _understood(entries: Iterable[Entry], title: str, name: str) -> Codes:
     covers: dict[int, str] = {}
     unknown: dict[int, str] = {}
+    names: dict[tuple[int, str], None] = {}
     count = 0
     for written, words in entries:
         if _is_codes(words) and not _is_codes(written):
             written, words = words, written
-        cover = cover_named(str(words))
+        own, cover = _name_and_cover(str(words))
         for code in _codes(written, title):
             if (count := count + 1) > _MOST_CODES:
                 raise _refusal(title, f"has over {_MOST_CODES:,} codes; list only those that the map has")
+            if own:
+                names[code, own] = None
             if cover is None:
                 unknown[code] = str(words)
             elif covers.setdefault(code, cover) != cover:
                 raise _refusal(title, f"gives the code {code} as both {covers[code]} and {cover}; keep one of them")
     if not unknown and not set(covers.values()) - {NO_CLASS}:
         raise _refusal(title, "names no cover; give each code beside its cover, as in “1=water, 2=forest”")
-    return Codes(name, tuple(sorted(covers.items())), unread=tuple(unknown.items()))
+    return Codes(name, tuple(sorted(covers.items())), unread=tuple(unknown.items()), names=tuple(names))
 
 
 def require_read(codes: Codes, values: Collection[int]) -> None:
