@@ -248,7 +248,10 @@ class Result(Frozen):
     task: Capability
     status: Literal["ok", "cannot", "failed"]
     method: str
-    answer: str
+    answer: str  # one sentence with every condition, and whatever makes it less than what was asked
+    headline: str | None = None  # the figure alone, in words
+    caution: str | None = None  # the one of `warnings` that bears most on the figure, if any does
+    account: list[str] = []  # the figures and the rules behind the answer
     query: Query | None = None
     value: Value | list[str] = None
     unit: str | None = None

@@ -132,9 +132,7 @@ def _survey(selector: Selector, query: Query) -> Finding:
         raise Cannot("The parts and zones that are named share no ground in the image.", "Leave one of them out.")
     scope = scope.judged(selector.left_out)
     if not (judged := scope.amount(selector.job.stack.ground)).pixels:
-        raise Cannot(
-            "None of that ground could be judged: it is under cloud or has no data.", "Supply a clearer image."
-        )
+        raise Cannot("None of that ground could be seen: it is under cloud or has no data.", "Supply a clearer image.")
     seen_share = scope.pixels / extent
     if query.reducer.of == "required" and (other := places_of(query.of)):
         seen_share = min(seen_share, selector.coverage(other).pixels / max(selector.extent(other).pixels, 1e-3))

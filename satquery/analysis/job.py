@@ -79,7 +79,8 @@ class Job:
         least, pixels = self.inputs.settings.min_region_px, self.grid.width * self.grid.height
         if least > max(pixels, _THUMBNAIL_PX):
             raise Cannot(
-                f"No region can have {least:,} pixels, since the image has {pixels:,}.", "Lower min_region_px."
+                f"No region can have {least:,} pixels, since the image has {pixels:,}.",
+                "Lower the setting for the smallest region.",
             )
         return least
 

@@ -52,6 +52,7 @@ from satquery.query.model import (
     Zone,
 )
 from satquery.query.tree import all_of, conditions, cover_in
+from satquery.remarks import Proviso
 from satquery.sources.grid import Grid
 from satquery.sources.user_layers import RasterLayer, VectorLayer
 
@@ -316,7 +317,7 @@ class Selector:
         if (cut := zones.cut(name)) is None:
             raise Cannot(f"The zone “{name}” holds no pixel of the image.", "Supply a sharper image that covers it.")
         if (inside := cut[1].pixels / zones.whole_pixels(name)) < 0.9:
-            self.basis.warnings[f"Only {inside:.0%} of the zone “{name}” lies within the image."] = None
+            self.basis.warnings[Proviso(f"Only {inside:.0%} of the zone “{name}” lies within the image.")] = None
         return [name]
 
     def _leaf(self, leaf: Cover | Change | Index | Thing | OverDates) -> np.ndarray:

@@ -120,7 +120,9 @@ def strata_of(result: Result) -> Strata:
     tally = ground.tally(values)
     whole, pixels = tally.of(STRATA), tally.pixels[: len(STRATA)].copy()
     if not whole.pixels:
-        raise SatQueryError("invalid_option", "This answer's map has no judged ground; ask the question again.")
+        raise SatQueryError(
+            "invalid_option", "This answer's map has no ground that could be seen; ask the question again."
+        )
     for mark in result.marks:
         if 0 <= mark.row < grid.height and 0 <= mark.column < grid.width and values[mark.row, mark.column] in STRATA:
             pixels[values[mark.row, mark.column]] -= 1

@@ -1,30 +1,35 @@
 """Images, decisions and answers as lines for a terminal."""
 
 from collections.abc import Iterator
-from operator import itemgetter
 
 from satquery.cli.output import table_lines
 from satquery.dispatch.series import dates_of
+from satquery.present.brief import briefs, other_warnings
 from satquery.present.summary import describe_asset, describe_pair
-from satquery.present.table import figure_rows
+from satquery.present.table import printed_rows
 from satquery.present.words import understood
 from satquery.request import nearest_queries
 from satquery.schemas import Asset, Decision, Report
 
 
 def answer_lines(report: Report) -> Iterator[str]:
-    lines = [f"Method    {result.method}" for result in report.results if result.status == "ok"]
-    lines += [f"Warning   {warning}" for result in report.results for warning in result.warnings]
-    files = [*(result.files for result in report.results), report.files]
+    """The figure first, then its table, how it was measured and its files."""
+    for brief in briefs(report):
+        yield from filter(None, (brief.headline, brief.sentence, brief.caution and f"Caution   {brief.caution}"))
+        yield ""
+    results = [report.results[index] for index in report.plan.shown]
+    for result in results:
+        if table := printed_rows(result) or result.histogram:
+            yield from [understood(result.query)] if result.query and len(results) > 1 else []
+            yield from (*table_lines(table), "")
+    yield from ["How this was measured"] * any(result.status == "ok" for result in results)
+    lines = list(decision_lines(report))
+    lines += [f"Method    {result.method}" for result in results if result.status == "ok"]
+    lines += [f"Detail    {' '.join(result.account)}" for result in results if result.account]
+    lines += [f"Warning   {warning}" for result in results for warning in other_warnings(result)]
+    files = [*(result.files for result in results), report.files]
     lines += [f"File      {path}" for each in files for path in each.values()]
     yield from dict.fromkeys(lines)
-    tables = {
-        s.step_id: figure_rows(report.results[n]) or report.results[n].histogram for n, s in report.plan.shown.items()
-    }
-    for step_id, table in filter(itemgetter(1), tables.items()):
-        yield from ("", step_id) if len(tables) > 1 else ("",)
-        yield from table_lines(table)
-    yield from ("", report.answer)
 
 
 def nearest_lines(decision: Decision) -> Iterator[str]:

@@ -46,7 +46,7 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def table_lines(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    """A line of the JSON's own keys, then a line for each row."""
+    """A line of the rows' keys, then a line for each row."""
     keys = dict.fromkeys(key for row in rows for key in row)
     columns = [_column(key, [row.get(key) for row in rows]) for key in keys]
     return ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))

@@ -157,7 +157,7 @@ def ask(
         choices.append("To correct a found image, give the files named above as the images, without --dates.")
     show(
         report.model_dump(mode="json"),
-        [*decision_lines(report), *answer_lines(report), *nearest_lines(report), *choices],
+        [*answer_lines(report), *nearest_lines(report), *choices],
         as_json,
     )
 

@@ -9,6 +9,7 @@ from satquery.methods.indices import INDEX_STEP, index
 from satquery.methods.scores import Evidence, Scores
 from satquery.methods.shadows import cloud_or_shadow
 from satquery.methods.spectral import UNCALIBRATED, snow_score, water_score
+from satquery.remarks import Aside
 from satquery.sources.grid import Grid
 from satquery.sources.scene import Pixels, Scene
 
@@ -34,7 +35,7 @@ def burn_scar_evidence(scene: Scene) -> Evidence:
             charred = np.minimum(charred, (0.2 - pixels.band("nir")) / 0.05)
         return Scores(np.where(dry, charred, np.nan), pixels.valid, hidden)
 
-    warnings = ["Dark soil and deep shadow can look burnt.", *([] if calibrated else [UNCALIBRATED])]
+    warnings = [Aside("Dark soil and deep shadow can look burnt."), *([] if calibrated else [UNCALIBRATED])]
     return Evidence(scores, "burn ratio (NBR)", warnings)
 
 
@@ -52,9 +53,9 @@ def new_burn_evidence(pair: Aligned) -> Evidence:
         return Scores(value, was.valid & now.valid, was_hidden | hidden, severity(fall), faint)
 
     if not calibrated:
-        warnings = ["Harvest and clearing lower the burn ratio too, and can look burnt.", UNCALIBRATED]
+        warnings = [Aside("Harvest and clearing lower the burn ratio too, and can look burnt."), UNCALIBRATED]
         return Evidence(scores, "fall in the burn ratio (dNBR)", warnings, kinds=SEVERITIES)
-    warnings = ["A harvest or a clearing that bares dark soil can look burnt, and pale ash can be missed."]
+    warnings = [Aside("A harvest or a clearing that bares dark soil can look burnt, and pale ash can be missed.")]
     return Evidence(scores, "fall in the burn ratio (dNBR), where the ground is left dark", warnings, kinds=SEVERITIES)
 
 

@@ -10,6 +10,7 @@ from satquery.errors import Cannot
 from satquery.methods.classifier import BUILT, RADAR_LAND, WATER, Card, Prediction, tree_logits
 from satquery.methods.scores import Evidence, Scores, near_a_core, smooth
 from satquery.methods.windows import samples
+from satquery.remarks import Aside
 from satquery.sources.bands import POLARISATIONS
 from satquery.sources.grid import Grid
 from satquery.sources.scene import Pixels, Scene
@@ -21,8 +22,8 @@ _CO_ABOVE_CROSS_DB = 6.5
 _BUILT_DB = -11.5  # cross-polarised; forest stays under it
 _MIN_CONTRAST_DB = 6.0
 _CAVEATS = {
-    "water": "Dry sand, snow, tarmac and radar shadow are dark too, and can be taken for water.",
-    "built-up": "Slopes that face the radar are bright too, like buildings.",
+    "water": Aside("Dry sand, snow, tarmac and radar shadow are dark too, and can be taken for water."),
+    "built-up": Aside("Slopes that face the radar are bright too, like buildings."),
 }
 
 

@@ -7,19 +7,26 @@ import numpy as np
 
 from satquery.methods.classifier import BARE, CROPLAND, FOREST, NO, Card, Classifier, Prediction
 from satquery.query.covers import CLASS_OF, CLASSES_OF
+from satquery.remarks import Aside
 from satquery.sources.grid import Grid
 from satquery.sources.reference.opening import Reference
 
 _CAVEATS = {
-    "forest": "Green ground is forest where the reference map says so, unless it clearly is not. Trees that have "
-    "grown on the map's cropland or grass are missed.",
-    "cropland": "Green ground is cropland where the reference map says so. A field that is bare in the image is not "
-    "counted; ask about the reference map itself for all of them.",
+    "forest": Aside(
+        "Green ground is forest where the reference map says so, unless it clearly is not. Trees that have "
+        "grown on the map's cropland or grass are missed."
+    ),
+    "cropland": Aside(
+        "Green ground is cropland where the reference map says so. A field that is bare in the image is not "
+        "counted; ask about the reference map itself for all of them."
+    ),
 }
 _LEARNED_CAVEATS = {
-    "forest": "The reference map settles doubts about forest. New trees on its cropland or grass are missed.",
-    "cropland": "What the reference map calls cropland is cropland, sown or not, unless it is now water, snow or built "
-    "up. Fields that have been given up since still count.",
+    "forest": Aside("The reference map settles doubts about forest. New trees on its cropland or grass are missed."),
+    "cropland": Aside(
+        "What the reference map calls cropland is cropland, sown or not, unless it is now water, snow or built "
+        "up. Fields that have been given up since still count."
+    ),
 }
 _OTHER_VEGETATION = CLASS_OF["other vegetation"]
 

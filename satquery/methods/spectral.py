@@ -13,6 +13,7 @@ from satquery.methods.towns import built_score
 from satquery.methods.water import doubts_about_water, hazy, muddy, shade_wetness, wetness
 from satquery.methods.windows import by_piece
 from satquery.query.model import CoverName
+from satquery.remarks import Aside
 from satquery.sources.grid import Grid
 from satquery.sources.scene import Pixels, Scene
 
@@ -26,10 +27,12 @@ _METHODS: dict[CoverName, str] = {
     "bare ground": "unvegetated land that is not built up",
     "snow": "snow index (NDSI)",
 }
-_ROUGH = "Built-up land and bare ground look alike in these bands, so the split between them is rough."
+_ROUGH = Aside("Built-up land and bare ground look alike in these bands, so the split between them is rough.")
 _CAVEATS: dict[CoverName, str] = {
-    "forest": "Forest is taken as dense, dark vegetation: dark crops can count, and leafless trees do not.",
-    "cropland": "Cropland is taken as all vegetation but forest: grass and scrub count, and fallow fields do not.",
+    "forest": Aside("Forest is taken as dense, dark vegetation: dark crops can count, and leafless trees do not."),
+    "cropland": Aside(
+        "Cropland is taken as all vegetation but forest: grass and scrub count, and fallow fields do not."
+    ),
     "built-up": _ROUGH,
     "bare ground": _ROUGH,
 }

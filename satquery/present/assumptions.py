@@ -11,6 +11,8 @@ from satquery.query.model import Change, Cover, Index, Query, Thing
 from satquery.query.quantities import bands_for
 from satquery.query.tasks import compares_dates
 from satquery.query.tree import images_named, is_seen, with_image
+from satquery.remarks import Aside
+from satquery.schemas import Asset
 from satquery.sources.doubt import Doubt
 from satquery.sources.scene import Scene
 
@@ -22,15 +24,23 @@ def assumption_warnings(job: Job, query: Query, found: Finding) -> Iterator[str]
     if query.measure == "fact" or (found.layer is None and found.reply is None):
         return
     query = with_image(query)
-    names_by_text = defaultdict(list)
+    names_by_text, kinds = defaultdict(list), set()
     for scene in _scenes_used(job, query):
         about_values = _about_values(job, scene, query, found) if _reads_values(query) else ()
         if text := " ".join([*about_values, *_about_fill(scene, found)]):
             names_by_text[text].append(scene.asset.name)
+        if about_values and any(_about_kind(job, scene, found)):
+            kinds.add(text)
     for text, names in names_by_text.items():
-        yield f"{'Both images' if len(names) > 1 else names[0]}: {text}"
-    if _reads_values(query) and len(job.assets) == 2:
-        yield from _about_dates(job, query)
+        said = f"{'Both images' if len(names) > 1 else names[0]}: {text}"
+        # A doubt about bands or scale that would move the figure has already been refused, and one about kind has not.
+        yield said if text in kinds else Aside(said)
+    if guessed := order_guessed_from(job, query, found):
+        dates = listed([f"{asset.date} from {asset.name}" for asset in guessed])
+        yield Aside(
+            f"Which image is the earlier is assumed from file names ({dates}); "
+            "if a name does not give the day of acquisition, correct that image's date."
+        )
 
 
 def _scenes_used(job: Job, query: Query) -> list[Scene]:
@@ -131,19 +141,17 @@ def _about_fill(scene: Scene, found: Finding) -> Iterator[str]:
         )
 
 
-def _about_dates(job: Job, query: Query) -> Iterator[str]:
-    assets, pair = job.assets, job.pair
-    guessed = [asset for asset in assets if asset.basis["date"] == "assumed"]
-    if not (pair and pair.days_apart and guessed and _needs_order(job, query)):
-        return
-    dates = listed([f"{asset.date} from {asset.name}" for asset in guessed])
-    yield (
-        f"Which image is the earlier is assumed from file names ({dates}); "
-        "if a name does not give the day of acquisition, correct that image's date."
-    )
+def order_guessed_from(job: Job, query: Query, found: Finding) -> list[Asset]:
+    """The images whose file names decide which is the earlier, if the figure depends on that."""
+    query, pair = with_image(query), job.pair
+    if query.measure == "fact" or (found.layer is None and found.reply is None) or len(job.assets) != 2:
+        return []
+    matters = pair and pair.days_apart and _reads_values(query) and needs_order(job, query)
+    return [asset for asset in job.assets if matters and asset.basis["date"] == "assumed"]
 
 
-def _needs_order(job: Job, query: Query) -> bool:
+def needs_order(job: Job, query: Query) -> bool:
+    """Whether the figure depends on which image is the earlier."""
     named = set(images_named(query))
     if named - {"first", "second", "optical", "radar", "reference"}:
         return True

@@ -126,7 +126,7 @@ def _stacked_by_zone(result: Result, column: str) -> BarChart:
         cells = [Cell("–" if size is None else number(size), size) for size in sizes]
         lines.append(Line(zone, bars, [*cells, judged[zone]]))
     parts = range_title(result) if column == "range" else None
-    return BarChart(["Zone", *key, "Judged"], lines, True, order=None, unit=UNIT_NAMES[unit], key=key, parts=parts)
+    return BarChart(["Zone", *key, "Visible"], lines, True, order=None, unit=UNIT_NAMES[unit], key=key, parts=parts)
 
 
 def matrix(result: Result) -> Matrix:

@@ -1,6 +1,7 @@
 """What an answer says of the sample that checked it."""
 
 from satquery.present.amounts import area_in, counted, listed, percent
+from satquery.present.sizes import in_own_unit
 from satquery.present.words import ground
 from satquery.query.model import Zone
 from satquery.query.tree import all_of, places_of
@@ -21,7 +22,7 @@ def checked_ground(result: Result) -> str:
     from satquery.analysis.painting import shown_for  # a reading is worded without loading the engine
 
     assert result.query
-    query = shown_for(result.query)
+    query = in_own_unit(shown_for(result.query))
     whole = query.of if query.measure == "share" else None
     return ground(all_of([query.where, whole, Zone() if query.per_zone and not places_of(query.where) else None]))
 

@@ -10,6 +10,7 @@ from satquery.present.words import ground, measure_phrase, pick_words
 from satquery.query.measures import Row
 from satquery.query.model import Pick, Query
 from satquery.query.tree import is_about_change
+from satquery.remarks import Aside
 
 
 def date_sentences(query: Query, found: Finding, shown: str) -> Iterator[str]:
@@ -30,16 +31,18 @@ def date_sentences(query: Query, found: Finding, shown: str) -> Iterator[str]:
     if gaps := dict.fromkeys(date_name(str(row["date"])) for row in after if row["value"] is None):
         where = f"{some(list(gaps))}{' in some zones' * bool(query.per_zone)}"
         yield f"There is no figure for {where}, where too little could be seen."
-    yield f"The map is of {date_name(shown)}."
+    yield Aside(f"The map is of {date_name(shown)}.")
 
 
 def onset_sentences(query: Query, found: Finding) -> Iterator[str]:
     cells = [f"{quantity(as_number(row['value']), found.unit)} on {_day(row)}" for row in found.table if row["value"]]
     whole = f"{quantity(as_number(found.value), found.unit)} turned into {ground(query.where)}"
     yield f"{whole}: {some(cells)}." if cells else f"{whole} during the series."
-    yield "A change counts once the next clear date shows it too."
+    yield Aside("A change counts once the next clear date shows it too.")
     if unconfirmed := found.statistics["unconfirmed"]:
-        yield f"{quantity(unconfirmed, found.unit)} more changed on the last date that saw it, and does not count."
+        yield Aside(
+            f"{quantity(unconfirmed, found.unit)} more changed on the last date that saw it, and does not count."
+        )
 
 
 def _lead(query: Query, found: Finding, what: str, rows: list[Row]) -> str:
@@ -63,7 +66,7 @@ def _lead(query: Query, found: Finding, what: str, rows: list[Row]) -> str:
             if query.pick
             else f"there is any {ground(query.where)}"
         )
-        if query.reducer.of == "required" and not query.pick:
+        if not query.reducer.is_figure:
             test = what.removeprefix("whether ")
         if (row := by_date.get(str(found.value))) is None:
             return f"on no date of the series is it so that {test}"
@@ -82,7 +85,7 @@ def _lead(query: Query, found: Finding, what: str, rows: list[Row]) -> str:
     if query.per_date in ends:
         return f"{what} is {'highest at ' + highest if query.per_date == 'most' else 'lowest at ' + lowest}"
     course = f"{what} goes from {said(rows[0])} on {_day(rows[0])} to {said(rows[-1])} on {_day(rows[-1])}"
-    return f"{course}. Its highest is {highest}, and its lowest {lowest}" if len(ends["most"]) < len(rows) else course
+    return f"{course}; its highest is {highest}, and its lowest {lowest}" if len(ends["most"]) < len(rows) else course
 
 
 def _day(row: Row) -> str:

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from satquery.analysis.finding import Finding
-from satquery.present.amounts import area, as_number, counted, figure, listed, percent, quantity, row_area
+from satquery.present.amounts import area, as_number, counted, figure, listed, percent, quantity, row_area, some
 from satquery.present.names import FACT_NAMES, index_words, on_words, plain, range_label
 from satquery.present.summary import describe_asset
 from satquery.present.words import (
+    features_on,
     ground,
     measure_phrase,
     noun,
@@ -24,7 +25,7 @@ from satquery.query.model import Change, Patches, Query
 from satquery.query.tree import is_place, subject_of
 from satquery.schemas import Asset
 
-_LISTED_MOVES = 5
+_LISTED_MOVES = 3
 
 
 def lead(query: Query, found: Finding) -> str:
@@ -39,8 +40,20 @@ def fact(query: Query, found: Finding, asset: Asset) -> str:
         return facts
     if found.value is None:
         return f"the file {asset.name} does not give its {name}. What it does give: {facts}"
-    value = f"{plain(as_number(found.value))} m" if query.fact == "resolution" else found.value
-    return f"the {name} of {asset.name} {'are' if query.fact == 'bands' else 'is'} {value}"
+    return f"the {name} of {asset.name} {'are' if query.fact == 'bands' else 'is'} {fact_value(query, found)}"
+
+
+def fact_value(query: Query, found: Finding) -> str:
+    return f"{plain(as_number(found.value))} m" if query.fact == "resolution" else str(found.value)
+
+
+def changed_area(table: list[Row]) -> Amount:
+    """Of a from-to table."""
+    moves = [row for row in table if row["from"] != row["to"]]
+    return Amount(
+        sum(int(as_number(row["area_px"])) for row in moves),
+        None if table[0]["area_ha"] is None else sum(as_number(row["area_ha"]) for row in moves),
+    )
 
 
 def extent(query: Query, amount: Amount, count: int = 0) -> str:
@@ -66,6 +79,10 @@ def _extent(query: Query, found: Finding) -> str:
 
 
 def _presence(query: Query, found: Finding) -> str:
+    assert found.amount
+    if asked := features_on(query.where):
+        said = "of the {} {}".format(*asked) + on_words(query.on)
+        return f"yes, some {said} ({area(found.amount, query.unit)} in all)" if found.value else f"no, none {said}"
     return f"{'yes' if found.value else 'no'}, {_extent(query, found)}"
 
 
@@ -111,7 +128,9 @@ def _ranges(query: Query, found: Finding) -> str:
     for row in found.table:
         between = not isinstance(query.breaks, str) and None not in (row["low"], row["high"])
         cells.append(f"{row_area(row, query.unit)} {'from ' * between}{range_label(query, row)}")
-    return f"{measure_phrase(query)}{',' * bool(query.where)} is {listed(cells)}"
+    assert query.index
+    by = query.breaks if isinstance(query.breaks, str) else index_words(query.index)
+    return f"by {by}{within(query.where)}{on_words(query.on)}, there are {listed(cells)}"
 
 
 def _net(query: Query, found: Finding) -> str:
@@ -141,17 +160,14 @@ def _covers(query: Query, found: Finding) -> str:
         for row in found.table
     ]
     where = within(query.where)
-    return f"the land cover{on_words(query.on)}{where}{',' * bool(where)} is {listed(cells)}"
+    return f"the land cover{on_words(query.on)}{where}{',' * bool(where)} is {some(cells)}"
 
 
 def _transitions(query: Query, found: Finding) -> str:
     moves: list[Row] = [row for row in found.table if row["from"] != row["to"]]
     if not moves:
         return f"no cover changed into another{within(query.where)}"
-    changed = Amount(
-        sum(int(as_number(row["area_px"])) for row in moves),
-        None if moves[0]["area_ha"] is None else sum(as_number(row["area_ha"]) for row in moves),
-    )
+    changed = changed_area(found.table)
     cells = [f"{row_area(row, query.unit)} from {row['from']} to {row['to']}" for row in moves[:_LISTED_MOVES]]
     if more := len(moves[_LISTED_MOVES:]):
         cells.append(f"{counted(more, 'smaller change')} in the table")

@@ -4,7 +4,9 @@ from satquery.analysis.codes import CLOUD, NO_DATA
 from satquery.analysis.layer import CONTEXT, Layer, Meaning
 from satquery.methods.burns import SEVERITIES
 from satquery.present.names import quantity_title, range_words
+from satquery.present.sizes import in_unit
 from satquery.present.words import ground, phrase
+from satquery.query.amount import Unit
 from satquery.query.covers import TABLE, cover_title
 from satquery.query.model import Change, Cover, Index, Selection
 from satquery.query.tree import subject_of
@@ -30,14 +32,14 @@ _SEVERITIES = dict(zip(SEVERITIES, ("#fde68a", "#ffb020", "#ff5a00", "#b5179e"),
 _SENSORS = (None, "#a78bfa", "#ffe600", "#00e5ff")
 _SPARE = (HIGHLIGHT, "#00e5ff", "#f472b6", "#fb923c", "#a78bfa", "#2dd4bf", "#f87171", "#a3e635")
 _OWN = (HIGHLIGHT, "#d946ef", "#ff6a00", "#2dd4bf", "#6d28d9", "#ffffff", "#92400e", "#f9a8d4")
-_LEFT_OUT = {CLOUD: ("cloud or its shadow, not judged", "#e5e7eb"), NO_DATA: ("no data, not judged", "#111827")}
+_LEFT_OUT = {CLOUD: ("cloud or its shadow, left out", "#e5e7eb"), NO_DATA: ("no data, left out", "#111827")}
 
 
-def legend_of(layer: Layer) -> list[LegendEntry]:
+def legend_of(layer: Layer, unit: Unit = "ha") -> list[LegendEntry]:
     """The values that the map holds."""
     styles: dict[int, tuple[str, str]] = {}
     for place, (value, meaning) in enumerate(layer.meanings.items()):
-        label, colour = _style(meaning, place)
+        label, colour = _style(meaning, place, unit)
         if meaning.role == "selected" and any(colour == used for _, used in styles.values()):
             colour = _SPARE[place % len(_SPARE)]
         if meaning.role == "class" and label not in COLOURS:  # the user's own
@@ -57,8 +59,8 @@ def legend_of(layer: Layer) -> list[LegendEntry]:
     return entries
 
 
-def _style(meaning: Meaning, place: int) -> tuple[str, str]:
-    names, selection = meaning.names, meaning.selection
+def _style(meaning: Meaning, place: int, unit: Unit) -> tuple[str, str]:
+    names, selection = meaning.names, in_unit(meaning.selection, unit)
     match meaning.role:
         case "kind" | "class":
             return names[0], COLOURS.get(names[0], HIGHLIGHT)

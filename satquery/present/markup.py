@@ -11,7 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from satquery.dispatch.capabilities import TITLES
 from satquery.dispatch.decide import asked_in, wanted_in
 from satquery.dispatch.series import dates_of
-from satquery.present.amounts import number, percent
+from satquery.present.amounts import area_in, number, percent
+from satquery.present.brief import briefs, other_warnings, settings_words
 from satquery.present.charts import bar_chart, matrix
 from satquery.present.checking import checked_area, checked_ground
 from satquery.present.curves import curve_of, drawing_of
@@ -60,6 +61,10 @@ _templates = Environment(
 )
 _templates.globals.update(
     titles=TITLES,
+    area_in=area_in,
+    briefs=briefs,
+    other_warnings=other_warnings,
+    settings_words=settings_words,
     asked_in=asked_in,
     dates_of=dates_of,
     wanted_in=wanted_in,

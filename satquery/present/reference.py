@@ -6,6 +6,7 @@ from satquery.analysis.finding import Finding
 from satquery.analysis.job import Job
 from satquery.present.amounts import percent
 from satquery.query.model import Change, Cover, Query
+from satquery.remarks import Aside
 
 _MOSTLY_COVERED = 0.95
 
@@ -20,15 +21,15 @@ def reference_sentences(job: Job, query: Query, found: Finding) -> Iterator[str]
     elif "for radar" in use.roles:
         yield f"Radar cannot tell that cover, so it is taken from the reference map {named}, where radar sees no water."
     elif "read" in use.roles:
-        yield f"The reference map is {named}."
+        yield Aside(f"The reference map is {named}.")
     elif found.learned:
-        yield f"Forest, cropland and other vegetation are told apart with the reference map {named}."
+        yield Aside(f"Forest, cropland and other vegetation are told apart with the reference map {named}.")
     else:
-        yield f"Forest is told from cropland by the reference map {named}."
+        yield Aside(f"Forest is told from cropland by the reference map {named}.")
     if use.covered < _MOSTLY_COVERED and use.roles != {"settled"}:
-        yield f"It gives a class for only {percent(use.covered)} of the image, and the rest is not judged."
+        yield f"The map gives a class for only {percent(use.covered)} of the image, and the rest is left out."
     if found.balance and found.balance.cover == "forest" and job.against_reference:
-        yield "Part of the difference may be the season, or the map's errors."
+        yield Aside("Part of the difference may be the season, or the map's errors.")
     if "settled" in use.roles and _counts_new_forest(query):
         why = "keeps the map's cover" if found.learned else "cannot be told from lush crops"
         yield f"New forest on the map's cropland or grass {why}, and is not counted."
@@ -51,7 +52,7 @@ def reference_warnings(job: Job, found: Finding) -> Iterator[str]:
         return
     yield from reference.warnings
     if use.covered < 1:
-        rest = "the image alone decides the rest" if use.roles == {"settled"} else "the rest is not judged"
-        yield f"The reference map gives a class for {percent(use.covered)} of the image; {rest}."
+        rest = "the image alone decides the rest" if use.roles == {"settled"} else "the rest is left out"
+        yield Aside(f"The reference map gives a class for {percent(use.covered)} of the image; {rest}.")
     if job.against_reference:
         yield "All that has changed since the reference map was made counts too, such as a new pond or seasonal water."

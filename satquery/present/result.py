@@ -10,18 +10,21 @@ from satquery.dispatch.series import is_series
 from satquery.dispatch.stand_ins import is_other_question, why_it_stands_in
 from satquery.errors import Cannot, Choice
 from satquery.methods.fusion import BOTH, RADAR_FILLED
-from satquery.present.cautions import cautions
+from satquery.present.cautions import caution_among, provisos, warnings_of
+from satquery.present.headline import headline
 from satquery.present.legend import legend_of
 from satquery.present.lookalikes import lookalike_sentences
 from satquery.present.names import date_name, range_label
 from satquery.present.reference import reference_sentences
 from satquery.present.sentences import has_no_value, sentences
+from satquery.present.sizes import in_own_unit
 from satquery.present.teaching import as_taught
 from satquery.query.covers import CLASS_NAMES, CLASSES_OF
 from satquery.query.images import date_parts
 from satquery.query.measures import Row
 from satquery.query.model import Cover, Query, Selection, Thing, Zone
 from satquery.query.tree import images_named, needs_series, reads_classes, rewritten, with_image
+from satquery.remarks import Aside
 from satquery.schemas import Decision, Figure, Result, Step
 
 MAX_REGIONS = 100  # in a result; the exports hold more
@@ -30,18 +33,24 @@ MAX_REGIONS = 100  # in a result; the exports hold more
 def result_of(decision: Decision, job: Job, query: Query, found: Finding) -> Result:
     step, layer = job.step, found.layer
     asset = job.view(None if needs_series(query) else with_image(query).on).scene.asset
-    said = [*_opening(decision, step), *sentences(_as_run(job, query), found, asset)]
+    said = [*_opening(decision, step), *sentences(in_own_unit(_as_run(job, query)), found, asset)]
     said += _dates_used(job, query)
     said += reference_sentences(job, query, found)
     # The figure of a question that was not asked may follow in the text, and is never the value.
     withheld = is_other_question(decision, step)
-    legend = legend_of(layer) if layer else []
-    said += lookalike_sentences(job, query, found)
+    legend = legend_of(layer, query.unit) if layer else []
+    said += map(Aside, lookalike_sentences(job, query, found))
+    warnings = list(dict.fromkeys(warnings_of(job, query, found)))
+    said += provisos(job, query, found, warnings)
+    answered = not has_no_value(query, found)
     result = Result(
         task=step.capability,
-        status="cannot" if has_no_value(query, found) else "ok",
+        status="ok" if answered else "cannot",
         method="; ".join(found.methods) or "none",
-        answer=" ".join(said),
+        answer=" ".join(each for each in said if not isinstance(each, Aside)),
+        headline=headline(query, found) if answered and not withheld else None,
+        caution=caution_among(warnings),
+        account=[each for each in said if isinstance(each, Aside)],
         query=query,
         value=None if withheld else found.value,
         unit=None if withheld else found.unit,
@@ -51,7 +60,7 @@ def result_of(decision: Decision, job: Job, query: Query, found: Finding) -> Res
         figures=_figures(found) | ({"map_date": asset.date} if query.per_date else {}),
         regions=layer.regions(MAX_REGIONS, legend) if layer else [],
         legend=legend,
-        warnings=list(dict.fromkeys([*found.warnings, *cautions(job, query, found)])),
+        warnings=warnings,
     )
     return as_taught(result, found)
 

@@ -1,22 +1,23 @@
-"""An answer's sentences, built from its query: the lead, what weakens it, and the figures behind it."""
+"""An answer's sentences, built from its query: the lead, what weakens it, and as asides the figures behind it."""
 
 from collections.abc import Iterator
 
 from satquery.analysis.finding import Balance, Finding
 from satquery.analysis.layer import CONTEXT, Layer
 from satquery.methods.choice import INDEX_CHANGE
-from satquery.present.amounts import LITTLE_SEEN, area, figure, listed, percent
+from satquery.present.amounts import LITTLE_SEEN, area, area_in, figure, listed, percent
 from satquery.present.date_sentences import date_sentences, onset_sentences
 from satquery.present.leads import fact, lead
 from satquery.present.legend import legend_of
 from satquery.present.names import capital, quantity_title
 from satquery.present.summary import describe_asset
 from satquery.present.words import phrase
-from satquery.present.zone_sentences import zone_doubts, zone_lead
+from satquery.present.zone_sentences import zone_doubts, zone_lead, zone_total
 from satquery.query.covers import cover_title
 from satquery.query.model import Change, Query, Thing
 from satquery.query.tree import is_place, places_of, plain_cover, subject_of, with_image
-from satquery.schemas import Asset
+from satquery.remarks import Aside
+from satquery.schemas import Asset, LegendEntry
 
 _WHOLLY = 0.99
 _MOSTLY = 0.9  # even a complete layer's features stop short of the image's edges
@@ -49,7 +50,7 @@ def sentences(query: Query, found: Finding, asset: Asset) -> Iterator[str]:
     elif query.measure == "describe" and not isinstance(subject, Change) and found.layer:
         around = query.model_copy(update={"where": places_of(query.where), "on": with_image(query).on})
         yield from _measured(around, found, found.layer)
-        yield f"The image: {describe_asset(asset)}."
+        yield Aside(f"The image: {describe_asset(asset)}.")
     elif found.layer:
         yield from _measured(query, found, found.layer)
     for name, (share, is_vector) in found.layers.items():
@@ -65,17 +66,50 @@ def sentences(query: Query, found: Finding, asset: Asset) -> Iterator[str]:
 
 
 def _measured(query: Query, found: Finding, layer: Layer) -> Iterator[str]:
-    first = zone_lead(query, found) if query.per_zone else lead(query, found)
+    first = zone_lead(query, found) if query.per_zone else lead(query, found) + _what_and_where(query, found, layer)
     yield capital(first) + (", in a model's opinion." if found.opinion else ".")
     if query.per_zone:
         yield from zone_doubts(found)
     elif found.seen_share < LITTLE_SEEN:
         seen = percent(found.seen_share)
-        yield f"Under a tenth of the ground could be judged ({seen}), so this says little about the rest."
+        yield f"Under a tenth of the ground could be seen ({seen}), so this says little about the rest."
     if found.opinion and isinstance(subject_of(query.where), Change) and not found.teaching.used:
         yield "This is a weak guide: on colour pictures about half of it is typically wrong."
-    if query.per_zone or has_no_value(query, found):
-        return
+    if query.per_zone:
+        yield from map(Aside, zone_total(query, found))
+    elif not has_no_value(query, found):
+        yield from map(Aside, _account(query, found, layer))
+
+
+def _what_and_where(query: Query, found: Finding, layer: Layer) -> str:
+    """One who asks for a map asks where, and of any change, what it was."""
+    if query.measure != "map" or query.per or not _is_found(query, found):
+        return ""
+    kinds = [each for each in legend_of(layer, query.unit) if _is_counted(each) and _role(layer, each) == "kind"]
+    if not kinds:
+        return "" if places_of(query.where) else f", {_lies(layer)}"
+    main = max(kinds, key=lambda each: each.pixels)
+    size = area_in(query, main.area_ha, main.pixels)
+    return f"; the main kind is “{main.label}” ({size})" if len(kinds) > 1 else f", all of the kind “{main.label}”"
+
+
+def _is_found(query: Query, found: Finding) -> bool:
+    return bool(found.amount and found.amount.pixels and query.where and not is_place(query.where))
+
+
+def _is_counted(entry: LegendEntry) -> bool:
+    return 0 < (entry.value or 0) < CONTEXT
+
+
+def _role(layer: Layer, entry: LegendEntry) -> str:
+    return layer.meanings[entry.value or 0].role
+
+
+def _lies(layer: Layer) -> str:
+    return "spread throughout" if layer.location == "throughout" else f"mostly in the {layer.location}"
+
+
+def _account(query: Query, found: Finding, layer: Layer) -> Iterator[str]:
     says_patches = query.reducer.sentence in ("extent", "presence", "describe") and not found.table
     if layer.features:
         yield _RULES[layer.features.layer.kind]
@@ -95,13 +129,12 @@ def _measured(query: Query, found: Finding, layer: Layer) -> Iterator[str]:
 
 def _whereabouts(query: Query, found: Finding, layer: Layer) -> Iterator[str]:
     assert found.amount and found.judged
-    if not found.amount.pixels or query.where is None or is_place(query.where):
+    if not _is_found(query, found):
         return
-    lies = "spread throughout" if layer.location == "throughout" else f"mostly in the {layer.location}"
     share = percent(found.amount.share_of(found.judged))
     that = f"The total between the two dates is {area(found.amount, query.unit)}, which" if query.per else "That"
-    yield f"{that} is {share} of the judged ground{' there' if places_of(query.where) else f', {lies}'}."
-    entries = sorted(legend_of(layer), key=lambda entry: -entry.pixels)
+    yield f"{that} is {share} of the visible ground{' there' if places_of(query.where) else f', {_lies(layer)}'}."
+    entries = sorted(legend_of(layer, query.unit), key=lambda entry: -entry.pixels)
     labels = {entry.value: entry.label for entry in entries if entry.value and entry.value < CONTEXT}
     areas = {value: area(layer.tally.of([value]), query.unit) for value in labels}
     roles = {layer.meanings[value].role for value in labels}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from satquery.present.amounts import number, percent, unit_name
+from satquery.present.amounts import UNIT_NAMES, number, percent, unit_name
 from satquery.present.names import capital, ordinal, quantity_title
 from satquery.query.amount import PER_HECTARE, Unit
 from satquery.query.measures import Value
@@ -10,7 +10,7 @@ from satquery.query.quantities import unit_of
 from satquery.schemas import Result
 
 Row = Mapping[str, Value]
-_TITLES = {"area_ha": "Area, ha", "area_px": "Pixels", "judged_share": "Judged"}
+_TITLES = {"area_px": "Pixels", "judged_share": "Visible"}
 
 
 def picked_names(result: Result) -> list[str]:
@@ -79,17 +79,38 @@ def table_columns(result: Result) -> dict[str, str]:
     """The columns that are worth showing, with their titles."""
     assert result.query
     measure, fullest = result.query.measure, max(result.table, key=len)
-    hidden = {"area_ha" if area_unit(result) == "px" else "area_px"}
+    hidden = {"area_ha", "doubtful_ha"} if area_unit(result) == "px" else {"area_px"}
     if "range" in fullest:
         hidden |= {"low", "high"}
     if "value" in fullest and measure in ("area", "map", "onset") and not result.query.per:
         hidden = {"area_ha", "area_px"}  # the value is the area
-    titles = _TITLES | {"value": value_title(result)}
+    unit = UNIT_NAMES[area_unit(result)]
+    titles = _TITLES | {"value": value_title(result), "area_ha": f"Area, {unit}", "doubtful_ha": f"Doubtful, {unit}"}
     if "range" in fullest:
         titles["range"] = range_title(result)
     if measure == "net":
-        titles |= {"area_ha": "Later, ha", "area_px": "Later, pixels"}
+        titles |= {"area_ha": f"Later, {unit}", "area_px": "Later, pixels"}
     return {column: titles.get(column, column.capitalize()) for column in fullest if column not in hidden}
+
+
+def printed_rows(result: Result) -> list[dict[str, Value]]:
+    """The table under its titles, with its areas in the answer's unit and its shares in percent."""
+    if not (result.table and result.query):
+        return []
+    scales = dict.fromkeys(("area_ha", "doubtful_ha"), _per_hectare(result)) | {"share": 100, "judged_share": 100}
+    columns = {key: title + ", %" * key.endswith("share") for key, title in table_columns(result).items()}
+    columns |= {"picked": "Picked"} if result.query.pick else {}
+
+    def cell(row: Row, key: str) -> Value:
+        value = row.get(key)
+        return value * scales[key] if key in scales and isinstance(value, int | float) else value
+
+    return [{title: cell(row, key) for key, title in columns.items()} for row in figure_rows(result)]
+
+
+def _per_hectare(result: Result) -> float:
+    assert result.query
+    return PER_HECTARE.get(result.query.unit, 1)
 
 
 def table_cell(result: Result, column: str, value: Value) -> str:
@@ -102,6 +123,8 @@ def table_cell(result: Result, column: str, value: Value) -> str:
         return value
     if column in ("share", "judged_share"):
         return percent(value)
+    if column.endswith("_ha"):
+        return number(value * _per_hectare(result))
     if column == "value" and result.query.index and result.query.measure != "sum" and abs(value) < 10:
         return f"{value:.3f}"
     if column == "value" and result.query.measure == "sum" and abs(value) >= 10:

@@ -28,7 +28,9 @@ _UNUSED: dict[Unused, str] = {
 def as_taught(result: Result, found: Finding) -> Result:
     teaching = found.teaching
     used = teaching.used
-    update = {"warnings": [*_warnings(teaching, used), *result.warnings], "marks": used}
+    own = list(_warnings(teaching, used))
+    # The user can mend these at once, so they come before any other caution.
+    update = {"warnings": [*own, *result.warnings], "caution": own[0] if own else result.caution, "marks": used}
     if used:
         models = list(dict.fromkeys(f"{each.model} features" for each in teaching.refits if each.model))
         marks = counted(len(used), "mark")

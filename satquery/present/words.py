@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from satquery.dispatch.legend_classes import is_legend_class
-from satquery.present.amounts import UNIT_NAMES, listed
+from satquery.present.amounts import UNIT_NAMES, listed, unit_name
 from satquery.present.names import (
     FACT_NAMES,
     capital,
@@ -19,6 +19,7 @@ from satquery.present.names import (
     part_name,
     plain,
 )
+from satquery.present.sizes import in_own_unit, size_words
 from satquery.query.covers import cover_title
 from satquery.query.model import (
     AllOf,
@@ -38,9 +39,11 @@ from satquery.query.model import (
     Thing,
     Zone,
 )
+from satquery.query.quantities import unit_of
 from satquery.query.tree import all_of, conditions, is_place, subject_of
 
 _BEFORE = ("earlier", "reference")
+_FLOOD = Change(cover="water", how="gained")
 _ORDINALS = {2: "second", 3: "third", 4: "fourth", 5: "fifth"}
 _CHANGE_NOUNS = {"lost": "lost {}", "gained": "new {}", "kept": "{} on both dates", "any": "{} gained or lost"}
 _STEMS = {"became": "become", "stayed": "stay", "changed": "change", "remained": "remain"}
@@ -71,26 +74,65 @@ def understood(query: Query) -> str:
         groups = f": the {pick_words(query, f'{query.per_date} date')}"
     elif query.pick:
         groups = f": the {pick_words(query, 'dates' if query.per_date else 'zones')}"
-    return f"{capital(measure_phrase(query))}{dates}{groups}"
+    unsaid = query.reducer.in_area and query.unit != "ha" and "{unit}" not in query.reducer.phrase
+    return f"{capital(measure_phrase(in_own_unit(query), unit=True))}{f', in {_unit(query)}' * unsaid}{dates}{groups}"
 
 
 def pick_words(query: Query, groups: str) -> str:
-    """Such as "3 zones with the most" or "zones where it is over 50"."""
+    """Such as "3 zones with the most" or "zones where it is over 50 ha"."""
     pick = query.pick
     assert pick
-    limits = [
-        f"{word} {plain(limit)}" for word, limit in (("over", pick.above), ("under", pick.below)) if limit is not None
-    ]
+    ends = (("over", pick.above), ("under", pick.below))
+    limits = " and ".join(f"{word} {_limit(query, limit)}" for word, limit in ends if limit is not None)
+    order = query.per_zone or query.per_date
+    if not pick.take:
+        return f"{groups} where it is {limits}" + f", {order} first" * (order in ("most", "least"))
     few = groups.removesuffix("s") if pick.take == 1 else f"{pick.take} {groups}"
-    taken = f"{few} with the {query.per_zone or query.per_date}" if pick.take else groups
-    return f"{taken} where it is {' and '.join(limits)}" if limits else taken
+    return f"{few} with the {order}" + f", of those where it is {limits}" * bool(limits)
 
 
-def measure_phrase(query: Query) -> str:
-    """What the value is, such as "the area, in acres, of lost forest"."""
+def _limit(query: Query, limit: float) -> str:
+    """A limit on the query's value, in the value's unit. That of a layer's values is known only from its file."""
+    own = unit_of(query.index.name) if query.index else query.reducer.unit(query)
+    unit = unit_name(f"{own or ''}/{query.per or ''}")
+    return f"{plain(limit)}{' ' * (not unit.startswith('%') and unit != '°')}{unit}".strip()
+
+
+def _unit(query: Query) -> str:
+    return {"ha": "hectares", "percent": "percent"}.get(query.unit) or UNIT_NAMES[query.unit]
+
+
+def _range(query: Query) -> str:
+    assert query.index
+    if isinstance(query.breaks, str):
+        return f"class of {query.breaks}"
+    return f"range of {index_words(query.index)} (split at {listed(list(map(plain, query.limits)))})"
+
+
+def features_on(selection: Selection | None) -> tuple[str, str] | None:
+    """Of ground within a layer's features, their name and what is asked of them: "clinics" and "were flooded"."""
+    parts = conditions(selection)
+    layer = next((each for each in parts if isinstance(each, InLayer)), None)
+    rest = all_of(each for each in parts if each is not layer)
+    if layer is None or rest is None:
+        return None
+    if [each for each in conditions(rest) if not _is_adverb(each)] == [_FLOOD]:
+        return features_words(layer), _joined(["were flooded"], _adverbs(conditions(rest)))
+    return features_words(layer), f"lie on {noun(rest)}" if _is_noun(rest) else f"lie {phrase(rest)}"
+
+
+def _any(selection: Selection | None) -> str:
+    asked = features_on(selection)
+    return "any of the {} {}".format(*asked) if asked else f"there is any {ground(selection)}"
+
+
+def measure_phrase(query: Query, *, unit: bool = False) -> str:
+    """What the value is, such as "the area of lost forest". Beside a figure, it need not name the unit."""
     where, of, rate = query.where, query.of, f", per {query.per}" if query.per else ""
     fields: dict[str, Callable[[], str]] = {
-        "unit": lambda: {"ha": "hectares", "percent": "percent"}.get(query.unit) or UNIT_NAMES[query.unit],
+        "unit": lambda: _unit(query),
+        "any": lambda: _any(where),
+        "range": lambda: _range(query),
         "on": lambda: on_words(query.on),
         "noun": lambda: noun(where),
         "ground": lambda: ground(where),
@@ -109,7 +151,8 @@ def measure_phrase(query: Query) -> str:
         "subject": lambda: noun(where) + on_words(query.on) if where else image_name(query.on),
         "fact": lambda: FACT_NAMES.get(query.fact or "", query.fact or "facts"),
     }
-    return re.sub(r"\{(\w+)\}", lambda field: fields[field[1]](), query.reducer.phrase) + rate
+    template = query.reducer.phrase if unit else query.reducer.phrase.replace(", in {unit},", "")
+    return re.sub(r"\{(\w+)\}", lambda field: fields[field[1]](), template) + rate
 
 
 def _comparison(where: Selection | None, of: Selection | None, factor: float | None) -> str:
@@ -139,6 +182,8 @@ def phrase(selection: Selection | None) -> str:
             return f"“{words}”{on_words(on)}"
         case Part() | Zone():
             return f"{'inside' if selection == Zone() else 'in'} {_bracketed(selection)}"
+        case OverDates(holds=Change()):
+            return f"ground that {_over_dates(selection, many=False)}"
         case OverDates(kind=kind, holds=inner):
             return f"{ground(inner)} {'on any date' if kind == 'ever' else 'on every date'}"
         case Point():
@@ -170,7 +215,7 @@ def noun(selection: Selection | None) -> str:
 
 def whole(query: Query) -> str:
     """What a share is of."""
-    return noun(query.of) if query.of else "the judged ground"
+    return noun(query.of) if query.of else "the visible ground"
 
 
 def over(selection: Selection | None) -> str:
@@ -188,7 +233,9 @@ def within(selection: Selection | None) -> str:
 def patch_words(patches: Patches, count: int | None = None) -> str:
     """Such as "patches over 1 ha" or "the 3 largest patches"; with a count, "3 patches over 1 ha"."""
     low, high, skip, take = patches.over_ha, patches.under_ha, patches.skip, patches.take
-    limits = [f"{word} {plain(size)} ha" for word, size in (("over", low), ("under", high)) if size is not None]
+    limits = [
+        f"{word} {size_words(patches, size)}" for word, size in (("over", low), ("under", high)) if size is not None
+    ]
     sized = f" {' and '.join(limits)}" if limits else ""
     if take == 1:
         rank = f"{_ORDINALS.get(skip + 1, f'number {skip + 1}')} " if skip else ""
@@ -242,7 +289,7 @@ def said_of(subject: Selection | None, selection: Selection | None, *, many: boo
     )
     cover = next(iter(_mapped(conditions(subject))), None)
     verbs, places = _verbs(cover, parts, many=many), [*_adverbs(parts), *patches]
-    return _joined(verbs or [("lie" if many else "lies") if places else f"{'were' if many else 'was'} judged"], places)
+    return _joined(verbs or [("lie" if many else "lies") if places else f"{'were' if many else 'was'} seen"], places)
 
 
 def _mapped(parts: list[Selection]) -> list[Cover | Thing]:
@@ -303,6 +350,9 @@ def _verbs(subject: Cover | Thing | None, parts: list[Selection], *, many: bool)
     for each in parts:
         if not _is_adverb(each):
             inner, no = (each.of, True) if isinstance(each, Not) else (each, False)
+            if isinstance(inner, OverDates) and (inner.kind == "ever" or not no):
+                verbs.append(_over_dates(inner, many=many, never=no))
+                continue
             verb, rest = _verb(subject, inner)
             if no and inner == Change(cover="water", how="kept"):
                 verb, rest = "is", "permanent water"
@@ -338,9 +388,27 @@ def _verb(subject: Cover | Thing | None, selection: Selection) -> tuple[str, str
     return "is", _bracketed(selection)
 
 
+def _over_dates(selection: OverDates, *, many: bool, never: bool = False) -> str:
+    """Such as "was never flooded", or "lost its forest on any date"."""
+    was, its = ("were", "their") if many else ("was", "its")
+    match selection.holds:
+        case Change(cover="water" | "burn scar" as cover, how="gained"):
+            verb, rest = was, "flooded" if cover == "water" else "burnt"
+        case Change(cover=str(cover), how="gained"):
+            verb, rest = "", f"became {cover_title(cover)}"
+        case Change(cover=str(cover), how="lost"):
+            verb, rest = "", f"lost {its} {cover_title(cover)}"
+        case Change(cover=None, how="any"):
+            verb, rest = "", "changed"
+        case inner:
+            verb, rest = was, ground(inner)
+    when = "" if never else "on any date" if selection.kind == "ever" else "on every date"
+    return " ".join(filter(None, [verb, "never" * never, rest, when]))
+
+
 def _negated(inner: Selection) -> str:
     if isinstance(inner, OverDates) and inner.kind == "ever":
-        return f"ground that was never {ground(inner.holds)}"
+        return f"ground that {_over_dates(inner, many=False, never=True)}"
     if isinstance(inner, Near):
         return f"more than {length(inner.metres)} from {_bracketed(inner.to)}"
     if isinstance(inner, Part | Zone | InLayer):

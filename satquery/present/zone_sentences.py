@@ -30,7 +30,7 @@ def zone_lead(query: Query, found: Finding) -> str:
         none = f"by {what}, there are no {pick_words(query, 'zones')}"
         return f"{some(picked)}: by {what}, the {pick_words(query, 'zones')}" if picked else none
     cells = some([f"{_figure(query, found, row['value'])} in {row['zone']}" for row in rows])
-    total = _total(query, found, len(rows))
+    total = _total(query, found)
     if query.per_zone == "each":
         if total:
             return f"{total}: {cells}"
@@ -38,22 +38,31 @@ def zone_lead(query: Query, found: Finding) -> str:
     if query.measure in ("area", "map", "count", "presence") and not any(row["area_px"] for row in rows):
         return f"no zone has any {ground(query.where)}"
     best, end = leaders(rows, query), "highest" if query.per_zone == "most" else "lowest"
-    ranking = f"{some(best)} {'ranks' if len(best) == 1 else 'tie as the'} {end} by {what}: {cells}"
-    return f"{ranking}. {capital(total)}" if total else ranking
+    return f"{some(best)} {'ranks' if len(best) == 1 else 'tie as the'} {end} by {what}: {cells}"
+
+
+def zone_total(query: Query, found: Finding) -> Iterator[str]:
+    """Where the answer is some of the zones, and so does not give it."""
+    if (query.per_zone != "each" or query.pick) and (total := _total(query, found)):
+        yield f"{capital(total)}."
 
 
 def zone_doubts(found: Finding) -> Iterator[str]:
     shares = {str(row["zone"]): as_number(row["judged_share"]) for row in found.table}
     if unseen := [zone for zone, share in shares.items() if not share]:
-        yield f"None of {some(unseen)} could be judged."
+        yield f"None of {some(unseen)} could be seen."
     if glimpsed := [zone for zone, share in shares.items() if 0 < share < LITTLE_SEEN]:
-        yield f"Under a tenth of {some(glimpsed)} could be judged."
+        yield f"Under a tenth of {some(glimpsed)} could be seen."
 
 
-def _total(query: Query, found: Finding, zones: int) -> str | None:
-    """None for a count or for ranked patches, since each zone cuts and ranks its own."""
+def has_total(query: Query, found: Finding) -> bool:
+    """Not for a count or for ranked patches, since each zone cuts and ranks its own."""
     ranked = isinstance(query.where, Patches) and (query.where.take or query.where.skip)
-    if found.total is None or query.measure == "presence" or ranked or zones < 2:
+    return found.total is not None and query.measure != "presence" and not ranked
+
+
+def _total(query: Query, found: Finding) -> str | None:
+    if not has_total(query, found) or (zones := sum(row["value"] is not None for row in found.table)) < 2:
         return None
     assert found.amount
     shared = sum(as_number(row["area_px"]) for row in found.table) > found.amount.pixels + zones  # each row is rounded

@@ -144,7 +144,7 @@ class Count(Measure):
 
 
 class Presence(Measure):
-    name, title, phrase, sentence = "presence", "Is there any?", "whether there is any {ground}{on}", "presence"
+    name, title, phrase, sentence = "presence", "Is there any?", "whether {any}{on}", "presence"
     heading, is_figure = "Any", False
 
     def value(self, query: "Query", sample: Sample) -> Value:
@@ -174,7 +174,7 @@ class Ratio(Measure):
 
 
 class MeanPatch(Measure):
-    name, title, phrase = "mean_patch", "Mean patch size", "the mean size of a patch of {ground}{on}"
+    name, title, phrase = "mean_patch", "Mean patch size", "the mean size, in {unit}, of a patch of {ground}{on}"
     in_area = of_patches = True
     coarse, average = False, staticmethod(fmean)
 
@@ -184,7 +184,7 @@ class MeanPatch(Measure):
 
 
 class MedianPatch(MeanPatch):
-    name, title, phrase = "median_patch", "Median patch size", "the median size of a patch of {ground}{on}"
+    name, title, phrase = "median_patch", "Median patch size", "the median size, in {unit}, of a patch of {ground}{on}"
     average = staticmethod(median)  # type: ignore[assignment]
 
 
@@ -285,7 +285,7 @@ class Sum(Measure):
 
 
 class Ranges(Measure):
-    name, title, phrase, sentence = "ranges", "Area by range", "the area in each range of {index}{within}{on}", "ranges"
+    name, title, phrase, sentence = "ranges", "Area by range", "the area in each {range}{within}{on}", "ranges"
     reads, needs, in_area, has_value, is_figure = "index", ("breaks",), True, False, False
 
     def table(self, query: "Query", sample: Sample) -> list[Row]:

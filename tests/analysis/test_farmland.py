@@ -128,8 +128,8 @@ def test_change_that_goes_one_way_is_no_season(ask, image, order):
 
 def test_the_answer_names_the_covers_that_look_alike_and_both_remedies(ask, image):
     scene = image(ground(ground(CROP, WOODS), SOIL, np.s_[72:]))
-    forest, town, water = (ask(scene, where=cover(name)).answer for name in ("forest", "built-up", "water"))
+    forest, town, water = (" ".join(ask(scene, where=cover(name)).account) for name in ("forest", "built-up", "water"))
     assert "tell forest from lush crops: to settle it, mark a few places on the map or attach a reference map" in forest
     assert "tell built-up land from bare ground:" in town
     assert "cannot always tell" not in water
-    assert "lush crops, or built-up land from bare ground" in ask(scene, measure="covers").answer
+    assert "lush crops, or built-up land from bare ground" in " ".join(ask(scene, measure="covers").account)

@@ -222,8 +222,8 @@ def test_a_burn_scar_has_severity_classes(ask, painted):
         rel=0.01,
     )
     assert found.value == pytest.approx(144, rel=0.01)
-    assert "By severity: high (64" in found.answer
-    assert "low severity range" in found.answer
+    assert "By severity: high (64" in " ".join(found.account)
+    assert "low severity range" in " ".join(found.account)
 
 
 def test_a_burn_scar_in_the_shape_of_a_cloud_is_no_shadow(ask, painted):

@@ -95,7 +95,7 @@ def test_regions_are_ranked_and_small_ones_dropped(ask, tmp_path):
 
 def test_a_smallest_region_past_the_image_is_refused_unless_the_image_is_tiny(ask, scene, tmp_path):
     found = ask(scene("forest", "water"), where=WATER, min_region_px=5000)
-    assert found.status == "cannot" and "min_region_px" in found.answer
+    assert found.status == "cannot" and "smallest region" in found.answer
     assert ask(write_tiff(tmp_path / "tiny.tif", optical("water", size=2), BANDS), where=WATER, unit="px").value == 4
 
 

@@ -116,7 +116,7 @@ def test_a_harvest_is_no_forest_loss_and_the_cache_keeps_the_two_apart(ask, imag
     lost = {"is": "change", "cover": "forest", "how": "lost"}
     alone, settled, again = (ask(*pair, where=lost, reference=each) for each in (None, usual, None))
     assert alone.value == again.value == pytest.approx(30.72, rel=0.005)
-    assert settled.value == QUARTER and "WorldCover.tif" in settled.answer
+    assert settled.value == QUARTER and "WorldCover.tif" in " ".join(settled.account)
     rows = ask(*pair, measure="covers", on="earlier", reference=usual).table
     assert {row["cover"]: row["area_ha"] for row in rows} == dict.fromkeys(
         ("water", "cropland", "grass", "forest"), QUARTER

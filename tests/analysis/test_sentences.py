@@ -31,8 +31,8 @@ def pair(tmp_path_factory):
     [
         (
             {"where": patches(both(FELLED, part("north")), over_ha=1), "unit": "acres"},
-            "The area, in acres, of lost forest in the northern half, in patches over 1 ha",
-            "25.3 acres of forest were lost in the northern half, in 1 patch over 1 ha.",
+            "The area, in acres, of lost forest in the northern half, in patches over 2.471 acres",
+            "25.3 acres of forest were lost in the northern half, in 1 patch over 2.471 acres.",
         ),
         (
             {"where": both(WAS_FOREST, no(FLOOD))},
@@ -97,7 +97,7 @@ def test_a_substitution_is_said_first_and_its_figure_is_not_the_value(ask, pair)
 
 
 def test_under_a_tenth_judged_is_said_of_the_ground_that_was_asked_about(ask, scene):
-    cloudy, said = scene("forest", "cloud", where=slice(28)), "Under a tenth of the ground could be judged"
+    cloudy, said = scene("forest", "cloud", where=slice(28)), "Under a tenth of the ground could be seen"
     assert said not in ask(cloudy, where=FOREST).answer
     assert said in ask(cloudy, where=both(FOREST, part("north"))).answer
     assert said in ask(cloudy, where=FOREST, of=part("north"), measure="share").answer
@@ -121,7 +121,11 @@ def test_ground_that_wavers_about_a_threshold_has_not_changed(ask, tmp_path):
 def test_what_changed_is_said_once(measuring, pair):
     report = measuring.ask("", pair, query={"measure": "describe", "where": change()})
     assert [result.task for result in report.results] == ["change", "change_vqa"]
-    assert report.answer.count("changed, in 2 patches") == report.answer.count("By kind: new water") == 1
+    assert (
+        report.answer.count("changed, in 2 patches")
+        == report.answer.count("the main kind is “new water” (10.2 ha)")
+        == 1
+    )
 
 
 def answer(pair, *queries, out=None):

@@ -127,8 +127,8 @@ def test_ratios_and_rates(run, scene):
     assert [run(pair, measure="larger", factor=factor, **dates).value for factor in (2, 3)] == [True, False]
     yearly = run(pair, where=FLOOD, per="year")
     assert (yearly.value, yearly.unit) == (pytest.approx(24 * 64 * PIXEL_HA / 730 * 365.25, rel=1e-3), "ha/year")
-    assert "The total between the two dates is 15.4 ha, which is 37.5% of the judged ground" in yearly.answer
-    assert "That is" not in yearly.answer
+    assert "The total between the two dates is 15.4 ha, which is 37.5% of the visible ground" in yearly.account[0]
+    assert "That is" not in " ".join(yearly.account)
     assert run(pair, measure="net", where=FOREST, per="month", unit="percent").value == pytest.approx(
         -50 / 730 * 30.4375, rel=1e-3
     )

@@ -73,7 +73,9 @@ def test_change_between_pictures(router, pictures):
     assert "dinov2" in changed.method and "weak" in changed.answer
     assert changed.figures["location"] == "left"
     assert 0.5 < changed.figures["share"] / (80 / 256) < 1.3  # a weak method, as its answer says
-    assert len(changed.legend) == 1 and "By kind" not in changed.answer  # no kind is right half of the time
+    assert len(changed.legend) == 1 and "kind" not in " ".join(
+        [changed.answer, *changed.account]
+    )  # no kind is right half of the time
     assert copied.figures["share"] < 0.005
 
 

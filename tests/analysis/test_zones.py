@@ -46,14 +46,14 @@ def test_a_value_for_each_zone(ask, pair, zones, query, ash, birch):
     assert values(found) == pytest.approx([ash, birch, None], abs=0.01)
     assert [row["judged_share"] for row in found.table] == [1, 1, 0]
     assert (found.status, found.value) == ("ok", None)
-    assert "None of Far could be judged" in found.answer
+    assert "None of Far could be seen" in found.answer
 
 
 @pytest.mark.parametrize(
     ("query", "said"),
     [
         ({"where": FLOOD}, "11.5 ha of new water appeared: 7.68 ha in West and 7.68 ha in Middle."),
-        ({"where": FLOOD, "measure": "share"}, "37.5% of the judged ground is new water: 37.5% in West and"),
+        ({"where": FLOOD, "measure": "share"}, "37.5% of the visible ground is new water: 37.5% in West and"),
         ({"where": FOREST, "measure": "net", "unit": "px"}, "the net change, in pixels, in forest is -1,152 "),
     ],
 )
@@ -141,7 +141,7 @@ def test_a_zone_that_is_barely_seen_is_said_to_be(ask, scene, zones_on, tmp_path
     report = Path(ask(cloudy, where=FOREST, zones=zones, per_zone="each", out=tmp_path).files["mask"]).with_name(
         "report.html"
     )
-    assert "Under a tenth of Dim could be judged" in report.read_text() and "<td>Clear</td>" in report.read_text()
+    assert "Under a tenth of Dim could be seen" in report.read_text() and "<td>Clear</td>" in report.read_text()
 
 
 def test_only_the_zones_that_are_named_take_part(ask, pair, zones):

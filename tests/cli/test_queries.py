@@ -69,8 +69,8 @@ def test_a_mistake_is_one_line(run, arguments, fault):
 def test_figures_by_zone_are_printed_as_a_table(run):
     code, out, _ = run("ask", "--query", "each.json", "--zones", "z.geojson", "a.tif", "b.tif")
     assert (code, "\x1b" in out) == (0, False)
-    head, ash, elm = (next(ln for ln in out.splitlines() if ln.startswith(s)) for s in ("zone ", "[31m", "Elm"))
-    end = head.index("area_ha") + len("area_ha")
+    head, ash, elm = (next(ln for ln in out.splitlines() if ln.startswith(s)) for s in ("Zone ", "[31m", "Elm"))
+    end = head.index("Area, ha") + len("Area, ha")
     assert [float(line[:end].split()[-1]) for line in (ash, elm)] == pytest.approx([2.56, 7.68], rel=0.01)
 
 

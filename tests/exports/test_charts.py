@@ -23,7 +23,7 @@ def by_zone(values, per_zone="each", area_ha=1.0, **query):
 
 def test_losses_run_left_of_the_axis_and_an_unseen_zone_has_no_figure():
     chart = bar_chart(by_zone({"Ash": -10.0, "Far": None, "Elm": 30.0, "Oak": 0.0}, measure="net"))
-    assert (chart.titles, chart.zero) == (["Zone", "Net change, ha", "Later, ha", "Judged"], 0.25)
+    assert (chart.titles, chart.zero) == (["Zone", "Net change, ha", "Later, ha", "Visible"], 0.25)
     assert [
         (line.name, [c.text for c in line.cells], [(b.start, b.width) for b in line.bars]) for line in chart.lines
     ] == [
@@ -57,7 +57,7 @@ def test_covers_by_zone_are_one_line_a_zone():
     far = {"zone": "Far", "value": None, "area_ha": None, "area_px": 0, "judged_share": 0.0}
     result = answer([far, *rows], measure="covers", per_zone="each", unit="km2")
     chart = bar_chart(result)
-    assert (chart.titles, chart.unit) == (["Zone", "forest", "water", "Judged"], "km²")
+    assert (chart.titles, chart.unit) == (["Zone", "forest", "water", "Visible"], "km²")
     assert [[cell.value for cell in line.cells] for line in chart.lines] == [[None, None, 0], [1, 3, 1], [4, 0, 1]]
     assert [(bar.start, bar.width) for bar in chart.lines[1].bars] == [(0, 0.25), (0.25, 0.75)]
     assert [label for label, _ in shading_of(result).key] == ["water", "forest", "no figure"]

@@ -69,7 +69,7 @@ def test_the_numbers_on_the_map_agree_with_the_sentence(shore):
         (1, "forest", "optical"),
         (2, "water", "optical"),
     ]
-    assert "in 1 patch" in mapped.answer and "2 regions" in mapped.answer
+    assert "in 1 patch" in mapped.answer and "2 regions" in " ".join(mapped.account)
     assert (counted.value, [each.label for each in counted.regions]) == (1, ["water; forest"])
     assert [row["class"] for row in csv.DictReader(Path(mapped.files["table"]).read_text().splitlines())] == [
         "forest",
@@ -141,7 +141,7 @@ def test_the_bundle_holds_every_file(shore, tmp_path):
 def test_ground_that_radar_filled_in_is_said_to_be_under_cloud():
     pair = [Path(__file__).parents[2] / "assets" / name for name in ("cloudy_optical.tif", "radar.tif")]
     found = satquery.ask("", pair, query={"where": cover("water")}, force_task="optical_sar").results[0]
-    assert "filled in by radar under cloud" in found.answer
+    assert "filled in by radar under cloud" in " ".join(found.account)
     assert found.figures["radar_only_share"] > found.figures["radar_filled_share"] > 0
     assert any("of the optical image is under cloud" in warning for warning in found.warnings)
     assert {each.sensor for each in found.regions if "filled in" in each.label} == {"radar"}

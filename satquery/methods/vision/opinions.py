@@ -18,6 +18,7 @@ from satquery.methods.vision.models import Vision
 from satquery.methods.vision.pictures import spread
 from satquery.progress import Progress
 from satquery.query.covers import CLASSES_OF
+from satquery.remarks import Aside
 from satquery.sources.grid import Grid
 from satquery.sources.preview import render
 from satquery.sources.scene import Scene
@@ -106,7 +107,7 @@ class Roofs:
         self._roofs = roofs = ground_opinion(scene, "built-up", vision, progress)
         methods, caveats = (
             {"built-up": f"unvegetated land, divided by {roofs.method}"},
-            {"built-up": " ".join(roofs.warnings)},
+            {"built-up": Aside(" ".join(roofs.warnings))},
         )
         self.card = Card("opinion", "", methods, caveats, guessed=("built-up", "bare ground"))
 
@@ -154,7 +155,7 @@ def _as_evidence(scene: Scene, chance: np.ndarray, name: str) -> Evidence:
         return Scores(on(window), pixels.valid, find_cloud(pixels))
 
     cell = scene.grid.width / chance.shape[1]
-    warning = (
+    warning = Aside(
         f"The outline is coarse: the model judged cells of about {cell:.0f} pixels, and it can miss or invent things."
     )
     return Evidence(scores, f"image-text model {name} over tiles", [warning], opinion=True)
@@ -177,7 +178,7 @@ def change_opinion(pair: Aligned, vision: Vision, progress: Progress) -> Evidenc
         cloud = find_cloud(first) | find_cloud(second)
         return Scores((level(window) - _CHANGE_AT) / 0.2, first.valid & second.valid, cloud)
 
-    warning = (
+    warning = Aside(
         "Change between colour pictures is weak: untaught, expect about half of the marked area to be wrong, and much "
         f"to be missed. The models judged cells of about {pair.shared.width / distance.shape[1]:.0f} pixels."
     )

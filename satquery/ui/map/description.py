@@ -9,6 +9,7 @@ from satquery.assessment.strata import why_not
 from satquery.present.amounts import area_in, percent
 from satquery.present.checking import checked_ground
 from satquery.present.feature_key import FEATURE_COLOUR, feature_key
+from satquery.present.sizes import in_unit
 from satquery.present.table import on_map_date, table_cell, table_columns
 from satquery.present.words import ground
 from satquery.query.covers import COVERS
@@ -52,7 +53,7 @@ def _marking(sheet: Sheet) -> dict[str, Any]:
     return {
         "ground": ground_key(sheet.grid, sheet.sources),
         "about": sheet.about,
-        "subject": ground(ground_of(query)) if query and sheet.about else "",
+        "subject": ground(in_unit(ground_of(query), query.unit)) if query and sheet.about else "",
         "images": [picture.on for picture in sheet.pictures],
         "covers": [cover for cover in COVERS if cover not in ("land", "cloud", "burn scar")],
         "answered": bool(sheet.answer),
