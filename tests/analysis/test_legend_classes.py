@@ -60,7 +60,7 @@ def given(tmp_path):
 def test_a_class_is_measured_on_the_map(ask, tmp_path, given, query, value, said):
     result = ask(image(tmp_path), **query, **given)
     assert (result.status, result.value) == ("ok", ha(value))
-    assert said in result.answer and "map.tif (your legend)" in result.answer and "map.tif" in result.method
+    assert said in result.answer and "map.tif (your legend)" in result.method
     assert not any(doubt in f"{result.answer} {result.warnings}" for doubt in ("opinion", "taken for", "no part"))
 
 

@@ -55,7 +55,7 @@ def test_one_image_is_enough(measuring, image, usual, sensor, question, hectares
     (result,) = report.results
     assert (report.dispatch.rule, report.dispatch.substituted, result.query.unread) == ("as_asked", False, [])
     assert result.value == pytest.approx(hectares, abs=0.7 if sensor == "radar" else 0.05)  # its edge is blurred
-    assert "WorldCover.tif (ESA WorldCover)" in result.answer
+    assert "WorldCover.tif (ESA WorldCover)" in " ".join([result.answer, *result.account])
 
 
 def test_route_names_the_map_as_a_remedy_only_where_it_helps(measuring, image, usual):
@@ -176,7 +176,8 @@ def test_words_for_the_map_are_applied_or_said_to_be_unread(measuring, question,
 
 def test_it_settles_the_doubt_about_forest_and_leaves_the_one_about_towns(measuring, image, usual):
     def answer(name, on=None):
-        return measuring.ask("", [image(16)], query={"where": cover(name, on)}, reference=usual).answer
+        (result,) = measuring.ask("", [image(16)], query={"where": cover(name, on)}, reference=usual).results
+        return " ".join(result.account)
 
     assert "cannot always tell" not in answer("forest")
     assert "cannot always tell" not in answer("built-up", "reference")

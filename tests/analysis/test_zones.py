@@ -54,7 +54,7 @@ def test_a_value_for_each_zone(ask, pair, zones, query, ash, birch):
     [
         ({"where": FLOOD}, "11.5 ha of new water appeared: 7.68 ha in West and 7.68 ha in Middle."),
         ({"where": FLOOD, "measure": "share"}, "37.5% of the visible ground is new water: 37.5% in West and"),
-        ({"where": FOREST, "measure": "net", "unit": "px"}, "the net change, in pixels, in forest is -1,152 "),
+        ({"where": FOREST, "measure": "net", "unit": "px"}, "the net change in forest is -1,152 pixels"),
     ],
 )
 def test_the_total_is_of_the_zones_ground_and_counts_an_overlap_once(ask, pair, zones_on, query, said):
@@ -68,7 +68,8 @@ def test_a_total_is_given_only_where_it_means_something(ask, pair, zones):
         return ask(*pair, zones=zones, **{"per_zone": "each", "where": FLOOD, **query}).answer
 
     assert answer(unit="px").startswith("Across the 2 zones, 768 pixels of new water appeared: 528 pixels in Birch")
-    assert ". Across the 2 zones, 768 pixels of new water appeared." in answer(unit="px", per_zone="most")
+    most = ask(*pair, zones=zones, where=FLOOD, unit="px", per_zone="most")
+    assert "Across the 2 zones, 768 pixels of new water appeared." in most.account
     assert answer(measure="count").startswith("The number of patches of new water is 1 in Ash and 1 in Birch.")
     assert answer(measure="presence").startswith("Whether there is any new water, by zone: yes in Ash and yes in")
     assert "Across" not in answer(where=patches(FLOOD, take=1))

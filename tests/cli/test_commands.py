@@ -79,5 +79,5 @@ def test_a_text_only_call_loads_nothing_heavy():
 def test_ask_prints_the_answer_and_its_files(run, tmp_path):
     code, out, _ = run("ask", "How much was flooded between the dates?", BEFORE, AFTER, "--out", tmp_path)
     assert code == 0
-    assert "ha of new water" in out.splitlines()[-1]
+    assert "ha of new water" in out.splitlines()[1]
     assert str(tmp_path / "answer-001" / "report.html") in out

@@ -17,4 +17,4 @@ def test_what_changed_has_two_results_and_shows_as_one(tmp_path):
     text = "\n".join([*decision_lines(report), *answer_lines(report)])
     assert (text.count("Understood as"), text.count("step_00"), text.count(report.answer)) == (1, 1, 1)
     page = Path(report.files["report"]).read_text("utf-8")
-    assert (page.count("Understood as"), page.count("Method:"), page.count("<h2>Step")) == (1, 1, 0)
+    assert (page.count("Understood as"), page.count("Method:"), page.count("<h3>Step")) == (1, 1, 0)
