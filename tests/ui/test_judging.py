@@ -72,7 +72,8 @@ def test_a_sample_is_judged_by_key_without_the_map_and_reaches_the_sentence_and_
     expect(page.locator("#details")).to_contain_text("Checked at 50 points")
     expect(page.locator("#details")).not_to_contain_text("did not draw")
     current(page)
-    assert sentence.locator("p").nth(1).inner_text()[-60:] in downloaded(page, "Download HTML report").read_text().replace("&#39;", "'")
+    said = sentence.locator("p").nth(1).inner_text()
+    assert said[-60:] in downloaded(page, "Download HTML report").read_text().replace("&#39;", "'")
 
 
 def test_a_reference_map_with_a_typed_legend_answers_a_flood_from_one_image(lake, tmp_path):
