@@ -24,8 +24,11 @@ from satquery.sources.source import Source
 if TYPE_CHECKING:
     from satquery.sources.catalogue.periods import Period
 
-_WORDS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|to|until|st|nd|rd|th|of"
-_DATE = re.compile(rf"(?!-)(?=.*\d)(?:[\d\s,./–-]|(?:{_WORDS})[a-z]*+)+", re.IGNORECASE)
+_WORDS = (
+    r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|st|nd|rd|th|of|q(?=\d)"
+    "|from|between|and|to|until|till|since|now|last|past|day|week|month|year"
+)
+_DATE = re.compile(rf"(?!-)(?=.*\d)(?:[\d\s,./–—-]|(?:{_WORDS})[a-z]*+)+", re.IGNORECASE)
 _AREA = "west,south,east,north in degrees; lon,lat,5km; a file of boundaries; or an image, for its footprint."
 Area = Annotated[str | None, Option("--area", help=f"Find imagery of this ground: {_AREA}")]
 Dates = Annotated[

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +17,7 @@ from shapely.geometry.base import BaseGeometry
 
 from satquery.config import Config
 from satquery.errors import SatQueryError
+from satquery.sources.catalogue.coordinates import is_coordinates, parse_place
 from satquery.sources.grid import Grid
 from satquery.sources.opener import open_scene
 from satquery.sources.source import Source
@@ -28,8 +28,6 @@ PIXEL_M = 10
 _SNAP_M = 20  # Sentinel-2's tiles start on multiples of it, so no pixel is resampled within one UTM zone
 _LEAST_M = 100
 _VECTORS = (".geojson", ".json", ".gpkg", ".shp", ".kml", ".kmz")
-_NUMBER = r"[-+−]?(?:\d+\.?\d*|\.\d+)"
-_TERM = re.compile(rf"({_NUMBER})\s*°?\s*(km|m|[nsew])?", re.IGNORECASE)
 _FORMS = (
     "give west,south,east,north in degrees, a longitude, latitude and radius such as -0.38,39.42,5km, "
     "a file of boundaries, or a georeferenced image"
@@ -91,7 +89,7 @@ def area_of(given: AreaInput, config: Config) -> Area:
 def _outline(given: Any, config: Config) -> BaseGeometry:
     if isinstance(given, Source):
         return _footprint(given, config)
-    if isinstance(given, str) and not os.path.lexists(given) and _TERM.match(given.strip(" [(")):
+    if isinstance(given, str) and not os.path.lexists(given) and is_coordinates(given):
         return _outline(parse_place(given), config)
     if isinstance(given, ZonesUpload):
         return _zones(given, config)
@@ -113,23 +111,6 @@ def _outline(given: Any, config: Config) -> BaseGeometry:
     if len(numbers) not in (3, 4):
         raise _refusal(f"{given!r:.80} is not a place; {_FORMS}")
     return _box(*numbers) if len(numbers) == 4 else _circle(*numbers)
-
-
-def parse_place(text: str, km: str | None = None) -> tuple[float, ...]:
-    """A box, or a longitude, a latitude and a radius. With `km` the text is a point as maps show it, latitude first."""
-    whole = text if km is None else f"{text} {km.lower().removesuffix('km').replace(',', '.')} km"
-    terms = [(float(number.replace("−", "-")), unit.lower()) for number, unit in _TERM.findall(whole)]
-    units = [unit for _, unit in terms]
-    numbers = [-abs(number) if unit in ("s", "w") else number for number, unit in terms]
-    if not _TERM.sub("", whole).strip(" ,;[]()\t"):
-        if len(terms) == 3 and units[2] in ("km", "m"):
-            lat_first = units[0] in ("n", "s") or units[1] in ("e", "w") if any(units[:2]) else km is not None
-            return *(numbers[1::-1] if lat_first else numbers[:2]), numbers[2] / (1000 if units[2] == "m" else 1)
-        if len(terms) == 4 and {*units[::2]} <= {"", "e", "w"} and {*units[1::2]} <= {"", "n", "s"}:
-            return tuple(numbers)
-    forms = "west,south,east,north, or a longitude, a latitude and a radius as in -0.38,39.42,5km"
-    forms = forms if km is None else "a latitude and a longitude as in 39.42, -0.38, and a radius"
-    raise _refusal(f"{whole[:80]!r} is not understood; give {forms}, in decimal degrees with a point")
 
 
 def _box(west: float, south: float, east: float, north: float) -> BaseGeometry:

@@ -1,20 +1,15 @@
 """The days that imagery is sought for."""
 
-import calendar
 import datetime as dt
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from satquery.errors import SatQueryError
 from satquery.query.images import NEAR_DAYS, ONE_OBSERVATION_DAYS, date_parts
 from satquery.schemas import Asset
-from satquery.sources.typed_dates import parse_date
+from satquery.sources.catalogue.typed_periods import parse_period
 
 AROUND = dt.timedelta(NEAR_DAYS)
-_RANGE = re.compile(r"\s+(?:to|until|[-–])\s+|\.\.|(?<=\d)/(?=\d{4}-)", re.IGNORECASE)
-_LAYOUTS = {"%Y": 12, "%Y-%m": 0, "%Y/%m": 0, "%m/%Y": 0, "%B %Y": 0, "%b %Y": 0}  # and the last month, if fixed
 _COST_OF_A_DAY = 0.01  # as a share of the area under cloud
 
 
@@ -43,21 +38,20 @@ class Period:
 
 def between(start: object, end: object) -> Period:
     """Each is a day, a month or a year, and both are included."""
-    period = Period(_span(start)[0], _span(end)[1])
+    today = dt.datetime.now(dt.UTC).date()
+    period = Period(parse_period(start, today).first, parse_period(end, today).last)
     if period.start > period.end:
         raise SatQueryError("invalid_option", f"The dates {period} end before they start; give the earlier first.")
-    if period.start > dt.datetime.now(dt.UTC).date():
+    if period.start > today:
         raise SatQueryError("invalid_option", f"The dates {period} are in the future; give earlier ones.")
     return period
 
 
 def period_of(text: str) -> Period:
     """A range, a month or a year; or a day, which stands for the days around it."""
-    first, *rest = _RANGE.split(text.strip(), maxsplit=1)
-    period = between(first, rest[0] if rest else first)
-    if rest or period.start != period.end:
-        return period
-    return Period(period.start - AROUND, period.end + AROUND, period.start)
+    first, last, lone = parse_period(text, dt.datetime.now(dt.UTC).date())
+    period = between(first, last)
+    return Period(first - AROUND, first + AROUND, first) if lone else period
 
 
 def periods_of(texts: Sequence[str], attached: Sequence[Asset] = ()) -> list[Period]:
@@ -101,13 +95,3 @@ def propose_periods(named: Sequence[str], attached: str | None, wanted: int, tod
     if len(texts) < wanted and (texts or wanted == 1):  # "since June" runs to now
         texts.append(f"{today - 2 * AROUND} to {today}")
     return [*texts[:1], *texts[1:][-1:], "", ""][:wanted]
-
-
-def _span(given: object) -> tuple[dt.date, dt.date]:
-    for layout, last_month in _LAYOUTS.items():
-        with suppress(ValueError):
-            first = dt.datetime.strptime(str(given).strip(), layout).date()
-            month = last_month or first.month
-            return first, first.replace(month=month, day=calendar.monthrange(first.year, month)[1])
-    day = dt.date.fromisoformat(parse_date(given))
-    return day, day
