@@ -11,7 +11,7 @@ from typer import Option
 from satquery.errors import SatQueryError
 from satquery.sources.files.sidecars import with_sidecars
 from satquery.sources.given_layers import GivenLayer, name_after, split_part
-from satquery.sources.source import Source, from_typed
+from satquery.sources.source import Source, as_image, from_typed
 
 ConfigFile = Annotated[Path | None, Option("--config", help="A YAML file of settings to change.")]
 Model = Annotated[Path | None, Option("--model", help="A model folder made by `satquery train`.")]
@@ -107,8 +107,9 @@ def sources(paths: list[Path] | None, **corrections: list[Any] | None) -> list[S
             )
     # An empty value leaves that image as it is: --date "" --date 2024-05-01.
     picks = [{name: values[index % len(values)] for name, values in given.items()} for index in range(len(images))]
-    legends = [pick.pop("legend", None) for pick in picks]  # here it may name a file
-    return [
-        Source(path, legend=legend, **from_typed(pick))
-        for path, pick, legend in zip(images, picks, legends, strict=True)
-    ]
+    made = []
+    for number, (path, pick) in enumerate(zip(images, picks, strict=True), 1):
+        with as_image(number if len(images) > 1 else None):
+            legend = pick.pop("legend", None)  # here it may name a file
+            made.append(Source(path, legend=legend, **from_typed(pick)))
+    return made

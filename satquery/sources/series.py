@@ -21,7 +21,7 @@ from satquery.sources.mosaic import Mosaic, are_tiles
 from satquery.sources.opener import open_scenes
 from satquery.sources.products import is_extra, label_in
 from satquery.sources.scene import Scene
-from satquery.sources.source import Source
+from satquery.sources.source import Source, as_image
 
 _MIN_OVERLAP = 0.01  # as for a pair
 _KINDS = {"optical": "an optical image", "sar": "a radar image", "classes": "a class map"}
@@ -48,7 +48,8 @@ def open_all(sources: Sequence[Source], limits: Limits, progress: Progress = qui
         try:
             if many:
                 progress(0, f"Opening image {number + 1} of {len(inputs)}")
-            return open_scenes(source, limits, progress, light=many)
+            with as_image(places[0] + 1 if len(inputs) > 1 else None):
+                return open_scenes(source, limits, progress, light=many)
         except BaseException as error:
             stopped.set()
             if isinstance(error, SatQueryError):  # a file does not know which of the images it is

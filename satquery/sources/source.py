@@ -4,8 +4,8 @@ import datetime as dt
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
@@ -62,25 +62,35 @@ class Source:
         name: str | None = None,
         legend: "Legend | tuple[Codes, ...] | None" = None,
     ) -> None:
-        units = "classes" if units is None and legend else units
-        labels = None if bands is None else _band_labels(bands)
-        vars(self).update(
-            paths=_paths(paths),
-            modality=None if modality is None else one_of(_fold(modality), IMAGE_KINDS, "modality"),
-            bands=None if labels is None else tuple(resolve(label, guess_numbering(labels)) for label in labels),
-            band_labels=labels,
-            date=None if date is None else parse_date(date),
-            units=None if units is None else one_of(_fold(units), UNITS, "kind of units"),
-            scale=None if scale is None else _number(scale, "scale"),
-            offset=None if offset is None else _number(offset, "offset"),
-            variable=None if variable is None else _variables(variable),
-            name=name,
-            legend=_legend(legend) if legend else None,
-        )
-        if self.legend and self.units != "classes":
-            raise SatQueryError("invalid_option", f"A legend is for classes, not {self.units}; leave one of them out.")
-        if self.scale == 0:
-            raise SatQueryError("invalid_option", "A scale of 0 would erase the image; give one such as 0.0001.")
+        vars(self).update(paths=_paths(paths), name=name)
+        with self._named_in_errors():
+            units = "classes" if units is None and legend else units
+            labels = None if bands is None else _band_labels(bands)
+            vars(self).update(
+                modality=None if modality is None else one_of(_fold(modality), IMAGE_KINDS, "modality"),
+                bands=None if labels is None else tuple(resolve(label, guess_numbering(labels)) for label in labels),
+                band_labels=labels,
+                date=None if date is None else parse_date(date),
+                units=None if units is None else one_of(_fold(units), UNITS, "kind of units"),
+                scale=None if scale is None else _number(scale, "scale"),
+                offset=None if offset is None else _number(offset, "offset"),
+                variable=None if variable is None else _variables(variable),
+                legend=_legend(legend) if legend else None,
+            )
+            if self.legend and self.units != "classes":
+                raise SatQueryError(
+                    "invalid_option", f"A legend is for classes, not {self.units}; leave one of them out."
+                )
+            if self.scale == 0:
+                raise SatQueryError("invalid_option", "A scale of 0 would erase the image; give one such as 0.0001.")
+
+    @contextmanager
+    def _named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except SatQueryError as error:
+            cause = re.sub(r"^(The|An?) ", lambda article: article[0].lower(), error.message)
+            raise SatQueryError(error.code, f"For {self.title}, {cause}", error.choices) from None
 
     def corrected(self, corrections: Mapping[str, Any]) -> "Source":
         own = {name: value for name, value in vars(self).items() if name != "band_labels"}
@@ -100,6 +110,17 @@ ImageInput = str | Path | Source
 
 def as_source(image: ImageInput) -> Source:
     return image if isinstance(image, Source) else Source(image)
+
+
+@contextmanager
+def as_image(number: int | None) -> Iterator[None]:
+    """Errors say which of several images it is, since two files can have one name. None is for an only image."""
+    try:
+        yield
+    except SatQueryError as error:
+        if number is None:
+            raise
+        raise SatQueryError(error.code, f"Image {number}: {error.message}", error.choices) from error.__cause__
 
 
 def from_typed(texts: dict[str, str]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from satquery.request import Request
 from satquery.saved import MAX_QUERY_MB, MAX_REPORT_MB
 from satquery.sources.given_layers import GivenLayer
 from satquery.sources.reference.given import GivenReference, given_reference
-from satquery.sources.source import Source, with_legend_read
+from satquery.sources.source import Source, as_image, with_legend_read
 from satquery.sources.vectors.upload import ZonesUpload
 from satquery.ui.analyses import Analyses
 from satquery.ui.internals import expire_with_uploads, prepare_arguments
@@ -204,7 +204,11 @@ def _sources(images: list[Any], corrections: Any) -> list[Source]:
     ):
         raise SatQueryError("invalid_option", "corrections is not a list of one object for each image; make it one.")
     fixes = [{one_of(key, _CORRECTIONS, "correction"): value for key, value in each.items()} for each in corrections]
-    return [Source(path, **with_legend_read(fix)) for path, fix in zip(paths, [*fixes, {}, {}], strict=False)]
+    sources = []
+    for number, (path, fix) in enumerate(zip(paths, [*fixes, {}, {}], strict=False), 1):
+        with as_image(number if len(paths) > 1 else None):
+            sources.append(Source(path, **with_legend_read(fix)))
+    return sources
 
 
 def _zones(given: Any, field: Any) -> ZonesUpload | None:

@@ -1,6 +1,9 @@
 import pytest
 
 from satquery import SatQueryError, Source
+from satquery.cli.options import sources
+from satquery.sources.series import open_all
+from tests.scenes import optical_tiff
 
 
 @pytest.mark.parametrize(
@@ -44,3 +47,29 @@ def test_a_list_may_end_in_a_comma_but_not_hold_a_gap():
     assert (source.bands, source.variable) == (("red", "nir"), ("b4", "b8"))
     with pytest.raises(SatQueryError, match="has a gap"):
         Source("a.tif", bands="red,,nir")
+
+
+@pytest.mark.parametrize(
+    ("correction", "cause"),
+    [
+        ({"date": "2024-0"}, "'2024-0' is not a date"),
+        ({"bands": "red,red"}, "the band red is named twice"),
+        ({"scale": 0}, "a scale of 0"),
+        ({"units": "metres"}, "'metres' is not a known kind of units"),
+    ],
+)
+def test_a_refused_correction_names_its_file(correction, cause):
+    with pytest.raises(SatQueryError, match=f"^For b.tif, {cause}"):
+        Source("after/b.tif", **correction)
+
+
+def test_of_two_files_with_one_name_an_error_says_which(tmp_path, config):
+    (tmp_path / "after").mkdir()
+    paths = [optical_tiff(tmp_path / "a.tif"), optical_tiff(tmp_path / "after" / "a.tif")]
+    with pytest.raises(SatQueryError, match=r"^Image 2: For a.tif, 'soon' is not a date"):
+        sources(paths, date=["2024-05-01", "soon"])
+    with pytest.raises(SatQueryError, match=r"^Image 2: a.tif has 4 bands, but the correction names 2"):
+        open_all([Source(paths[0]), Source(paths[1], bands="red,nir")], config.limits)
+    paths[0].write_text("no image")
+    with pytest.raises(SatQueryError, match=r"^Image 1: a.tif"):
+        open_all([Source(path) for path in paths], config.limits)
