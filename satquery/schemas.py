@@ -216,6 +216,7 @@ class Mark(Frozen):
     label: bool | str | None = None  # in the answer or not, or a cover's name
     on: str | None = None  # for a cover, the image that it is seen on, as a query names it
     drawn_for: str | None = None  # for a point of a sample, a fingerprint of the map
+    said_of: str | None = None  # the ground that a yes or a no is about, as a selection's JSON; None for any
 
 
 class Assessment(Frozen):

@@ -113,6 +113,9 @@ class ClassMaps:
             return stack.kept([view], "class map", lambda: _as_it_is(finished, stack.paint))
         views, found = self._untaught(on)
         found = self._taught(views, found) if self._named(views) else self._following(views, found)
+        if self._is_earlier_of_taught(views):  # teaching came after the two dates were settled, and may leave specks
+            with suppress(Cannot):  # if the later image has no classes, there is nothing to settle
+                found = self._giving_way(views, found, self.on("later"), any_class, found.doubtful)
         if self._beside_reference and job.inputs.reference:
             return self._giving_way(views, found, self.on("reference"), since_reference)
         if job.fusing and self._compares and [view.scene for view in views] == [job.radar]:
@@ -136,6 +139,10 @@ class ClassMaps:
 
         sure = self._kept(stack, [view], ("confidence", self._job.fusing), lambda: stack.paint(percent))
         return filled(sure.shape, np.uint8, own)
+
+    def _is_earlier_of_taught(self, views: list[View]) -> bool:
+        job = self._job
+        return bool(job.paired and job.dates and views == job.stack.views[:1] and self._named(job.stack.views))
 
     def _named(self, views: list[View]) -> dict[Mark, str]:
         named = self.marks.covers_on(views)
@@ -220,19 +227,33 @@ class ClassMaps:
             np.copyto(values, was, where=looked_up(~np.isin(_VALUES, _LAND), later))
         return ClassMap(values, classifiers[0], doubtful=np.packbits(values != was, axis=1))
 
-    def _giving_way(self, views: Sequence[View], own: ClassMap, held: ClassMap, compared: Compared) -> ClassMap:
+    def _giving_way(
+        self,
+        views: Sequence[View],
+        own: ClassMap,
+        held: ClassMap,
+        compared: Compared,
+        doubtful: np.ndarray | None = None,
+    ) -> ClassMap:
         """Without the specks of difference, as along a bank that the two place a pixel apart."""
         job = self._job
 
         def make() -> ClassMap:
             values = settle(own.values, held.values, compared, job.min_region_px)
-            return replace(own, values=values, doubtful=np.packbits(values != own.values, axis=1))
+            moved = np.packbits(values != own.values, axis=1)
+            return replace(own, values=values, doubtful=moved if doubtful is None else moved | doubtful)
 
         return job.stack.kept(job.stack.views, (compared, tuple(views), self.key), make)
 
     def _taught(self, views: list[View], found: ClassMap) -> ClassMap:
         job, card, named = self._job, found.classifier.card, self._named(views)
         key = card.method, tuple(card.methods.items()), job.inputs.reference
+        if self._beside_reference:
+            # "Cropland" on flooded cropland is true, and must not be taken to say that there is no flood.
+            dry = [mark for mark, name in named.items() if cover_holding(name) not in (None, "water", "land")]
+            drowned = {mark for mark in dry if found.values[mark.row, mark.column] == WATER}
+            self.marks.teaching.aside |= dict.fromkeys(drowned, "under water")
+            named = {mark: name for mark, name in named.items() if mark not in drowned}
 
         def make() -> ClassMap:
             return replace(found, **vars(teach_classes(job, views, found.values, found.classifier, named, key)))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from satquery.analysis.by_eye import by_eye
 from satquery.analysis.dates import balance_of, index_means
 from satquery.analysis.features import Affected
 from satquery.analysis.finding import Finding
@@ -78,6 +79,7 @@ def _measure(job: Job, query: Query, *, draw: bool = True) -> Finding:
     if learned_on := selector.basis.learned_on:  # of two dates, the less sure; only an export works it out
         maps = selector.class_maps
         layer.confidence = lambda: reduce(np.minimum, map(maps.confidence, learned_on))
+    layer.by_eye = by_eye(selector, shown)
     if callable(layer.seen):  # the two sensors were blended
         layer.radar_only_share = hidden_from_optical(selector.class_maps.on(None))
     if reads_classes(query):

@@ -18,6 +18,7 @@ from satquery.query.model import IndexOf, Selection
 from satquery.schemas import LegendEntry, Region, Sensor
 
 if TYPE_CHECKING:
+    from satquery.analysis.by_eye import ByEye
     from satquery.analysis.features import Affected
     from satquery.analysis.quantities import QuantityMap
 
@@ -74,6 +75,7 @@ class Layer:
     whole_patches: bool = False  # the answer counts, picks or averages patches, so each is one region
     index: IndexMap | None = None  # that the query is about
     confidence: Callable[[], np.ndarray] | None = None  # as ClassMaps.confidence, if the network told its covers
+    by_eye: "ByEye | None" = None  # if it rests on a reference map
     features: "Affected | None" = None  # of the user's layer, those that the answer counts
     radar_only_share: float | None = None  # of a blended map: where the optical image has cloud or no data
 

@@ -331,7 +331,7 @@ class Selector:
                 return looked_up(_MARKED, self._use(self.thing(leaf)))
             case Cover(name="cloud" | "burn scar" as name, on=on):
                 return looked_up(_MARKED, self._use(mask_map(job, name, on)))
-            case Cover(name=name, on=on) if self._is_left_to_reference(leaf):
+            case Cover(name=name, on=on) if self.is_left_to_reference(leaf):
                 self._note_reference("for radar")
                 mask = self._leaf(Cover(name=name, on="reference"))
                 return np.logical_and(mask, self._leaf(Cover(name="land", on=on)), out=mask)
@@ -366,7 +366,7 @@ class Selector:
         kept = job.cache.get([job.stack.scenes[0]], ("legend class", reference, own, job.grid), bits)
         return np.unpackbits(kept, axis=1, count=job.grid.width).view(bool)
 
-    def _is_left_to_reference(self, cover: Cover) -> bool:
+    def is_left_to_reference(self, cover: Cover) -> bool:
         """A cover that radar cannot tell."""
         if self.job.inputs.reference is None or not is_steady(self._query, cover.on):
             return False

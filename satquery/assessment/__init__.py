@@ -9,14 +9,17 @@ if TYPE_CHECKING:  # GDAL and SciPy load at the first call
     from satquery.sources.marks import GivenMarks
 
 
-def sample(result: Result, n: int = 200, *, seed: int = 0) -> list[Mark]:
+def sample(result: Result, n: int = 200, *, seed: int = 0, extend: "GivenMarks" = ()) -> list[Mark]:
     """`n` unlabelled points, stratified at random over a result that has files.
 
-    Their order says nothing of the map, and judging only the first of them is still a fair sample.
+    Their order says nothing of the map, and judging only the first of them is still a fair sample. `extend` is an
+    earlier sample of this map, as a list or a vector file: its points come first, with their labels, and count in `n`.
     """
     from satquery.assessment.strata import draw, strata_of
+    from satquery.sources.marks import read_marks
 
-    return draw(strata_of(result), n, seed)
+    strata = strata_of(result)
+    return draw(strata, n, seed, read_marks(extend, strata.grid, load_config().limits))
 
 
 def assess(result: Result, marks: "GivenMarks") -> Assessment:

@@ -20,13 +20,7 @@ Verdicts = dict[tuple[int, int], bool]  # by row and column
 
 
 def assessment_of(strata: Strata, marks: Sequence[Mark]) -> Assessment:
-    own = strata.fingerprint()
-    if any(mark.drawn_for not in (None, own) for mark in marks):
-        raise SatQueryError(
-            "invalid_option",
-            "These points were drawn for another map, or before this one was changed, so they are no random sample "
-            "of it; draw a new sample.",
-        )
+    strata.require_own(marks)
     verdicts, left_out = _sift_marks(strata, marks)
     rows, columns = np.array(list(verdicts), int).reshape(-1, 2).T
     yes, within = np.array(list(verdicts.values()), bool), strata.values[rows, columns]

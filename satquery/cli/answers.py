@@ -41,30 +41,31 @@ StepNumber = Annotated[int | None, Option("--step", help="Which step's map, from
 
 def sample(
     answer: Answer,
-    points: Annotated[int, Option("--points", "-n", help="How many to draw.")] = 200,
+    points: Annotated[int, Option("--points", "-n", help="How many the sample has.")] = 200,
     seed: Annotated[int, Option(help="Another seed draws other points.")] = 0,
+    extend: Annotated[Path | None, Option(help="An earlier sample, whose points and labels come first.")] = None,
     step: StepNumber = None,
     out: Annotated[Path | None, Option(help="The GeoJSON file to write. [default: beside the map]")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace that file, and any labels in it.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Draw random points on a saved answer's map, to be judged in a GIS."""
-    from satquery.assessment.strata import grid_of
+    from satquery.assessment.strata import asked_of_points, grid_of
     from satquery.sources.marks import write_marks
 
     report = load_report(answer)
     result = report.results[_step_index(report, step)]
     grid, mask = grid_of(result), Path(result.files["mask"])
-    out = out or mask.with_name(f"{mask.stem.removesuffix('_mask')}_sample.geojson")
+    out = out or mask.with_name(f"{mask.stem.removesuffix('_mask')}_sample{f'-{points}' if extend else ''}.geojson")
     check_writable(out)
     if out.suffix.lower() != ".geojson":
         raise SatQueryError("invalid_option", f"{out} is no GeoJSON file; give one ending in .geojson.")
     check_new(out, overwrite)
-    marks = assessment.sample(result, points, seed=seed)
+    marks = assessment.sample(result, points, seed=seed, extend=extend or ())
     write_marks(marks, grid, out)
     lines = [
         f"{len(marks):,} points are in {out}",
-        f"With the map hidden, set each point's label to yes if it is {checked_ground(result)}, and to no if not.",
+        f"With the map hidden, set each point's label to yes if it is {asked_of_points(result)}, and to no if not.",
         "Go in order, and leave a label empty where you cannot tell. Then give the file to `satquery assess`.",
     ]
     show([mark.model_dump(mode="json") for mark in marks], lines, as_json)

@@ -22,6 +22,10 @@ _UNUSED: dict[Unused, str] = {
     "Label marks with a cover, or ask where a cover or a change is",
     "not asked": "naming a cover, since this answer does not rest on that image's covers. "
     "Label marks yes or no, or ask about a cover",
+    "other question": "saying yes or no of something other than this question asks. "
+    "Ask about that, or empty their said_of field",
+    "under water": "naming a dry cover where the image shows water. The reference map says what lies under a flood; "
+    "if there is no water there, mark it no",
 }
 
 
@@ -58,6 +62,8 @@ def _warnings(teaching: Teaching, used: list[Mark]) -> Iterator[str]:
         yield "The marks say only no, so they could only take ground away, and may take too much. Mark some places yes."
     if any(len(each.covers) == 1 for each in teaching.refits):
         yield "The marks name only one cover, so it may take ground that only looks like it. Mark other covers too."
+    if overruled := max((each.overruled for each in teaching.refits), default=0):
+        yield f"The map overrules {counted(overruled, 'mark')} in patches under the smallest region. Lower that size."
     if teaching.one_date_only:
         yield "Covers were taught on one date only, so the other is untaught where the ground changed. Mark it too."
     if teaching.idle:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from satquery.query.measures import MEASURES, OPTIONS
 from satquery.query.model import (
     AllOf,
@@ -24,6 +26,16 @@ from satquery.query.model import (
 )
 
 Dated = Cover | Index | Thing  # the selections that are seen on one image
+_SELECTION: TypeAdapter[Selection] = TypeAdapter(Selection)
+
+
+def selection_text(selection: Selection) -> str:
+    """As JSON, for a field of a file."""
+    return _SELECTION.dump_json(selection, by_alias=True, exclude_none=True).decode()
+
+
+def selection_in(text: str) -> Selection:
+    return _SELECTION.validate_json(text)
 
 
 def all_of(selections: Iterable[Selection | None]) -> Selection | None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -19,6 +20,7 @@ from satquery.config import Limits
 from satquery.decoding import plain_text
 from satquery.errors import SatQueryError
 from satquery.query.images import check_image
+from satquery.query.tree import selection_in, selection_text
 from satquery.schemas import Mark
 from satquery.sources.grid import WGS84, Grid
 from satquery.sources.vectors.features import Fault, Features, beside, check_size, list_names
@@ -42,7 +44,7 @@ def points_on(path: Path, grid: Grid, limits: Limits) -> list[dict[str, Any]]:
     if not len(points):
         return []
     pixels = np.floor(np.nan_to_num(_locate(points, features, grid), nan=-1)).clip(-_FAR, _FAR).astype(int)
-    kept = [name for name in ("label", "on", "drawn_for") if name in fields]
+    kept = [name for name in ("label", "on", "drawn_for", "said_of") if name in fields]
     return [
         {"column": column, "row": row, **{name: fields[name][owner] for name in kept}}
         for column, row, owner in zip(*pixels.tolist(), owners, strict=True)
@@ -114,7 +116,7 @@ def read_marks(given: GivenMarks, grid: Grid, limits: Limits) -> tuple[Mark, ...
 def write_marks(marks: Sequence[Mark], grid: Grid, path: Path) -> Path:
     """As GeoJSON points at the pixels' centres: in WGS 84, or in pixels for an image without georeferencing."""
     x, y = np.array([(mark.column, mark.row) for mark in marks], float).reshape(-1, 2).T + 0.5
-    own: dict[str, Any] = {"version": 1}
+    own: dict[str, Any] = {"version": 2, "holds": "marks"}
     if grid.georeferenced:
         x, y = grid.lonlat(x, y)
     else:
@@ -129,8 +131,7 @@ def write_marks(marks: Sequence[Mark], grid: Grid, path: Path) -> Path:
         for mark, point in zip(marks, np.column_stack([x, y]).round(10).tolist(), strict=True)
     ]
     for feature, mark in zip(features, marks, strict=True):
-        if mark.drawn_for:
-            feature["properties"]["drawn_for"] = mark.drawn_for
+        feature["properties"] |= mark.model_dump(include={"drawn_for", "said_of"}, exclude_none=True)
     with atomic_path(path) as draft:
         draft.write_text(json.dumps({"type": "FeatureCollection", "satquery": own, "features": features}), "utf-8")
     return path
@@ -153,6 +154,7 @@ def _validate_mark(given: Any, number: int) -> Mark:
     try:
         on = _text(fields.get("on"))
         fields["drawn_for"] = _text(fields.get("drawn_for")) or None
+        fields["said_of"] = _said_of(str(fields["said_of"])) if _text(fields.get("said_of")) else None
         return Mark.model_validate(
             fields | {"label": _label(fields.get("label")), "on": check_image(on) if on else None}
         )
@@ -162,6 +164,17 @@ def _validate_mark(given: Any, number: int) -> Mark:
     except ValueError as error:
         cause = str(error).rstrip(".")
     raise Fault(f"has a fault in mark {number:,}: {cause}")
+
+
+@lru_cache(maxsize=64)  # a file repeats it for every point
+def _said_of(text: str) -> str:
+    try:
+        return selection_text(selection_in(text))
+    except ValidationError:
+        raise ValueError(
+            f"its said_of is {text[:40]!r}, which is cut short or is no selection; use the file as it was saved, "
+            "or empty that field"
+        ) from None
 
 
 def _label(given: Any) -> bool | str | None:

@@ -159,7 +159,7 @@ def test_saved_marks_give_the_same_map_in_any_windows(ask, painted, tmp_path, mo
     copy = tmp_path / "copy.tif"
     copy.write_bytes(image.read_bytes())
     again = ask(copy, where=WATER, marks=first.files["marks"], out=tmp_path / "out")
-    assert again.marks == first.marks == VERDICTS
+    assert [mark.model_copy(update={"said_of": None}) for mark in again.marks] == first.marks == VERDICTS
     with rasterio.open(first.files["mask"]) as one, rasterio.open(again.files["mask"]) as other:
         assert (one.read() == other.read()).all()
 
@@ -283,3 +283,58 @@ def test_yes_marks_leave_a_reference_maps_conditions_alone(ask, painted, tmp_pat
     for where in flood, NEW_WATER:
         given = [*marks(True, *IN_SQUARE), *marks(False, *ON_LAND, *IN_WATER)]
         assert ask(image, where=where, marks=given, reference=reference).value == pytest.approx(2 * POND, rel=0.1)
+
+
+def test_saved_yes_and_no_marks_teach_only_what_they_were_said_of(ask, painted, tmp_path):
+    image, out = painted(MURKY), tmp_path / "out"
+    saved = ask(image, where=WATER, marks=VERDICTS, out=out).files["marks"]
+    south = ask(image, where=both(WATER, {"is": "part", "name": "south"}), unit="px", marks=saved)
+    assert south.value == pytest.approx(2 * 16**2, rel=0.03)
+    forest = ask(image, where=cover("forest"), marks=saved, out=out)
+    assert (forest.value, forest.marks) == (ask(image, where=cover("forest")).value, [])
+    assert "8 marks saying yes or no of something other" in forest.warnings[0]
+    assert Path(forest.files["marks"]).read_text() == Path(saved).read_text()
+
+
+def test_saved_marks_of_a_thing_hold_for_its_singular(ask, painted, tmp_path):
+    image, verdicts = painted(GLASS), [*marks(True, *IN_SQUARE), *marks(False, *ON_LAND)]
+    saved = ask(image, where=GREENHOUSES, marks=verdicts, out=tmp_path / "out").files["marks"]
+    assert len(ask(image, where=GREENHOUSES | {"words": "greenhouse"}, marks=saved).marks) == 6
+
+
+@pytest.mark.parametrize("label", ["cropland", "wheat", "forest"])
+def test_naming_the_cover_under_a_flood_does_not_drain_it(ask, painted, tmp_path, label):
+    image, reference = painted(MURKY), write_tiff(tmp_path / "WorldCover.tif", np.full((64, 64), 40, "uint8"))
+    asked = {
+        "where": both(cover("cropland", "reference"), NEW_WATER),
+        "reference": reference,
+        "reference_legend": "worldcover",
+    }
+    result = ask(image, marks=marks(label, *IN_WATER), **asked)
+    assert (result.value, result.marks) == (pytest.approx(10.24, rel=0.01), [])
+    assert "2 marks naming a dry cover where the image shows water" in result.warnings[0]
+    more = ask(
+        image, marks=[*marks(label, *IN_WATER), *marks("water", *IN_SQUARE), *marks("forest", *ON_LAND)], **asked
+    )
+    assert more.value == pytest.approx(10.24 + 2 * POND, rel=0.02)
+
+
+@pytest.mark.parametrize(("yes", "no"), [(True, False), ("water", "forest")])
+@pytest.mark.parametrize(("place", "least"), [((32, 42), 30), ((0, 63), 8)])
+def test_a_mark_leaves_no_region_under_the_smallest_size(ask, painted, yes, no, place, least):
+    """It lies amid its opposites, so it has only its own pixels: nine, or four in a corner."""
+    around = [(column, row) for column in range(0, 64, 4) for row in range(23, 64, 4) if (column, row) != place]
+    given = [*marks(yes, place, *IN_WATER), *marks(no, *around)]
+    result = ask(painted(None), where=WATER, marks=given, min_region_px=least)
+    assert [region.area_px for region in result.regions] == [16 * 64]
+    assert any("overrules 1 mark in patches under the smallest" in each for each in result.warnings)
+
+
+def test_a_taught_cover_leaves_no_speck_of_change(ask, tmp_path):
+    """The pond is water on both dates, but on the later one it is murky and four pixels larger."""
+    before, after = optical("forest", "water", np.s_[34:50, 8:24]), optical("forest", "water", seed=1)
+    after[:, 34:50, 8:24] = after[:, 40:42, 24:26] = np.array(MURKY)[:, None, None]
+    dates = {"2023-06-01": before, "2024-06-01": after}
+    pair = [write_tiff(tmp_path / f"{date}.tif", data, BANDS, date=date) for date, data in dates.items()]
+    result = ask(*pair, where=NEW_WATER, marks=[*marks("water", *IN_SQUARE, (24, 40)), *marks("forest", *ON_LAND)])
+    assert [region.area_px for region in result.regions] == [16 * 64]

@@ -8,11 +8,27 @@ from rasterio.transform import Affine
 
 import satquery
 from satquery import Mark, Report, SatQueryError
+from satquery.assessment.judging import assessment_of
 from satquery.assessment.reports import assess_report
-from satquery.assessment.strata import AWAY, BESIDE, MARKED, split_mask
+from satquery.assessment.strata import AWAY, BESIDE, MARKED, asked_of_points, draw, split_mask, strata_of
 from tests.boundaries import write_zones
-from tests.scenes import BANDS, optical, optical_tiff, write_tiff
-from tests.selections import ELY, FOREST, NORTH, WATER, both, change, cover, no, part, query
+from tests.scenes import BANDS, optical, optical_tiff, radar_tiff, write_tiff
+from tests.selections import (
+    ELY,
+    FLOOD,
+    FOREST,
+    NORTH,
+    WATER,
+    both,
+    change,
+    cover,
+    either,
+    kept,
+    no,
+    part,
+    patches,
+    query,
+)
 
 # The map has water in the top 16 of 64 rows, which is 10.24 ha. In truth it goes 2 rows further.
 TRUTH = np.arange(64)[:, None].repeat(64, 1) < 18
@@ -27,8 +43,10 @@ def ask(tmp_path_factory):
     folder = tmp_path_factory.mktemp("checked")
     lake = optical_tiff(folder / "lake.tif", "forest", "water")
 
-    def asked(measure="area", where=WATER, images=(lake,), zones=None, out=folder, **fields):
-        return satquery.ask("", images, query=query(measure, where, **fields), zones=zones, out=out)
+    def asked(measure="area", where=WATER, images=(lake,), zones=None, out=folder, reference=None, **fields):
+        return satquery.ask(
+            "", images, query=query(measure, where, **fields), zones=zones, reference=reference, out=out
+        )
 
     return asked
 
@@ -202,3 +220,100 @@ def test_assessing_again_replaces_the_sentence_in_every_step_of_that_map(tmp_pat
     check = twice.results[1].assessment
     assert twice == assess_report(report, 0, points) == Report.model_validate_json(twice.model_dump_json())
     assert (twice.answer, check.points) == (f"{report.answer} {check.summary}", 200)
+
+
+def test_an_extended_sample_keeps_its_points_and_labels(result):
+    first = judged(satquery.sample(result, 50))
+    more = satquery.sample(result, 120, extend=first)
+    assert (more[:50], {each.label for each in more[50:]}) == (first, {None})
+    assert len({(each.row, each.column) for each in more}) == 120
+    check = satquery.assess(result, judged(more))
+    assert (check.points, check.warnings) == (120, [])
+    everything = satquery.assess(result, judged(satquery.sample(result, 10_000, extend=more)))
+    assert (everything.points, everything.share) == (64 * 64, pytest.approx(TRUTH.mean(), abs=1e-4))
+
+
+def test_an_extended_sample_is_unbiased_and_its_new_points_do_not_follow_the_old(result):
+    strata, truth = strata_of(result), (np.arange(64 * 64).reshape(64, 64) // 200) % 3 == 0
+    shares, beside = [], []
+    for seed in range(200):
+        points = draw(strata, 100, seed, judged(draw(strata, 50, seed), truth))
+        shares.append(assessment_of(strata, judged(points, truth)).share)
+        places = np.array([each.row * 64 + each.column for each in points])
+        beside.append((abs(places[50:, None] - places[:50]).min(axis=1) <= 3).mean())
+    assert np.mean(shares) == pytest.approx(truth.mean(), abs=3 * np.std(shares) / np.sqrt(200))
+    assert np.mean(beside) < 0.15  # by chance, about a tenth
+
+
+def test_only_this_maps_own_sample_is_extended(ask, result, tmp_path):
+    points, dry = satquery.sample(result, 50), [optical_tiff(tmp_path / "dry.tif")]
+    no_water, no_bare = (ask(where=each, images=dry).results[0] for each in (WATER, cover("bare ground")))
+    for words, (asked, n, earlier) in {
+        "already has 50 points": (result, 50, points),
+        "Point 51 was added": (result, 100, [*points, Mark(column=1, row=1)]),
+        "Point 51 .* repeated": (result, 100, [*points, points[0]]),
+        "drawn for another map": (no_water, 100, points),
+        "about something else": (no_bare, 100, satquery.sample(no_water, 50)),
+    }.items():
+        with pytest.raises(SatQueryError, match=words):
+            satquery.sample(asked, n, extend=earlier)
+
+
+@pytest.fixture
+def usual(tmp_path):
+    """A river in the top 4 rows. Below it, cropland in the western quarter, and grass."""
+    codes = np.full((64, 64), 30, "uint8")
+    codes[:, :16], codes[:4] = 40, 80
+    return write_tiff(tmp_path / "ESA_WorldCover_10m_2021.tif", codes)
+
+
+MAPPED_CROPS = cover("cropland", "reference")
+
+
+@pytest.mark.parametrize(
+    ("where", "allowed"),
+    [
+        (both(MAPPED_CROPS, FLOOD), np.s_[4:, :16]),
+        (FLOOD, np.s_[4:]),
+        (both(WATER, no(kept("water"))), np.s_[4:]),
+        (both(WATER, no(cover("water", "reference")), NORTH), np.s_[4:32]),
+        (kept("water"), np.s_[:4]),
+    ],
+)
+def test_beside_a_reference_map_a_point_is_asked_only_what_the_image_shows(ask, usual, where, allowed):
+    (result,) = ask(where=where, reference=usual).results
+    usual.unlink()
+    check = satquery.assess(result, judged(satquery.sample(result, 10_000)))
+    assert (asked_of_points(result), check.points) == ("water", TRUTH[allowed].size)
+    assert check.area_ha == pytest.approx(TRUTH[allowed].sum() / 100, rel=0.002)
+    assert check.mapped_share * check.ground_ha == pytest.approx(result.value)
+
+
+def test_a_share_beside_a_reference_map_is_still_of_all_the_ground(ask, usual):
+    (result,) = ask("share", both(MAPPED_CROPS, FLOOD), reference=usual).results
+    check = satquery.assess(result, judged(satquery.sample(result, 10_000)))
+    assert check.share == pytest.approx(14 * 16 / 64**2, rel=0.002)
+
+
+def test_a_cover_that_radar_takes_from_the_reference_map_is_not_asked_of_a_point(ask, usual, tmp_path):
+    dates = {"2024-05-01": None, "2024-05-13": "water"}
+    pair = [radar_tiff(tmp_path / f"{date}.tif", "forest", patch, date=date) for date, patch in dates.items()]
+    (result,) = ask(where=both(cover("cropland", "earlier"), FLOOD), images=pair, reference=usual).results
+    assert "cropland" not in asked_of_points(result)
+    assert {each.column < 16 and each.row >= 4 for each in satquery.sample(result, 200)} == {True}
+
+
+@pytest.mark.parametrize(
+    "where", [MAPPED_CROPS, either(MAPPED_CROPS, WATER), change("water"), patches(FLOOD, over_ha=1)]
+)
+def test_what_only_the_reference_map_could_show_is_not_checked(ask, usual, where):
+    (result,) = ask(where=where, reference=usual).results
+    with pytest.raises(SatQueryError, match="cannot show this answer's reference map"):
+        satquery.sample(result, 50)
+
+
+def test_a_flood_since_a_reference_map_that_was_saved_without_its_allowed_ground_is_not_checked(ask, usual):
+    (result,) = ask(where=FLOOD, reference=usual).results
+    del result.files["allowed"]
+    with pytest.raises(SatQueryError, match="cannot show this answer's reference map"):
+        satquery.sample(result, 50)

@@ -81,3 +81,15 @@ def test_a_refusal_loses_nothing(run, folder):
         code, _, error = run(*command)
         assert (code, words in error) == (2, True), error
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_sample_is_extended_into_a_new_file(run, folder):
+    run("sample", folder, "-n", 50)
+    (points,) = folder.glob("*_sample.geojson")
+    label(points, 50)
+    assert run("sample", folder, "-n", 80, "--extend", points)[0] == 0
+    (more,) = folder.glob("*_sample-80.geojson")
+    old, new = (json.loads(each.read_text())["features"] for each in (points, more))
+    assert [each["geometry"] for each in new[:50]] == [each["geometry"] for each in old]
+    labels = [each["properties"]["label"] for each in new]
+    assert labels == [each["properties"]["label"].lower() for each in old] + [None] * 30

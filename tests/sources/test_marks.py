@@ -21,7 +21,7 @@ GRID, PICTURE = Grid(64, 48, origin(), CRS.from_user_input(UTM)), Grid(64, 48)
 PACIFIC = Grid(64, 48, Affine(0.01, 0, 179.8, 0, -0.01, -16), CRS.from_epsg(4326))
 MARKS = (
     Mark(column=0, row=0, label=True),
-    Mark(column=63, row=47, label=False),
+    Mark(column=63, row=47, label=False, said_of='{"is":"thing","words":"Greenhouses"}'),
     Mark(column=5, row=40),
     Mark(column=7, row=9, label="serre à tomates", on="2024"),
     Mark(column=-3, row=200, label=True),
@@ -48,7 +48,22 @@ def write_points(path, labels, crs="EPSG:4326", field="Label"):
 def test_saved_marks_come_back(tmp_path, grid, marks):
     path = write_marks(marks, grid, tmp_path / "marks.geojson")
     assert read(path, grid) == marks
-    assert json.loads(path.read_text())["satquery"]["version"] == 1
+    assert json.loads(path.read_text())["satquery"]["version"] == 2
+
+
+@pytest.mark.parametrize(("grid", "pixels"), [(GRID, {}), (PICTURE, {"pixels": [64, 48]})])
+def test_files_of_version_1_open_and_a_later_version_is_refused(tmp_path, grid, pixels):
+    at = [float(each[0]) for each in grid.lonlat(np.array([7.5]), np.array([9.5]))] if grid is GRID else [7.5, 9.5]
+    point = {"type": "Feature", "geometry": {"type": "Point", "coordinates": at}, "properties": {"label": "yes"}}
+
+    def saved(version):
+        file = {"type": "FeatureCollection", "satquery": {"version": version, **pixels}, "features": [point]}
+        (path := tmp_path / f"{version}.geojson").write_text(json.dumps(file))
+        return path
+
+    assert read(saved(1), grid) == (Mark(column=7, row=9, label=True),)
+    with pytest.raises(SatQueryError, match="this version cannot read"):
+        read(saved(3), grid)
 
 
 @pytest.mark.parametrize(
@@ -89,6 +104,7 @@ def test_faults_are_named(tmp_path):
         (write_marks(MARKS, PICTURE, tmp_path / "d.geojson"), GRID, "a picture without georeferencing"),
         ([{"column": 1.5, "row": 2}], GRID, "mark 1: column"),
         ([{"column": 1, "row": 2, "label": "water", "on": "spring"}], GRID, "'spring' names no image"),
+        ([{"column": 1, "row": 2, "said_of": '{"is":"cov'}], GRID, "mark 1: its said_of .* is cut short"),
         (MARKS[0], GRID, "give a list of Marks"),
     ]
     for given, grid, cause in faults:

@@ -110,7 +110,10 @@ class MarkedCovers:
         taught = sieve_classes(taught, job.min_region_px)
         now = {mark: int(taught[mark.row, mark.column]) for mark in marks}
         wanted = [now[m] if now[m] in self._held[name] else self._class_of(name) for m, name in self._named.items()]
-        honour(taught, marks, wanted, self._judged)
+        if honour(taught, marks, wanted, self._judged):  # which can leave a speck, or cut one off
+            taught = sieve_classes(taught, job.min_region_px)
+        overruled = sum(taught[mark.row, mark.column] != value for mark, value in zip(marks, wanted, strict=True))
+        self.taught = replace(self.taught, overruled=int(overruled))
         return taught
 
     def _class_of(self, name: str) -> int:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Literal
 
 from satquery.analysis.job import Job
@@ -25,14 +26,14 @@ from satquery.query.model import (
     walk,
 )
 from satquery.query.tasks import compares_dates
-from satquery.query.tree import all_of, conditions, subject_of, with_image
+from satquery.query.tree import all_of, conditions, rewritten, selection_in, selection_text, subject_of, with_image
 from satquery.schemas import Mark
 from satquery.sources.scene import Scene
 
 MOST_MARKS, MOST_OWN_CLASSES = 2000, 16
 Unused = Literal[
     "unlabelled", "off the image", "not judged", "contradictory", "too many", "no such image", "no class",
-    "cannot be told", "ruled out", "no ground", "not asked",
+    "cannot be told", "ruled out", "no ground", "not asked", "other question", "under water",
 ]  # fmt: skip
 
 
@@ -47,6 +48,7 @@ class Taught:
     covers: tuple[str, ...] = ()  # that the used marks name
     classes: frozenset[int] = frozenset()  # under those marks, before the refit and after it
     apart: tuple[str, ...] = ()  # the user's own classes that are no kind of any cover
+    overruled: int = 0  # used marks whose patch is under the smallest size
 
 
 @dataclass
@@ -89,6 +91,30 @@ def ground_of(query: Query | None) -> Selection | None:
     return all_of(estimated)
 
 
+def said_of(marks: Iterable[Mark], ground: Selection | None) -> list[Mark]:
+    """Each yes and no tied to this ground, unless it is already tied to one."""
+    tie = {"said_of": ground and selection_text(ground)}
+    return [
+        each.model_copy(update=tie) if isinstance(each.label, bool) and not each.said_of else each for each in marks
+    ]
+
+
+def speaks_of(mark: Mark, ground: Selection | None) -> bool:
+    """A cover's name holds for any question, and so does a yes or a no that does not say what it answers."""
+    return isinstance(mark.label, str) or not mark.said_of or _is_same(mark.said_of, ground)
+
+
+@lru_cache(maxsize=64)
+def _is_same(text: str, ground: Selection | None) -> bool:
+    """Whatever the order of the conditions, and the number or case of a thing's name."""
+
+    def plain(each: Selection) -> Selection:
+        return each.model_copy(update={"words": stem(each.words)}) if isinstance(each, Thing) else each
+
+    one, other = (set(conditions(rewritten(each, plain))) for each in (selection_in(text), ground))
+    return one == other
+
+
 def _is_estimated(condition: Selection) -> bool:
     parts = list(walk(condition))
     exact = any(isinstance(each, Part | Zone | Point | InLayer | Near | Patches | Index) for each in parts)
@@ -103,8 +129,9 @@ class TrainingMarks:
         given = job.marks if job.step.asset_indices[0] == first.asset_indices[0] else ()
         self.teaching = Teaching(given, is_first_step=job.step == first)
         self._asked = with_image(first.query) if first.query else Query()
-        same = job.step.asset_indices == first.asset_indices and ground_of(job.step.query) == ground_of(first.query)
-        self.ground = ground_of(first.query) if same else None
+        self._taught = ground_of(first.query)
+        same = job.step.asset_indices == first.asset_indices and ground_of(job.step.query) == self._taught
+        self.ground = self._taught if same else None
         self.own: dict[str, str] = {}  # the user's own classes, by their stems
         marks = self._agreed(self._sound(dict.fromkeys(given)))
         self.verdicts = tuple(mark for mark in marks if isinstance(mark.label, bool) and self.ground)
@@ -184,7 +211,7 @@ class TrainingMarks:
         if not (0 <= mark.column < grid.width and 0 <= mark.row < grid.height):
             return "off the image"
         if isinstance(mark.label, bool):
-            return None
+            return None if speaks_of(mark, self._taught) else "other question"
         if mark.on == "reference" or self._scene(mark) is None:
             return "no such image"
         if cover := cover_meant(mark.label):

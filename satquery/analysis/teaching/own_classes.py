@@ -56,6 +56,7 @@ def teach_classes(
         if parent not in CLASS_OF or parent in divided:
             shown[1, value] = shown[0, value]
     over = finer.paint()
+    taught = replace(taught, overruled=finer.taught.overruled)
 
     def laid(table: np.ndarray) -> np.ndarray:
         return filled(over.shape, np.uint8, lambda at: np.where(table[over[at], plain[at]], over[at], plain[at]))

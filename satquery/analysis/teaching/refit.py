@@ -144,8 +144,8 @@ def _centres(wrong: np.ndarray) -> np.ndarray:
 
 def honour(
     values: np.ndarray, marks: Sequence[Mark], wanted: Sequence[int], judged: Callable[[Box], np.ndarray]
-) -> None:
-    """Where the fit still disagrees with a mark, the mark has its pixel and those that touch it."""
+) -> bool:
+    """Where the fit still disagrees with a mark, the mark has its pixel and those that touch it. True if any did."""
     missed = [
         (mark, value) for mark, value in zip(marks, wanted, strict=True) if values[mark.row, mark.column] != value
     ]
@@ -154,3 +154,4 @@ def honour(
         values[box][judged(box)] = value
     for mark, value in zip(marks, wanted, strict=True):
         values[mark.row, mark.column] = value
+    return bool(missed)

@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 
+from satquery.analysis.job import Job
 from satquery.analysis.maps import Map, any_change, mask_map, new_burn
 from satquery.analysis.patches import PatchIndex
 from satquery.analysis.selection import Selector
@@ -91,11 +92,18 @@ def _refitted(selector: Selector, ground: Selection, marks: tuple[Mark, ...]) ->
         return [now & judged(box)]
 
     (after,) = paint(job.grid, classify, 1, np.bool_, job.progress)
-    patches = PatchIndex(after, job.stack.ground)
+    _drop_specks(job, after)
+    if honour(after, marks, wanted, judged):  # which can leave a speck, or cut one off
+        _drop_specks(job, after)
+    overruled = sum(after[mark.row, mark.column] != mark.label for mark in marks)
+    taught = Taught(marks, (), refit.model, refit.lacks_model, overruled=int(overruled))
+    return _TaughtGround(np.packbits(after, axis=1), taught)
+
+
+def _drop_specks(job: Job, mask: np.ndarray) -> None:
+    patches = PatchIndex(mask, job.stack.ground)
     if (small := patches.pixels < job.min_region_px).any():
-        after[patches.painted(small)] = False
-    honour(after, marks, wanted, judged)
-    return _TaughtGround(np.packbits(after, axis=1), Taught(marks, (), refit.model, refit.lacks_model))
+        mask[patches.painted(small)] = False
 
 
 def _views(selector: Selector, ground: Selection) -> list[View]:

@@ -11,6 +11,7 @@ from satquery.analysis.cache import MapCache
 from satquery.analysis.job import Job
 from satquery.analysis.layer import Layer
 from satquery.analysis.outlines import stretches
+from satquery.analysis.teaching.marks import ground_of, said_of
 from satquery.atomic import unwritable
 from satquery.present.exports.affected import write_affected
 from satquery.present.exports.csv_tables import write_figures, write_histogram, write_regions
@@ -18,7 +19,7 @@ from satquery.present.exports.file_names import index_name, subject_name
 from satquery.present.exports.geopackage import write_table, write_zones
 from satquery.present.exports.html_report import write_html
 from satquery.present.exports.pictures import write_pictures
-from satquery.present.exports.raster import write_classes, write_confidence, write_index, write_mask
+from satquery.present.exports.raster import write_allowed, write_classes, write_confidence, write_index, write_mask
 from satquery.present.exports.vector import write_polygons
 from satquery.schemas import Report, Result
 from satquery.sources.marks import write_marks
@@ -73,7 +74,8 @@ def _write_steps(
             files |= {kind: path.name for kind, path in written.items()}
             warnings = [*warnings, *notes]
         if job.marks and (number == 1 or result.marks):  # all that were given, so that none is lost
-            files = files | {"marks": write_marks(job.marks, job.grid, folder / "marks.geojson").name}
+            marks = said_of(job.marks, ground_of(job.step.query))
+            files = files | {"marks": write_marks(marks, job.grid, folder / "marks.geojson").name}
         results.append(result.model_copy(update={"files": files, "warnings": warnings}))
     return results, pictures
 
@@ -84,6 +86,8 @@ def _write_data(result: Result, layer: Layer, job: Job, stem: Path) -> tuple[dic
     files = {"classes": write_classes(layer, result.legend, job.inputs.scenes, Path(f"{stem}_classes.tif"))}
     if layer.has_mask:
         files["mask"] = write_mask(layer, Path(f"{stem}_mask.tif"))
+    if layer.has_mask and layer.by_eye:
+        files["allowed"] = write_allowed(layer, Path(f"{stem}_allowed.tif"))
     if layer.index:
         name = index_name(layer.index.name, layer.index.on)
         path = Path(f"{stem}_values.tif" if name in stem.name else f"{stem}_{name}-values.tif")

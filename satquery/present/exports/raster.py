@@ -17,6 +17,7 @@ from rasterio.windows import Window
 from satquery.analysis.codes import CLOUD, NO_DATA
 from satquery.analysis.layer import IndexMap, Layer, is_answer
 from satquery.decoding import plain_text
+from satquery.query.tree import selection_text
 from satquery.schemas import LegendEntry
 from satquery.sources.grid import Grid
 from satquery.sources.scene import Scene
@@ -32,6 +33,16 @@ def write_mask(layer: Layer, path: Path) -> Path:
 
     with _created(path, layer.grid, dtype="uint8", nodata=NO_DATA) as file:
         _fill(file, values)
+    return path
+
+
+def write_allowed(layer: Layer, path: Path) -> Path:
+    """1 where the reference map lets the answer lie. A tag holds what the imagery must show there, for a check."""
+    assert layer.by_eye
+    seen, allowed = layer.by_eye.seen, layer.by_eye.allowed().view(np.uint8)
+    with _created(path, layer.grid, dtype="uint8") as file:
+        file.update_tags(**({"SATQUERY_SEEN": selection_text(seen)} if seen else {}))
+        _fill(file, allowed.__getitem__)
     return path
 
 

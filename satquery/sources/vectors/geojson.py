@@ -48,6 +48,8 @@ def _text(data: bytes) -> str:
 def _picture_size(member: Any) -> tuple[int, int] | None:
     """From the member that the map adds to zones drawn on a picture with no georeferencing."""
     match member:
+        case {"version": 2, "holds": "marks", **rest}:  # which are placed as in version 1
+            return _picture_size(rest | {"version": 1})
         case None:
             return None
         case {"version": 1, "pixels": [int(width), int(height)]} if 0 < width < 2**31 and 0 < height < 2**31:
