@@ -44,6 +44,15 @@ def answered(page, words):
     current(page)
 
 
+def hold(page, runs):
+    """Press Run, and wait until that run is under way."""
+    runs.free.clear()
+    number = len(runs.asked) + 1
+    page.locator("#run").click()
+    # Gradio also repeats the text now and then, elsewhere on the page, for screen readers.
+    expect(page.locator("#progress").get_by_text(f"Holding run {number}")).to_be_visible()
+
+
 def current(page):
     expect(page.locator("#cancel")).to_be_hidden()
     expect(page.locator(".stale-note, [data-unchecked]")).to_have_count(0)

@@ -1,11 +1,16 @@
 import os
 import shutil
+import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from satquery.config import load_config
+from satquery.corpus.rows import load_corpus
+from satquery.progress import Cancelled
+from satquery.ui.analyses import Analyses
 from satquery.ui.server import launch
 from tests.scenes import optical_tiff
 from tests.ui.actions import ask, dispatched, upload
@@ -83,3 +88,33 @@ def cleared(page, cleared_forest):
         upload(page, slot, path)
     dispatched(page, "as_asked", "change_vqa")
     return page
+
+
+@pytest.fixture
+def runs(monkeypatch):
+    """The server's analyses. Each is noted in `asked` and `made`, and waits, open to Cancel, while `free` is clear."""
+    seen, run = SimpleNamespace(free=threading.Event(), stopped=threading.Event(), asked=[], made=[]), Analyses.run
+    seen.free.set()
+
+    def held(self, pipeline, request, progress):
+        seen.asked.append(list(request.images))
+        try:
+            while not seen.free.wait(0.05):
+                progress(0.1, f"Holding run {len(seen.asked)}")
+        except Cancelled:
+            seen.stopped.set()
+            raise
+        seen.made.append(run(self, pipeline, request, progress))
+        return seen.made[-1]
+
+    monkeypatch.setattr(Analyses, "run", held)
+    yield seen
+    seen.free.set()
+
+
+@pytest.fixture(scope="package", autouse=True)
+def _few_neighbours():
+    """With a cold cache, a page would first run the reader on the whole corpus, to find the nearest questions in."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("satquery.ui.neighbours.load_corpus", lambda: load_corpus()[::100])
+        yield
