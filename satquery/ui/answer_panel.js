@@ -15,5 +15,8 @@ addEventListener("satquery:edited", () => {
 });
 
 watch("view", () => {
-  if (Number(element.querySelector("[data-revision]").dataset.revision) === revision) delete element.dataset.unchecked;
+  const judged = element.querySelector("[data-revision]").dataset;
+  if (Number(judged.revision) !== revision) return;
+  delete element.dataset.unchecked;
+  dispatchEvent(new CustomEvent("satquery:judged", { detail: judged.fingerprint }));
 });

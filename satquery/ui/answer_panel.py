@@ -1,5 +1,8 @@
 """The third panel. One listener draws the answer and says whether it is current, so the two cannot disagree."""
 
+from contextlib import suppress
+from functools import partial
+from html import escape
 from typing import Any
 
 import gradio as gr
@@ -18,10 +21,12 @@ from satquery.ui.first_look import FirstLookView
 from satquery.ui.history import History, HistoryEntry
 from satquery.ui.internals import put_first
 from satquery.ui.map.view import MapView
+from satquery.ui.marks import MOST_MARKS, marks_value
 from satquery.ui.offers import step_offers
 from satquery.ui.runs import RunControl
 from satquery.ui.settings import Settings
-from satquery.ui.state import Form, Values
+from satquery.ui.state import Form, PageState, Values
+from satquery.ui.uploads import expiry_message
 
 _EDITED = "() => { dispatchEvent(new Event('satquery:edited')); }"
 
@@ -47,35 +52,48 @@ class AnswerPanel:
         self.drawn = gr.Textbox(visible=False)  # which answer and part the browser has, so that typing redraws nothing
 
     def listen(self, page: gr.Blocks, inputs: Form) -> None:
-        def show(values: Values, event: gr.EventData) -> dict[Any, Any]:
-            key = self.history.held(values).shown
-            answered = self.history.find(key)
-            standing = _standing(answered, inputs, values) if answered else "expired" if key else None
-            mark = {self.mark: gr.update(view=render("standing", revision=event.revision, standing=standing))}
-            return mark | (
-                self._draw(answered, values) if answered else {self.history.field: self.history.show(values)}
-            )
-
         watched = [*inputs.fields, self.step]
         put_first(page, gr.on([field.change for field in watched], None, js=_EDITED, **IN_BROWSER))
-        drawn = [self.summary, self.step, self.map.field, self.details, self.downloads.field, self.history.field]
+        drawn = [self.summary, self.step, self.map.field, self.details, self.downloads.field, self.history.listing]
         drawn += [self.curve.plot, self.curve.field]
+
+        def show(values: Values, event: gr.EventData) -> dict[Any, Any]:
+            return self._show(inputs, values, event.revision)
+
+        def reopen(values: Values, event: gr.EventData) -> dict[Any, Any]:
+            return self._reopen(inputs, values, self.history.require(str(event.key)))
+
         self.mark.input(show, {*watched, self.drawn}, [self.mark, self.drawn, *drawn], **LIVE)
+        self.history.listing.select(reopen, {self.history.field, self.map.field}, inputs.fields, **LIVE)
         self.runs.listen(page, inputs, self.history)
         self.first_look.listen(inputs)
-        self.history.listen(inputs)
         self.downloads.listen(self.history, self.analyses)
         self.map.listen(inputs, self.history)
         self.curve.listen(self.pipeline, self.analyses, self.history, self.map)
 
-    def _draw(self, answered: HistoryEntry, values: Values) -> dict[Any, Any]:
+    def _show(self, inputs: Form, values: Values, revision: int) -> dict[Any, Any]:
+        key = self.history.held(values).shown
+        answered, state, current = self.history.find(key), None, False
+        with suppress(SatQueryError):  # Dispatch says what is wrong
+            state = inputs.state(values)
+            current = answered is not None and answered.is_for(state, self.pipeline)
+        standing = "current" if current else "stale" if answered else "expired" if key else None
+        mark = render("standing", revision=revision, standing=standing, fingerprint=state.fingerprint if state else "")
+        shown = self._draw(answered, state, values) if answered else {self.history.listing: self.history.show(values)}
+        return shown | {self.mark: gr.update(view=mark)}
+
+    def _draw(self, answered: HistoryEntry, state: PageState | None, values: Values) -> dict[Any, Any]:
         report = answered.report
         parts = _parts(report)
         step = parts.get(values[self.step], next(iter(parts.values()), 0))
-        if values[self.drawn] == (drawn := f"{answered.key} {step}"):
-            return {}
+        drawn = f"{answered.key} {step} {self.history.held(values).reopened}"
+        # While the page holds other images, Draw may put them on the map. So it is drawn anew when they have left.
+        away = f"{drawn} away"
+        now = drawn if state and state.sources == answered.state.sources else away
+        if values[self.drawn] in (drawn, now):
+            return {self.drawn: now}
         return {
-            self.drawn: drawn,
+            self.drawn: now,
             self.summary: render("answer", report=report, offers=step_offers(report, answered.state.question)),
             self.step: gr.update(view=render("parts", parts=parts, step=step)),
             self.map.field: self.map.show(answered, step),
@@ -84,15 +102,22 @@ class AnswerPanel:
             if report.results
             else "",
             self.downloads.field: self.downloads.show(answered, step),
-            self.history.field: self.history.show(values),
+            self.history.listing: self.history.show(values),
         }
 
-
-def _standing(answered: HistoryEntry, inputs: Form, values: Values) -> str:
-    try:
-        return "current" if answered.state == inputs.state(values) else "stale"
-    except SatQueryError:
-        return "stale"
+    def _reopen(self, inputs: Form, values: Values, answered: HistoryEntry) -> dict[Any, Any]:
+        """The page as the answer was made from it, but marks that were since made for other answers stay."""
+        put_back, gone = inputs.put_back(answered.values)
+        if gone:
+            gr.Warning(escape(expiry_message(gone)), title="Expired")
+        marks = list(self.map.marks(values))
+        with suppress(SatQueryError):  # its images have expired
+            split = partial(answered.state.split_marks, self.pipeline, answered.report.plan)
+            marks = [*split(marks)[1], *split(answered.state.marks)[0]]
+        return put_back | {
+            self.map.field: marks_value(marks[-MOST_MARKS:]),
+            self.history.field: self.history.reopened(answered, values),
+        }
 
 
 def _parts(report: Report) -> dict[str, int]:

@@ -76,10 +76,17 @@ class AskTab:
             self.slots = Slot(self.pipeline, 1), Slot(self.pipeline, 2)
         with gr.Row(elem_id="between"):
             self.relation = gr.HTML(elem_id="relation")
-            self.swap = gr.Button("⇄ Swap", size="sm", scale=0, min_width=80)
+            self.swap = gr.Button("⇄ Swap", size="sm", scale=0, min_width=80, elem_classes="with-images")
             tasks = [("Task: automatic", ""), *((TITLES[name], name) for name in CAPABILITIES)]
             self.override = gr.Dropdown(
-                tasks, value="", label="Task override", container=False, filterable=False, scale=0, min_width=180
+                tasks,
+                value="",
+                label="Task override",
+                container=False,
+                filterable=False,
+                scale=0,
+                min_width=180,
+                elem_classes="with-question",
             )
         self.layers = LayersBox(self.pipeline)
 
@@ -92,13 +99,15 @@ class AskTab:
                 min(0.5, threshold), max(0.99, threshold), threshold, step=0.01, label="Threshold", elem_id="threshold"
             )
             self.sweep_plot = gr.Plot(show_label=False, container=False, visible=bool(self.sweep), elem_id="sweep")
-        with gr.Accordion("JSON trace", open=False):
+        with gr.Accordion("JSON trace", open=False, elem_classes="with-question"):
             self.trace = gr.JSON(show_label=False, elem_id="trace")
 
     def _inputs(self) -> Form:
         (first, second), box = self.slots, self.layers
         return Form(
-            question=FormField([self.question], lambda values: values[self.question] or "", "reading"),
+            question=FormField(
+                [self.question], lambda values: " ".join((values[self.question] or "").split()), "reading"
+            ),
             threshold=FormField([self.threshold], itemgetter(self.threshold), "reading"),
             queries=FormField([self.reading.draft], lambda values: self._draft(values).replay().queries, "reading"),
             nearest=FormField([self.reading.draft], lambda values: self._draft(values).origin == "nearest", "reading"),
@@ -135,7 +144,7 @@ class AskTab:
         self.choices.listen(
             self.inputs, self.question, self.reading.draft, self.slots, self.layers, self.answer.map.field
         )
-        remember(page, self.inputs, self.answer.step)
+        remember(page, self.inputs, self.question, self.answer.step, self.answer.history.listing)
         self.swap.click(self._swap, set(slot_fields), slot_fields, **LIVE)
         filled = [self.question, self.override, self.reading.draft, *slot_fields]
         self.real_examples.listen(page, self.fill, filled)
@@ -193,9 +202,9 @@ class AskTab:
         return plots.sweep(self.sweep["points"], marks, self.sweep.get("queries", {}).get("points", []))
 
     def _dispatch(self, values: Values) -> tuple[Any, ...]:
-        relation, decision, strip, error, offers = "", None, [], None, []
+        relation, decision, strip, error, offers, asked = "", None, [], None, [], ""
         try:
-            state = self.inputs.state(values)
+            state, asked = self.inputs.state(values), self._draft(values).question
             scenes = self.pipeline.open_images(state.sources)
             if len(scenes) == 2:
                 relation = render("relation", pair=relate(*scenes), assets=[scene.asset for scene in scenes])
@@ -210,13 +219,17 @@ class AskTab:
         steps, nearest = (decision.plan.steps, nearest_queries(decision)) if decision else ([], ())
         card = render(
             "dispatch",
+            holds={
+                "question": values[self.question] or values[self.reading.draft],
+                "images": any(values[slot.files] for slot in self.slots),
+            },
             decision=decision,
             strip=strip,
             error=error,
             offers=offers,
             finds=finds,
             nearest=nearest,
-            offer={"question": values[self.question], "queries": [query.model_dump(mode="json") for query in nearest]},
+            offer={"question": asked, "queries": [query.model_dump(mode="json") for query in nearest]},
         )
         # A plan that cannot run still puts the image on the map, where marks may supply what it lacks.
         blocked = bool(steps) and all(step.obstacle for step in steps)

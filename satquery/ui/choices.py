@@ -9,7 +9,7 @@ import gradio as gr
 from satquery.errors import Choice, SatQueryError
 from satquery.pipeline import Pipeline
 from satquery.ui.controls import IN_BROWSER, LIVE, script_control
-from satquery.ui.draft import Draft
+from satquery.ui.draft import Draft, same_question
 from satquery.ui.layers_box import LayersBox
 from satquery.ui.marks import PageMark, ground_key, marks_value
 from satquery.ui.slot import Slot
@@ -35,7 +35,7 @@ class Choices:
         def apply(values: Values, event: gr.EventData) -> dict[Any, Any]:
             offer, changes = event.offer, {}
             choice = Choice.model_validate(offer)
-            if offer.get("queries") and offer["question"] == (words := values[question] or ""):
+            if offer.get("queries") and same_question(offer["question"], words := values[question] or ""):
                 revision = Draft.of(words, values[draft]).revision + 1
                 chosen = Draft(question=words, revision=revision, base=offer["queries"], origin="nearest")
                 changes[draft] = chosen.model_dump_json()

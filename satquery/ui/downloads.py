@@ -42,7 +42,7 @@ class Downloads:
             path.parent.mkdir(parents=True)
             return _write(write_combined, reports, path)
 
-        for control, make in ((self.field, one), (history.field, several)):
+        for control, make in ((self.field, one), (history.listing, several)):
             file = gr.DownloadButton(visible=False)
             made = control.submit(make, None, file, **LIVE | {"show_progress": "minimal"}, show_progress_on=control)
             made.success(None, file, js=SAVE, **IN_BROWSER)

@@ -15,6 +15,11 @@ from satquery.query.model import Query
 from satquery.request import without_unread
 
 
+def same_question(one: str, other: str) -> bool:
+    """Spaces, and the mark that closes it, do not make another question. reading_card.py has the browser's copy."""
+    return one.rstrip("?.! \t\n").split() == other.rstrip("?.! \t\n").split()
+
+
 @dataclass(frozen=True)
 class Replay:
     queries: tuple[Query, ...]  # empty where the words decide
@@ -42,7 +47,7 @@ class Draft(BaseModel, frozen=True):
             raise SatQueryError(
                 "invalid_option", "The edits cannot be read; change the question to drop them."
             ) from None
-        return draft if draft.question == question else cls(question=question)
+        return draft if same_question(draft.question, question) else cls(question=question)
 
     def replay(self) -> Replay:
         queries, last_applied, refusal = self.base, None, None

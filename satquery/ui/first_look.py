@@ -25,18 +25,19 @@ class FirstLookView:
 
     def listen(self, inputs: Form) -> None:
         def show(values: Values, event: gr.EventData) -> Any:
-            look = None
+            shown: dict[str, Any] = {"look": None}
             if self._turn.acquire(blocking=False):  # one at a time, since routing shares this process
                 try:
                     with suppress(SatQueryError):  # the run itself reports it
-                        look = self._look(inputs, values)
+                        shown = self._look(inputs, values)
                 finally:
                     self._turn.release()
-            return gr.update(view=render("first_look", number=int(event.number), look=look))
+            return gr.update(view=render("first_look", number=int(event.number), **shown))
 
         self.field.submit(show, set(inputs.fields), self.field, **LIVE)
 
-    def _look(self, inputs: Form, values: Values) -> Any:
+    def _look(self, inputs: Form, values: Values) -> dict[str, Any]:
         pipeline, state = self.pipeline, inputs.state(values)
         settings.check(state.settings)
-        return pipeline.first_look(state.request(pipeline))
+        request = state.request(pipeline)
+        return {"look": pipeline.first_look(request), "question": request.question, "made_from": state.fingerprint}

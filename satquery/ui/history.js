@@ -1,21 +1,21 @@
-// The body of gr.HTML's js_on_load. The server draws the list; this keeps which answers are left out of the report.
+// The body of gr.HTML's js_on_load. The server draws the list; the value is the lines that are left out of the report.
 
-const leftOut = new Set();
+const unticked = () => (props.value || "").split(" ").filter(Boolean);
 const boxes = () => [...element.querySelectorAll("input[type=checkbox]")];
-const chosen = () => boxes().map((box) => box.value).filter((key) => !leftOut.has(key));
 
 function tick() {
-  for (const box of boxes()) box.checked = !leftOut.has(box.value);
-  element.querySelector(".combine")?.toggleAttribute("disabled", !chosen().length);
+  for (const box of boxes()) box.checked = !unticked().includes(box.value);
+  element.querySelector(".combine")?.toggleAttribute("disabled", !boxes().some((box) => box.checked));
 }
 
-element.addEventListener("change", ({ target }) => {
-  leftOut[target.checked ? "delete" : "add"](target.value);
+element.addEventListener("change", () => {
+  props.value = boxes().flatMap((box) => (box.checked ? [] : box.value)).join(" ");
   tick();
 });
 
 element.addEventListener("click", ({ target }) => {
-  if (target.closest(".combine")) trigger("submit", { keys: chosen() });
+  const keys = boxes().flatMap((box) => (box.checked ? box.nextElementSibling.value : []));
+  if (target.closest(".combine")) trigger("submit", { keys });
   const button = target.closest(".reopen");
   if (!button) return;
   trigger("select", { key: button.value });
@@ -23,3 +23,4 @@ element.addEventListener("click", ({ target }) => {
 });
 
 watch("view", tick);
+watch("value", tick);

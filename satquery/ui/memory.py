@@ -14,11 +14,13 @@ from satquery.ui.uploads import expiry_message, uploaded
 _VERSION = 1  # scripts/memory.js writes what is read here
 
 
-def remember(page: gr.Blocks, inputs: Form, *others: Any) -> None:
+def remember(page: gr.Blocks, inputs: Form, question: gr.Textbox, *others: Any) -> None:
     """`others` are fields that are worth keeping, though no answer depends on them."""
     fields = [*inputs.fields, *others]
     # A page that is laid out otherwise, after an update of the server, takes back only the fields that it still has.
     named = {f"{place} {field.elem_id or field.label}": field for place, field in enumerate(fields)}
+    # The visitor may be typing before the server replies, so the browser itself puts the question back.
+    restored = [field for field in fields if field is not question]
 
     def restore(saved: str) -> Any:
         held = _held(saved)
@@ -26,14 +28,16 @@ def remember(page: gr.Blocks, inputs: Form, *others: Any) -> None:
         kept, gone = inputs.put_back(values)
         if gone:
             gr.Warning(escape(expiry_message(gone)), duration=None, title="Expired")
-        return values | kept  # all of them: Gradio rebuilds a skipped field, without the checks that we put on it
+        # All of them: Gradio rebuilds a skipped field, without the checks that we put on it.
+        return {field: (values | kept)[field] for field in restored}
 
     keep = f"(...values) => satqueryMemory.keep({json.dumps(list(named))}, values)"
     put_first(page, gr.on([field.change for field in fields], None, fields, js=keep, **IN_BROWSER))
     carrier = gr.Textbox(visible="hidden")
     page.load(None, None, carrier, js="() => satqueryMemory.saved()", **IN_BROWSER)
-    restored = carrier.change(restore, carrier, fields, **LIVE)
-    restored.success(None, js="() => satqueryMemory.start()", **IN_BROWSER)
+    restoring = carrier.change(restore, carrier, restored, **LIVE)
+    restoring.success(None, js="() => satqueryMemory.start()", **IN_BROWSER)
+    restoring.failure(None, js="() => satqueryMemory.unlock()", **IN_BROWSER)
 
 
 def _held(saved: str) -> dict[str, Any]:

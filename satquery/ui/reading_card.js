@@ -7,12 +7,16 @@ let typing = null; // the field whose text has not been sent yet
 let typed = ""; // that text, which a redraw would overwrite
 let refocus = null; // where the keyboard should be once the card is redrawn
 let factsOpen = false;
+let saving = null; // which query to save once the card has caught up
 
 function draft() {
   const held = JSON.parse(props.value || "{}");
   const { question } = asRead();
   return held.question === question ? held : { question, revision: 0, ...WORDS_DECIDE };
 }
+
+const caughtUp = () => Number(editor().dataset.revision) === draft().revision;
+const saveLinks = () => [...element.querySelectorAll("a[download]")];
 
 // `moves`: the chips will change places, so the paths on them are out of date until the card is redrawn.
 function amend(fields, moves = true) {
@@ -22,8 +26,7 @@ function amend(fields, moves = true) {
 }
 
 function edit(action, control) {
-  const caughtUp = Number(editor().dataset.revision) === draft().revision;
-  const now = caughtUp && !editor().matches(".edited") ? WORDS_DECIDE : draft();
+  const now = caughtUp() && !editor().matches(".edited") ? WORDS_DECIDE : draft();
   const path = JSON.parse(control.dataset.path);
   let edits = now.edits;
   // Arrow keys pass through the measures one by one, and those on the way must not drop anything.
@@ -83,6 +86,15 @@ element.addEventListener("click", ({ target }) => {
   if (button.dataset.action !== "load") refocus = () => (button.isConnected ? button : null);
   ACTIONS[button.dataset.action](button);
 });
+
+// A link holds the query as the server last drew it, which is without an edit that is still on its way.
+element.addEventListener("click", (event) => {
+  if (!event.target.matches("a[download]")) return;
+  sendTyping();
+  if (caughtUp()) return;
+  event.preventDefault();
+  saving = saveLinks().indexOf(event.target);
+});
 document.addEventListener("click", ({ target }) => closeMenus(target.closest?.(".add")));
 
 // The Dispatch card's button. That card may still be showing the question before.
@@ -122,7 +134,9 @@ watch("view", () => {
   const facts = element.querySelector(".how");
   if (facts) facts.open = factsOpen;
   if (typing) typing.value = typed;
-  if (Number(editor().dataset.revision) !== draft().revision) return;
+  if (!caughtUp()) return;
+  if (saving !== null && !element.querySelector(".refusal")) saveLinks()[saving]?.click();
+  saving = null;
   delete element.dataset.waiting;
   for (const select of element.querySelectorAll("select")) select.value = select.querySelector("[selected]")?.value;
   for (const field of element.querySelectorAll("input[type=text]")) {

@@ -22,7 +22,10 @@ from satquery.ui.draft import Draft
 from satquery.ui.neighbours import Neighbours
 from satquery.ui.uploads import uploaded, without_folder
 
-_KEEP_IF_SAME_QUESTION = "(question, held) => (held && JSON.parse(held).question === question ? held : '')"
+_KEEP_IF_SAME_QUESTION = r"""(question, held) => {
+  const words = (text) => text.replace(/[?.!\s]+$/, "").trim().split(/\s+/).join(" ");
+  return held && words(JSON.parse(held).question) === words(question) ? held : "";
+}"""
 _DROP_THE_PICK = "(task, held) => (task && held ? JSON.stringify({ ...JSON.parse(held), task: null }) : held)"
 
 
@@ -56,7 +59,7 @@ class ReadingCard:
         draft, words, error = Draft(question=question), None, None
         try:
             draft = Draft.of(question, held)
-            if question:
+            if question.strip():
                 previous = None if draft.alone else previous
                 words = self.pipeline.understand(
                     question, threshold, places=places, previous=previous, labels=labels, layers=list(layers)

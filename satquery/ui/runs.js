@@ -50,11 +50,11 @@ watch("view", () => {
   element.dataset.state = "ended";
   if (again) start();
 });
-addEventListener("satquery:failed", () => (element.dataset.state = ""));
+addEventListener("satquery:failed", () => (element.dataset.state = "interrupted"));
 // A run's error is about the inputs that it had.
 addEventListener("satquery:edited", () => element.dataset.state === "ended" && (element.dataset.state = ""));
 
 try {
   if (sessionStorage.getItem(UNFINISHED)) element.dataset.state = "interrupted";
-  addEventListener("pagehide", () => sessionStorage.setItem(UNFINISHED, running() ? "yes" : ""));
+  addEventListener("pagehide", () => sessionStorage.setItem(UNFINISHED, running() || element.dataset.state === "interrupted" ? "yes" : ""));
 } catch {} // storage may be denied to a framed page

@@ -10,11 +10,11 @@ from satquery.labels import Capability
 from satquery.pipeline import Pipeline
 from satquery.query.model import Query
 from satquery.request import Request
-from satquery.schemas import Decision, Report
+from satquery.schemas import Decision, Plan, Report
 from satquery.sources.given_layers import GivenLayer
 from satquery.sources.reference.given import GivenReference
 from satquery.sources.source import Source
-from satquery.ui.marks import PageMark, cover_labels, marks_for
+from satquery.ui.marks import PageMark, cover_labels, digest, marks_for
 from satquery.ui.uploads import expired_in, expiry_message
 
 Values = Mapping[Any, Any]  # component → its value
@@ -46,6 +46,25 @@ class PageState:
     @property
     def sources(self) -> list[Source]:
         return [source for source in (self.first, self.second) if source]
+
+    @property
+    def fingerprint(self) -> str:
+        """Lets the browser tell whether something that was made from a state is of the page as it stands."""
+        return digest(replace(self, previous=None))
+
+    def split_marks(
+        self, pipeline: Pipeline, plan: Plan, marks: Sequence[PageMark]
+    ) -> tuple[list[PageMark], list[PageMark]]:
+        """Those that bear on this state's plan, and those for other images and questions."""
+        if not (marks and plan.steps):
+            return [], list(marks)
+        step, sources = plan.steps[0], self.sources
+        grid = pipeline.open_images(sources)[step.asset_indices[0]].grid.within(pipeline.config.analysis.max_pixels)
+        own: list[PageMark] = []
+        others: list[PageMark] = []
+        for mark in marks:
+            (own if marks_for([mark], grid, sources, step.query) else others).append(mark)
+        return own, others
 
     def request(self, pipeline: Pipeline) -> Request:
         """With the marks that bear on it: those on its images, and each yes or no only for what it was said of."""

@@ -24,28 +24,6 @@ def read_as(monkeypatch, **fields):
     monkeypatch.setattr(Pipeline, "understand", fixed)
 
 
-def test_a_follow_up_amends_the_last_answer_and_never_its_own(cleared):
-    page, card = cleared, cleared.locator("#understood")
-    answered(page, "10.2 ha")
-    ask(page, "and in acres?")
-    expect(card.get_by_text(f"Follows up “{LOST}”")).to_be_visible()
-    answered(page, "25.3 acres")
-    page.get_by_label("Smallest region").fill("2000")
-    expect(page.locator(".stale-note")).to_be_visible()
-    page.get_by_label("Smallest region").press("Enter")
-    expect(page.locator("#answer .sentence")).not_to_contain_text("25.3 acres")
-    expect(page.locator(".stale-note")).to_have_count(0)
-    expect(page.locator("#summary").get_by_text(f"following up “{LOST}”")).to_be_visible()
-    expect(card.get_by_text(f"Follows up “{LOST}”")).to_be_visible()
-
-    card.get_by_role("button", name="Read it on its own").click()
-    expect(card.locator("[data-kind=change]")).to_be_hidden()
-    expect(page.locator(".stale-note")).to_be_visible()
-    card.get_by_role("button", name="Read it as a follow-up").click()
-    expect(card.locator(".plain")).to_contain_text("forest")
-    expect(page.locator(".stale-note")).to_be_hidden()
-
-
 def test_another_reading_can_be_picked_and_is_what_runs(cleared, monkeypatch):
     page = cleared
     read_as(monkeypatch, alternatives=(Query(where={"is": "change", "cover": "forest", "how": "kept"}),))

@@ -8,7 +8,7 @@ from satquery.pipeline import Pipeline
 from satquery.present.markup import render
 from satquery.request import Request
 from tests.scenes import BANDS, optical, write_tiff
-from tests.ui.actions import ask, current, dispatched, upload
+from tests.ui.actions import ask, current, dispatched, hold, upload
 
 
 @pytest.fixture(scope="module")
@@ -41,14 +41,20 @@ def test_there_is_none_for_a_small_image_or_a_count(config, large, cleared_fores
     assert look_at(pipeline, "How many lakes are there?", large[1:]) is None
 
 
-def test_the_page_marks_it_as_coarse_until_the_exact_answer_replaces_it(page, large):
+def test_the_page_marks_it_as_coarse_until_the_exact_answer_replaces_it(page, large, runs):
     ask(page, "How much was flooded?")
     for slot, path in enumerate(large, 1):
         upload(page, slot, path)
     dispatched(page, "as_asked", "change_vqa")
-    page.locator("#run").click()
-    expect(page.locator("#first-look .first-look")).to_contain_text("gives no figures", use_inner_text=True)
-    expect(page.get_by_text("A coarse first look")).to_be_visible()
+    hold(page, runs)
+    look = page.locator("#first-look .first-look")
+    expect(look.get_by_text("A coarse first look")).to_be_visible()
+    expect(look.get_by_role("heading")).to_contain_text("How much was flooded?")
+    expect(page.locator("#summary")).to_be_hidden()  # whose heading is that of the answer before
+    for question, opacity in (("How much forest was lost?", "0.5"), ("How much was flooded?", "1")):
+        ask(page, question)
+        expect(look).to_have_css("opacity", opacity)
+    runs.free.set()
     expect(page.locator("#answer .sentence")).to_contain_text("10,49")
     current(page)
     expect(page.locator("#first-look")).to_be_hidden()

@@ -38,7 +38,7 @@ def wards(tmp_path):
 def test_drawn_zones_and_a_file_replace_each_other_and_its_field_can_be_chosen(page, wards):
     box = page.locator("#layers")
     page.evaluate(LISTEN)
-    box.get_by_role("button", name="Draw").click()
+    box.locator(".draw").dispatch_event("click")  # unseen without an image; these events stand in for the map
     page.evaluate(DRAW, json.loads(json.dumps(collection(feature(plot(), name="Pond")))))
     expect(box.get_by_text("Drawn zones.geojson, 1 zone: Pond")).to_be_visible()
     expect(box.get_by_label("Name the zones by")).to_be_hidden()

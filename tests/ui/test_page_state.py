@@ -1,47 +1,17 @@
-"""An answer is shown as current only if it was made from the page as it stands, and the page outlasts a cut."""
+"""What the page's scripts do about runs, reloads and a lost connection. test_state_machine.py has the rest."""
 
 import re
-import shutil
 import threading
 import zipfile
 from pathlib import Path
-from types import SimpleNamespace
 
-import pytest
 from playwright.sync_api import expect
 
-from satquery.ui.analyses import Analyses
-from tests.scenes import optical_tiff
-from tests.ui.actions import answered, ask, attach, correct, current, dimmed, dispatched, downloaded, upload, zones_file
+from satquery.ui.state import Form
+from tests.ui.actions import answered, ask, attach, correct, current, dimmed, downloaded, hold, upload, zones_file
+from tests.ui.proxy import Proxy
 
 LOST = "How much forest was lost?"
-
-
-@pytest.fixture
-def runs(monkeypatch):
-    """The server's analyses. Each is noted in `asked` and `made`, and waits, open to Cancel, while `free` is clear."""
-    seen, run = SimpleNamespace(free=threading.Event(), asked=[], made=[]), Analyses.run
-    seen.free.set()
-
-    def held(self, pipeline, request, progress):
-        seen.asked.append(list(request.images))
-        while not seen.free.wait(0.05):
-            progress(0.1, f"Holding run {len(seen.asked)}")
-        seen.made.append(run(self, pipeline, request, progress))
-        return seen.made[-1]
-
-    monkeypatch.setattr(Analyses, "run", held)
-    yield seen
-    seen.free.set()
-
-
-def hold(page, runs):
-    """Press Run, and wait until that run is under way."""
-    runs.free.clear()
-    number = len(runs.asked) + 1
-    page.locator("#run").click()
-    # Gradio also repeats the text now and then, elsewhere on the page, for screen readers.
-    expect(page.locator("#progress").get_by_text(f"Holding run {number}")).to_be_visible()
 
 
 def test_a_setting_applies_however_it_is_entered(cleared, runs):
@@ -99,79 +69,76 @@ def test_runs_that_are_overtaken_or_cancelled(cleared, runs):
     expect(page.locator("#map")).to_be_visible()
 
 
-def test_a_lost_connection_loses_nothing(cleared, runs, tmp_path):
-    page = cleared
-    correct(page, 1, "Date", "2019-03-04")
-    attach(page, zones_file(tmp_path / "wards.geojson", Mill=(0, 16), Harbour=(16, 64)))
-    expect(page.locator("#layers")).to_contain_text("Harbour")
-    answered(page, "10.2 ha")
-    page.get_by_label("By zone").select_option("each")
-    page.get_by_label("Smallest region").fill("20")
-    answered(page, "Harbour")
+def test_a_connection_that_drops_in_mid_run_loses_nothing(visit, url, runs, cleared_forest, tmp_path):
+    with Proxy(url) as proxy:
+        page = visit(proxy.url)
+        ask(page, LOST)
+        for slot, path in enumerate(cleared_forest, 1):
+            upload(page, slot, path)
+        correct(page, 1, "Date", "2019-03-04")
+        attach(page, zones_file(tmp_path / "wards.geojson", Mill=(0, 16), Harbour=(16, 64)))
+        expect(page.locator("#layers")).to_contain_text("Harbour")
+        answered(page, "10.2 ha")
+        page.get_by_label("By zone").select_option("each")
+        answered(page, "Harbour")
+        ticks = page.locator("#history input")
+        ticks.last.uncheck()
+        page.get_by_label("Smallest region").fill("20")
+        page.get_by_label("Smallest region").press("Enter")
+        expect(page.locator("#cancel")).to_be_visible()
+        current(page)
+        expect(ticks.last).not_to_be_checked()
 
-    page.context.set_offline(True)
-    ask(page, "and in")
-    expect(page.get_by_text("Connection to the server was lost")).to_be_visible()
-    dimmed(page)
-    ask(page, "and in acres?")
-    with page.expect_event("load"):
-        page.context.set_offline(False)
-    expect(page.locator("#question textarea")).to_have_value("and in acres?")
-    expect(page.get_by_text(f"Follows up “{LOST}”")).to_be_visible()
-    expect(page.locator("#slot-1")).to_contain_text("4 Mar 2019")
-    expect(page.locator("#layers")).to_contain_text("Harbour")
-    expect(page.get_by_label("Smallest region")).to_have_value("20")
-    expect(page.locator("#history .reopen")).to_have_count(2)
+        hold(page, runs)
+        proxy.drop()
+        expect(page.get_by_text("Connection to the server was lost").first).to_be_visible()
+        ask(page, "and in acres?")
+        with page.expect_event("load"):
+            proxy.restore()
+        expect(page.get_by_text("The last run was cut off")).to_be_visible()
+        expect(page.locator("#question textarea")).to_have_value("and in acres?")
+        expect(page.get_by_text(f"Follows up “{LOST}”")).to_be_visible()
+        expect(page.locator("#slot-1")).to_contain_text("4 Mar 2019")
+        expect(page.locator("#layers")).to_contain_text("Harbour")
+        expect(page.get_by_label("Smallest region")).to_have_value("20")
+        expect(ticks.last).not_to_be_checked()
+        dimmed(page)
+        assert runs.stopped.wait(60)  # the server does not go on with it
+        runs.free.set()
 
-    page.locator("#history .reopen").last.click()
-    current(page)
-    hold(page, runs)
+        page.locator("#history .reopen").first.click()
+        expect(page.locator("#question textarea")).to_have_value(LOST)
+        current(page)
+        report = downloaded(page, "Download the ticked answers").read_text(encoding="utf-8")
+        assert "10.2 ha" in report and "7.68" not in report
+        ask(page, "and in acres?")
+        answered(page, "25.3 acres")
+        with zipfile.ZipFile(downloaded(page, "Download everything")) as bundle:
+            assert {".tif", ".geojson", ".html"} <= {Path(name).suffix for name in bundle.namelist()}
+
+
+def test_what_is_typed_just_after_a_reload_stands_alone(cleared, monkeypatch):
+    page, box, replied, put_back = cleared, cleared.locator("#question textarea"), threading.Event(), Form.put_back
+    monkeypatch.setattr(Form, "put_back", lambda *given: replied.wait(60) and put_back(*given))
     page.reload()
-    expect(page.get_by_text("reloaded before the last run ended")).to_be_visible()
-    expect(page.get_by_label("By zone")).to_have_value("each")
-    expect(page.locator("#answer .sentence")).to_contain_text("Harbour")
-    current(page)
+    expect(box).to_have_value(LOST)
+    page.keyboard.type("Where is")
+    expect(page.locator("#slots")).to_have_css("pointer-events", "none")
+    replied.set()
+    expect(page.locator(".slot .preview")).to_have_count(2)
+    page.keyboard.type(" water?")
+    expect(box).to_have_value("Where is water?")
+    expect(page.locator("#slots")).to_have_css("pointer-events", "auto")
 
 
-def test_earlier_answers_are_reopened_followed_up_and_put_together(cleared, tmp_path):
-    page = cleared
-    answered(page, "10.2 ha")
-    page.get_by_role("button", name="Locate").click()
-    dispatched(page, "as_asked", "grounding")
-    answered(page, "water")
-    page.locator("#history").get_by_role("button", name=LOST).click()
-    expect(page.locator("#question textarea")).to_have_value(LOST)
-    expect(page.locator("#answer .sentence")).to_contain_text("10.2 ha")
-    current(page)
-    ask(page, "and in acres?")
-    answered(page, "25.3 acres")
-
-    page.get_by_label("In the report: Outline the water").uncheck()
-    report = downloaded(page, "Download the ticked answers").read_text(encoding="utf-8")
-    assert ("10.2 ha" in report, "25.3 acres" in report, "Outline the water" in report) == (True, True, False)
-    with zipfile.ZipFile(downloaded(page, "Download everything")) as bundle:
-        assert {".tif", ".geojson", ".html"} <= {Path(name).suffix for name in bundle.namelist()}
-
-
-def test_what_has_expired_is_named(page, runs, tmp_path):
-    ask(page, "Where is the water?")
-    upload(page, 1, optical_tiff(tmp_path / "expiring.tif", patch="water"))
-    dispatched(page, "as_asked", "grounding")
-    answered(page, "water")
-    shutil.rmtree(Path(runs.made[0].files["report"]).parent)
-    page.get_by_role("button", name="Download everything").click()
-    expect(page.get_by_text("This answer has expired")).to_be_visible()
-
-    (image,) = runs.asked[0][0].paths
-    image.unlink()
-    page.locator("#run").click()
-    expect(page.locator("#answer").get_by_text("expiring.tif has expired")).to_be_visible()
-    ask(page, "Where is the forest?")
-    expect(page.locator("#dispatch").get_by_text("expiring.tif has expired")).to_be_visible()
-    expect(page.get_by_text("the last answer has expired")).to_be_visible()
-    assert str(image.parent) not in page.locator("body").inner_text()
-
-    page.reload()
-    expect(page.get_by_text("expiring.tif has expired")).to_be_visible()
-    expect(page.locator("#question textarea")).to_have_value("Where is the forest?")
-    dispatched(page, "zero_assets")
+def test_a_control_appears_once_it_is_of_use(page, cleared_forest):
+    with_question = page.get_by_label("Task override"), page.get_by_text("JSON trace"), page.locator("#answer")
+    with_image = [page.get_by_role("button", name=name).first for name in ("Swap", "Draw", "View and correct")]
+    for control in (*with_question, *with_image):
+        expect(control).to_be_hidden()
+    ask(page, LOST)
+    for control in with_question:
+        expect(control).to_be_visible()
+    upload(page, 1, cleared_forest[0])
+    for control in with_image:
+        expect(control).to_be_visible()

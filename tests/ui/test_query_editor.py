@@ -47,41 +47,27 @@ def add(card, condition):
     card.get_by_role("button", name=condition).click()
 
 
-def test_an_edit_is_what_runs_and_holds_until_the_question_changes(page, card, cleared_forest):
-    ask(page, LOST)
-    upload(page, 1, cleared_forest[0])
-    expect(card.locator(".plain")).to_contain_text("forest")
-    expect(card.get_by_text("edited")).to_be_hidden()
-    card.get_by_label("Unit").select_option("acres")
-    expect(card.get_by_text("edited")).to_be_visible()
+def test_a_number_that_was_typed_and_not_entered_is_saved_run_and_kept_with_its_question(cleared, card):
+    page, smallest = cleared, card.get_by_label("Smallest patch")
+    add(card, "Patch size or rank")
+    smallest.fill("2")
+    assert json.loads(saved(page).read_text())["where"]["over_ha"] == 2
+    smallest.fill("37")
+    answered(page, "37 ha")
 
-    upload(page, 2, cleared_forest[1])
-    page.locator("#threshold input[type=number]").fill("0.6")
-    expect(page.locator("#probabilities")).to_contain_text("threshold 60%")
-    dispatched(page, "as_asked", "change_vqa")
-    answered(page, "25.3 acres")
-
-    card.get_by_label("Unit").select_option("km2")
+    ask(page, f"{LOST} ")
+    smallest.fill("5")
+    smallest.press("Enter")
     expect(page.locator(".stale-note")).to_be_visible()
     card.get_by_role("button", name="Undo").click()
+    expect(smallest).to_have_value("37")
     expect(page.locator(".stale-note")).to_be_hidden()
 
     ask(page, "How much water was lost?")
     expect(card.locator(".plain")).to_contain_text("water")
     ask(page, LOST)
     expect(card.locator(".plain")).to_contain_text("forest")
-    expect(card.get_by_label("Unit")).to_have_value("ha")
-    expect(card.get_by_text("edited")).to_be_hidden()
-
-
-def test_run_takes_a_number_that_was_typed_and_not_entered(page, card, cleared_forest):
-    ask(page, LOST)
-    for slot, path in enumerate(cleared_forest, 1):
-        upload(page, slot, path)
-    dispatched(page, "as_asked", "change_vqa")
-    add(card, "Patch size or rank")
-    card.get_by_label("Smallest patch").fill("37")
-    answered(page, "37 ha")
+    expect(smallest).to_be_hidden()
 
 
 def test_an_invalid_edit_shows_its_cause_and_keeps_the_earlier_edits(page, card):

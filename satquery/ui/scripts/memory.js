@@ -11,11 +11,35 @@ window.satqueryMemory = (() => {
     } catch {} // storage may be full, or denied to a framed page
   }
 
+  function read() {
+    try {
+      return sessionStorage.getItem(KEY) ?? "";
+    } catch {
+      return "";
+    }
+  }
+
+  const box = () => document.querySelector("#question textarea");
+  const questionIn = (held) => Object.keys(held ?? {}).find((name) => name.endsWith(" question"));
+
+  // What was typed meanwhile stands. The old question is selected, so that typing replaces it and is not joined to it.
+  function putQuestionBack(saved) {
+    try {
+      const held = JSON.parse(saved).fields;
+      if (box().value || !held[questionIn(held)]) return;
+      box().value = held[questionIn(held)];
+      box().dispatchEvent(new Event("input", { bubbles: true }));
+      box().select();
+    } catch {} // nothing was saved, or not by this page
+  }
+
+  // The other fields take no click until they are back, since it would be overwritten.
+  const lock = (on) => document.documentElement.toggleAttribute("data-restoring", on);
+  lock(Boolean(read()));
+
   // Gradio runs no listener once the connection is lost, and the visitor may still be typing.
   addEventListener("pagehide", () => {
-    const name = Object.keys(fields ?? {}).find((each) => each.endsWith(" question"));
-    const box = document.querySelector("#question textarea");
-    if (name && box) fields[name] = box.value;
+    if (questionIn(fields) && box()) fields[questionIn(fields)] = box().value;
     write();
   });
 
@@ -25,11 +49,10 @@ window.satqueryMemory = (() => {
       write();
     },
     saved() {
-      let saved = "";
-      try {
-        saved = sessionStorage.getItem(KEY) ?? "";
-      } catch {}
+      const saved = read();
       started = !saved;
+      lock(!started);
+      putQuestionBack(saved);
       return saved;
     },
     forget() {
@@ -40,7 +63,9 @@ window.satqueryMemory = (() => {
     },
     start() {
       started = true;
+      lock(false);
       write();
     },
+    unlock: () => lock(false),
   };
 })();
