@@ -113,6 +113,15 @@ class Visit(RuleBasedStateMachine):
             assert self.visitor.sheet.sources[0].paths == (self.entered["image"],)
         self.maybe(run)
 
+    @rule(reopen=st.booleans())
+    def draw_elsewhere_and_return(self, reopen):
+        image = self.entered["image"]
+        self.change_the_image("there" if image == self.site.here else "here", draw=True, run=False)
+        if reopen:
+            self.reopen([each.key for each in self.visitor.listed].index(self.visitor.shown.key))
+        else:
+            self.change_the_image(image.stem, draw=False, run=False)
+
     @rule(pixels=st.sampled_from([8, 9]))
     def change_a_setting(self, pixels):
         self.entered["smallest"] = pixels
