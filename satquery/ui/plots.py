@@ -107,22 +107,24 @@ def sweep(
     `queries` are the points for whole queries, which are drawn dotted.
     """
     thresholds = [point["threshold"] for point in points]
+    # Short names, so that a phone's legend has two columns. Plotly cuts off one that takes over half of the height.
     curves = (
         ("Coverage", "coverage", VIOLET),
-        ("Accuracy when covered", "accuracy", TEAL),
+        ("Accuracy", "accuracy", TEAL),
         ("Fallback", "fallback_rate", GREY),
     )
     traces = [line(name, thresholds, [point[key] for point in points], colour) for name, key, colour in curves]
     for name, key, colour in curves[:2] if queries else ():
         values = [point[key] for point in queries]
         traces.append(
-            line(f"Queries: {name.split()[0].lower()}", [p["threshold"] for p in queries], values, colour, "dot")
+            line(f"Queries: {name.lower()}", [p["threshold"] for p in queries], values, colour, "dot")
         )
     styles = ((AMBER, "dash"), ("#3b82f6", "dot"), ("#ef4444", "solid"), ("#ec4899", "dashdot"))
     for (name, at), (colour, dash) in zip(marks.items(), styles, strict=False):
         traces.append(line(f"{name} {sureness(at)}", [at, at], [0, 1], colour, dash))
     return figure(
         traces,
+        340,
         xaxis=SHARE_AXIS | {"title": "Threshold", "range": [min([0.5, *marks.values()]) - 0.01, 1.01]},
         yaxis=SHARE_AXIS | {"range": [-0.02, 1.03]},
     )
