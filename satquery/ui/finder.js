@@ -17,7 +17,7 @@ function start(job) {
 const stop = () => "working" in panel.dataset && trigger("stop", { number: latest });
 
 document.addEventListener("click", ({ target }) => {
-  if (target.closest?.(".find-imagery") && !("working" in panel.dataset)) trigger("input");
+  if (target.closest?.(".find-imagery") && !("working" in panel.dataset)) trigger("input", { slot: target.dataset.slot ?? "" });
 });
 
 watch("view", () => {

@@ -3,7 +3,7 @@
 import datetime as dt
 import secrets
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,9 +17,12 @@ from satquery.pipeline import Pipeline
 from satquery.present.markup import render
 from satquery.progress import Cancelled, Progress
 from satquery.query.tree import images_named
-from satquery.sources.catalogue.area import AreaInput, area_of, parse_place
+from satquery.schemas import Asset
+from satquery.sources.catalogue.area import AreaInput, area_of
+from satquery.sources.catalogue.coordinates import parse_place
 from satquery.sources.catalogue.found import Found
 from satquery.sources.catalogue.periods import Period, days_held, period_of, periods_of, propose_periods
+from satquery.sources.source import as_image
 from satquery.ui.analyses import Analyses
 from satquery.ui.controls import IN_BROWSER, LIVE, script_control
 from satquery.ui.downloads import SAVE
@@ -53,8 +56,8 @@ class Finder:
     def listen(self, page: gr.Blocks, inputs: Form) -> None:
         stops = Stops(page, self.form)
 
-        def open_form(values: Values) -> tuple[Any, str]:
-            return gr.update(view=self._form(inputs, values)), ""
+        def open_form(values: Values, event: gr.EventData) -> tuple[Any, str]:
+            return gr.update(view=self.form_for(inputs, values, int(event.slot) if event.slot else None)), ""
 
         def work(
             values: Values,
@@ -67,13 +70,13 @@ class Finder:
             try:
                 with stops.job(request, int(event.number), shown) as progress:
                     if event.key:
-                        filled = self._choose(results, int(event.slot), int(event.place), progress)
+                        filled = self.choose(results, int(event.slot), int(event.place), values, progress)
                     elif event.form.get("monthly"):
                         state = inputs.state(values)
-                        series, filled = self._series(state, event.form, progress)
+                        series, filled = self._series(state, event.form, values, progress)
                     else:
                         state = inputs.state(values)
-                        results = self._search(state, event.form, progress)
+                        results = self.search(state, event.form, values, progress)
             except SatQueryError as problem:
                 error = without_folder(problem, state.zones if state else None)
             except Cancelled:
@@ -94,7 +97,8 @@ class Finder:
         file = gr.DownloadButton(visible=False)
         self.form.select(save, None, file, **LIVE).success(None, file, js=SAVE, **IN_BROWSER)
 
-    def _form(self, inputs: Form, values: Values) -> str:
+    def form_for(self, inputs: Form, values: Values, replaced: int | None) -> str:
+        """It has a date for each empty slot and for the one to be replaced, or for both if both are full."""
         empty = [index for index, slot in enumerate(self.slots) if not values[slot.files]]
         image, zones, named, wanted = None, None, [], len(empty)
         with suppress(SatQueryError):  # Dispatch shows it, and coordinates still work
@@ -106,19 +110,23 @@ class Finder:
                 named = [*query.dates, *images_named(query)]
                 wanted = 1 if decision.dispatch.wanted in ("vqa", "caption", "grounding") else wanted
         dates = propose_periods(named, image.date if image else None, wanted, dt.datetime.now(dt.UTC).date())
+        fields = dict(zip(empty, [*dates, ""], strict=False)) or dict.fromkeys(range(len(self.slots)), "")
+        if replaced is not None:
+            own = self._assets(values, [replaced])
+            fields[replaced] = (own[0].date or "") if len(own) == 1 else ""
         return render(
             "finder",
-            dates=dict(zip(empty, [*dates, ""], strict=False)),
+            dates=dict(sorted(fields.items())),
+            filled=fields.keys() - empty,
             image=image if image and image.footprint else None,
             zones=zones if zones and not zones.pixels else None,
             settings=self.pipeline.config.catalogue,
             drawn=secrets.token_hex(4),  # so that the same form opens again after it was closed
         )
 
-    def _search(self, state: PageState, form: dict[str, Any], progress: Progress) -> _Results:
-        dates, assets = _dates(form), []
-        with suppress(SatQueryError):  # its slot shows it
-            assets = [scene.asset for scene in self.pipeline.open_images(state.sources)]
+    def search(self, state: PageState, form: dict[str, Any], values: Values, progress: Progress) -> _Results:
+        dates = _dates(form)
+        assets = self._assets(values, {0, 1} - dates.keys())  # those that stay
         area, periods = _area(state, form), periods_of(list(dates.values()), assets)
         area_of(area, self.pipeline.config)  # a mistake is told at once, and takes no place in the queue
         offers = self.analyses.submit(SearchJob(area, periods, days_held(assets)), progress)
@@ -127,23 +135,35 @@ class Finder:
             self._kept[results.key] = results
         return results
 
-    def _series(self, state: PageState, form: dict[str, Any], progress: Progress) -> tuple[list[Found], dict[Any, Any]]:
+    def _series(
+        self, state: PageState, form: dict[str, Any], values: Values, progress: Progress
+    ) -> tuple[list[Found], dict[Any, Any]]:
         """From the first date to the last, into the first slot that has one."""
         dates, area = _dates(form), _area(state, form)
         periods = [period_of(text) for text in dates.values()]
         period = Period(min(each.start for each in periods), max(each.end for each in periods))
         area_of(area, self.pipeline.config)
-        held = days_held([scene.asset for scene in self.pipeline.open_images(state.sources)])
+        held = days_held(self._assets(values, [1 - min(dates)]))
         got = self.analyses.submit(SeriesJob(area, period, held, self.analyses.new_folder()), progress)
         return [found for found, _ in got], self.slots[min(dates)].holding([str(path) for _, path in got] or None)
 
-    def _choose(self, results: _Results | None, slot: int, place: int, progress: Progress) -> dict[Any, Any]:
+    def choose(
+        self, results: _Results | None, slot: int, place: int, values: Values, progress: Progress
+    ) -> dict[Any, Any]:
         if results is None:
             raise SatQueryError("invalid_option", _EXPIRED)
         found, _ = results.offers[slot].candidates[place]
+        if found.date in days_held(self._assets(values, [1 - slot])):  # the slots may have changed since the search
+            raise SatQueryError("invalid_option", f"Image {2 - slot} is of {found.date} already; choose another pass.")
         path = self.analyses.submit(DownloadJob(found, self.analyses.new_folder()), progress)
         results.chosen[slot] = place, path
         return self.slots[slot].holding([str(path)])
+
+    def _assets(self, values: Values, slots: Iterable[int]) -> list[Asset]:
+        with suppress(SatQueryError):  # its slot shows it
+            sources = [source for index in slots if (source := self.slots[index].source(values))]
+            return [scene.asset for scene in self.pipeline.open_images(sources)]
+        return []
 
     def _find(self, key: str) -> _Results | None:
         with self._lock:
@@ -151,9 +171,12 @@ class Finder:
 
 
 def _dates(form: dict[str, Any]) -> dict[int, str]:
-    dates = {index: text for index in (0, 1) if (text := str(form.get(f"date-{index}", ""))[:100].strip())}
+    dates = {index: text for index in (0, 1) if (text := str(form.get(f"date-{index}", "")).strip())}
     if not dates:
         raise SatQueryError("invalid_option", "No date is given; type one such as 20 May 2024 or May 2024.")
+    for index, text in dates.items():
+        with as_image(index + 1):
+            period_of(text)
     return dates
 
 
@@ -161,9 +184,9 @@ def _area(state: PageState, form: dict[str, Any]) -> AreaInput:
     """What a visitor types is only ever read as numbers, and never as a path."""
     kind = form.get("kind")
     if kind == "point":
-        return parse_place(str(form.get("point", ""))[:100], str(form.get("km", ""))[:20])
+        return parse_place(str(form.get("point", "")), str(form.get("km", "")))
     if kind == "box":
-        return parse_place(str(form.get("box", ""))[:200])
+        return parse_place(str(form.get("box", "")))
     if attached := next(iter(state.sources), None) if kind == "image" else state.zones:
         return attached
     raise SatQueryError("invalid_option", "The file that gave the area is no longer attached; give coordinates.")

@@ -1,47 +1,115 @@
-// The body of gr.HTML's js_on_load. Gradio's box does the uploading, but once filled it only adds, and takes no drops.
+// The body of gr.HTML's js_on_load. It does all of a slot's uploading, and Gradio's box only lists the files.
+// The slot changes once the new files have arrived, and one that holds an image only if they can be opened.
 
 const slot = element.closest(".slot");
-const box = () => slot.querySelector(".slot-files");
-const filled = () => Boolean(box().querySelector(".file-preview"));
 const chooser = () => element.querySelector("input");
+const boxChooser = () => slot.querySelector(".slot-files input[type=file]");
+const { number, mostMb, sidecars } = chooser().dataset;
+const isSidecar = (name) => JSON.parse(sidecars).some((ending) => name.toLowerCase().endsWith(ending));
+const pathsOf = (files) => (files ?? []).map(({ path }) => path);
+const NOTE = `satquery slot ${number}`;
 
-function add(files) {
-  const input = box().querySelector("input[type=file]");
-  const list = new DataTransfer();
-  for (const file of files) list.items.add(file);
-  input.files = list.files;
-  input.dispatchEvent(new Event("change", { bubbles: true }));
+let held = []; // the paths in the slot
+let heldAtClick = [];
+let typed = ""; // the corrections
+let added = []; // since they were typed, so they are not about these
+let note = null;
+let replacements = 0; // an upload that ends after a later Replace began is dropped
+
+function show(text, tone = "bad") {
+  element.querySelector(".slot-note")?.remove();
+  if (!text) return null;
+  const line = Object.assign(document.createElement("p"), { className: `callout ${tone} slot-note`, textContent: text });
+  line.setAttribute("role", tone === "bad" ? "alert" : "status");
+  element.querySelector(".slot-tools").after(line);
+  return line;
 }
 
-async function replace(files) {
+// Gradio reloads the page after a lost connection, and the note must outlast that.
+function keep(text) {
+  note = text ? { text, held: String(held) } : null;
+  try {
+    sessionStorage.setItem(NOTE, JSON.stringify(note));
+  } catch {} // storage may be denied to a framed page
+}
+
+function tell(text) {
+  keep(text);
+  show(text);
+}
+
+const refusalOf = (cause) => `Image ${number}${held.length ? " is unchanged" : ""}: ${cause}`;
+const lost = ({ name }) => refusalOf(`${name} did not reach the server; check the connection, and choose it again.`);
+
+async function send(files, adding) {
   if (!files.length) return;
-  const endings = JSON.parse(chooser().dataset.sidecars);
-  const onlySidecars = files.every(({ name }) => endings.some((ending) => name.toLowerCase().endsWith(ending)));
-  if (filled() && !onlySidecars) {
-    box().querySelector(".icon-button-wrapper > button:last-of-type").click(); // Clear, which drops the corrections too
-    while (filled()) await new Promise((next) => setTimeout(next));
+  const replaces = !adding && held.length > 0 && !files.every(({ name }) => isSidecar(name));
+  const turn = adding ? replacements : ++replacements;
+  const working = (text) => show(text, "info").append(document.createElement("progress"));
+  const large = files.find(({ size }) => size > mostMb * 2 ** 20);
+  if (large) return tell(refusalOf(`${large.name} is over ${mostMb} MB (limits.max_upload_mb); crop it, or compress it.`));
+  const paths = [];
+  for (const file of files) {
+    keep(lost(file)); // until it is known to have arrived
+    working(`Sending ${file.name}${files.length > 1 ? ` (${paths.length + 1} of ${files.length})` : ""}`);
+    const sent = await upload(file).catch(() => null);
+    if (turn !== replacements) return;
+    if (!sent) return tell(lost(file));
+    paths.push(sent.path);
   }
-  add(files);
+  if (replaces) {
+    working(`Opening ${files[0].name}`);
+    const verdict = await server.verdict(paths).catch(() => null);
+    if (turn !== replacements) return;
+    if (verdict?.refusal !== "") return tell(verdict?.refusal ? refusalOf(verdict.refusal) : lost(files[0]));
+  }
+  added = held.length && !replaces ? [...added, ...paths.filter((path) => !held.includes(path))] : [];
+  tell("");
+  trigger("submit", { paths, replaces });
 }
+
+// slot.py calls these two with the values of the slot's fields.
+slot.follow = (files, ...corrections) => {
+  if (typed !== String(corrections)) [typed, added] = [String(corrections), []];
+  if (String(held) === String(pathsOf(files))) return;
+  held = pathsOf(files);
+  if (note?.held !== String(held) && !element.querySelector("progress")) tell("");
+};
+
+slot.correctionsLeft = (files, ...corrections) => {
+  slot.follow(files, ...corrections);
+  const gone = heldAtClick.find((path) => !held.includes(path) && !added.includes(path) && !isSidecar(path));
+  if (!gone || !corrections.some(Boolean)) return corrections;
+  show(`The corrections were removed with ${gone.split(/[\\/]/).pop()}.`, "info");
+  return corrections.map(() => "");
+};
+
+slot.addEventListener("click", () => (heldAtClick = held), true);
 
 element.addEventListener("click", ({ target }) => {
   if (target.matches(".replace")) chooser().click();
-  if (target.matches(".add-files")) box().querySelector("input[type=file]").click();
+  if (target.matches(".add-files")) boxChooser().click();
 });
 
-element.addEventListener("change", ({ target }) => {
-  replace([...target.files]);
-  target.value = ""; // so that the same file can be chosen again
-});
-
-for (const type of ["dragover", "dragleave", "drop"]) {
-  const dragged = (event) => {
-    const folder = type === "drop" && [...event.dataTransfer.items].some(droppedFolder);
-    if (!(filled() || folder) || !event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    event.stopPropagation();
-    slot.toggleAttribute("data-dragging", type === "dragover");
-    if (type === "drop") droppedFiles(event.dataTransfer).then(replace);
-  };
-  slot.addEventListener(type, dragged, true);
+function chosen(event) {
+  if (event.target.type !== "file") return;
+  event.stopPropagation();
+  send([...event.target.files], event.target !== chooser());
+  event.target.value = ""; // so that the same file can be chosen again
 }
+
+function dragged(event) {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  event.stopPropagation();
+  slot.toggleAttribute("data-dragging", ["dragenter", "dragover"].includes(event.type));
+  if (event.type === "drop") droppedFiles(event.dataTransfer).then((files) => send(files, false));
+}
+
+slot.addEventListener("change", chosen, true);
+for (const type of ["dragenter", "dragover", "dragleave", "drop"]) slot.addEventListener(type, dragged, true);
+
+try {
+  note = JSON.parse(sessionStorage.getItem(NOTE));
+  show(note?.text);
+} catch {}

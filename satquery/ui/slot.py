@@ -12,10 +12,10 @@ from satquery.pipeline import Pipeline
 from satquery.present.markup import data_uri, render
 from satquery.sources.files.sidecars import AUXILIARY, HEADER, PROJECTION, SPILL, WORLD
 from satquery.sources.preview import preview
-from satquery.sources.source import Source, from_typed
-from satquery.ui.controls import LIVE, script_control
+from satquery.sources.source import Source, as_image, from_typed
+from satquery.ui.controls import IN_BROWSER, LIVE, script_control
 from satquery.ui.offers import error_offers
-from satquery.ui.uploads import upload_box
+from satquery.ui.uploads import upload_box, uploaded
 
 Values = Mapping[Any, Any]  # component → its value
 _SENSORS = [("As detected", ""), ("Optical", "optical"), ("Radar (SAR)", "sar"), ("Map or index", "other")]
@@ -38,10 +38,7 @@ class Slot:
     def __init__(self, pipeline: Pipeline, number: int) -> None:
         self.pipeline, self.number = pipeline, number
         with gr.Column(min_width=130, elem_id=f"slot-{number}", elem_classes="slot"):
-            sidecars = (*WORLD, HEADER, PROJECTION, AUXILIARY, SPILL)
-            script_control(
-                "folders slot", render("slot_tools", number=number, sidecars=sidecars), elem_id=f"slot-tools-{number}"
-            )
+            self.tools = self._tools()
             self.view = gr.HTML(elem_classes="slot-view")
             self.steps = script_control("steps", "", elem_id=f"slot-steps-{number}")
             self.files = upload_box(label=f"Image {number}", file_count="multiple", elem_classes="slot-files")
@@ -64,12 +61,48 @@ class Slot:
         corrections = list(self.corrections.values())
         self.fields = [self.files, *corrections]
         viewed = [*self.fields, self.false_colour]
+        self._listen_in_browser(corrections)
         gr.on(
             [field.change for field in viewed], self._show, set(viewed), [self.view, self.steps, self.problem], **LIVE
         )
         self.steps.select(self._step, set(viewed), self.view, **LIVE)
-        # Corrections describe one image, so they leave with it. In the browser, so before the next one can arrive.
-        self.files.clear(None, None, corrections, js=f"() => {[''] * len(corrections)}", api_visibility="private")
+        self.tools.submit(self._take, {self.files}, self.fields, **LIVE | {"trigger_mode": "multiple"})
+
+    def _tools(self) -> gr.HTML:
+        def verdict(paths: list[str]) -> dict[str, str]:
+            return {"refusal": self.refusal([uploaded(path) for path in paths])}
+
+        config = self.pipeline.config
+        view = render(
+            "slot_tools",
+            number=self.number,
+            sidecars=(*WORLD, HEADER, PROJECTION, AUXILIARY, SPILL),
+            most_mb=config.limits.max_upload_mb,
+            finds=config.catalogue.enabled,
+        )
+        return script_control("folders slot", view, elem_id=f"slot-tools-{self.number}", server_functions=[verdict])
+
+    def _listen_in_browser(self, corrections: list[Any]) -> None:
+        """Corrections describe one image, so they leave with it. In the browser, so before the next one can arrive."""
+        script = f"(...values) => document.getElementById('slot-{self.number}')"
+        changes = [field.change for field in self.fields]
+        gr.on(changes, None, self.fields, js=f"{script}.follow?.(...values)", **IN_BROWSER)
+        self.files.delete(None, self.fields, corrections, js=f"{script}.correctionsLeft(...values)", **IN_BROWSER)
+        self.files.clear(None, None, corrections, js=f"() => {[''] * len(corrections)}", **IN_BROWSER)
+
+    def refusal(self, paths: list[str]) -> str:
+        """Why these files may not take the place of an image, if they may not. What a choice can settle is no bar."""
+        try:
+            self._view(paths, {}, False, 0)  # the preview too, which reads pixels
+        except SatQueryError as error:
+            return "" if error.choices else error.message
+        return ""
+
+    def _take(self, values: Values, event: gr.EventData) -> dict[Any, Any]:
+        paths = [uploaded(path) for path in event.paths]
+        if event.replaces:
+            return self.holding(paths)
+        return {self.files: list(dict.fromkeys([*(values[self.files] or ()), *paths]))}
 
     def holding(self, files: list[str] | None) -> dict[Any, Any]:
         """The slot's values with these files and no corrections."""
@@ -77,7 +110,8 @@ class Slot:
 
     def source(self, values: Values) -> Source | None:
         paths = self._paths(values)
-        return Source(paths, **from_typed(self._given(values))) if paths else None
+        with as_image(self.number):
+            return Source(paths, **from_typed(self._given(values))) if paths else None
 
     def _paths(self, values: Values) -> list[str]:
         paths = [str(path) for path in values[self.files] or ()]

@@ -29,7 +29,10 @@ def browser(tmp_path_factory):
             message = "No Chromium: install it, or run `playwright install chromium`."
             (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(message)
         profile = tmp_path_factory.mktemp("profile")
-        yield playwright.chromium.launch_persistent_context(profile, executable_path=found, args=["--disable-gpu"])
+        # The certificate of tests/ui/proxy.py is from no authority that a browser knows.
+        yield playwright.chromium.launch_persistent_context(
+            profile, executable_path=found, args=["--disable-gpu"], ignore_https_errors=True
+        )
 
 
 @pytest.fixture(scope="package")

@@ -1,13 +1,18 @@
 import re
 
+import gradio as gr
 import pytest
 import rasterio
 from playwright.sync_api import expect
 
 from satquery.config import load_config
+from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
+from satquery.progress import quiet
 from satquery.ui.analyses import Analyses
+from satquery.ui.finder import Finder
 from satquery.ui.page import build_page
+from satquery.ui.slot import Slot
 from tests.scenes import optical_tiff, origin
 from tests.stac import NORTH, VALLEY, WEST
 from tests.ui.actions import answered, ask, dispatched, downloaded, upload
@@ -51,7 +56,7 @@ def test_a_place_and_two_dates_give_a_flooded_area(page, catalogue):
 
 def test_one_image_is_offered_its_ground_a_year_before_and_a_failure_or_cancel_loses_nothing(page, catalogue, tmp_path):
     upload(page, 1, optical_tiff(tmp_path / "mine.tif", date="2024-05-30", transform=origin(WEST, NORTH)))
-    expect(page.locator("#slot-1 .find-imagery")).to_be_hidden()
+    expect(page.locator("#slot-1 .preview")).to_be_visible()
     page.locator("#slot-2").get_by_role("button", name="Find imagery").click()
     expect(page.locator("#finder select")).to_have_value("image")
     expect(page.get_by_label("Date of image 2")).to_have_value("2023-05-31")
@@ -70,14 +75,54 @@ def test_one_image_is_offered_its_ground_a_year_before_and_a_failure_or_cancel_l
     choose(page, 2, "2023-05-28")
     expect(page.locator("#slot-1 .filename")).to_contain_text("mine")
 
+    page.locator("#slot-2").get_by_role("button", name="Find", exact=True).click()
+    expect(page.get_by_label("Date of image 2 (to replace it)")).to_have_value("2023-05-28")
+    expect(page.get_by_label("Date of image 1 (to replace it)")).to_have_value("")
 
-def test_what_a_visitor_types_is_never_a_path(page, catalogue, tmp_path):
-    page.locator("#slot-1").get_by_role("button", name="Find imagery").click()
-    page.locator("#finder select").select_option("box")
-    page.get_by_label("West, south, east, north").fill(str(optical_tiff(tmp_path / "private.tif")))
-    page.get_by_label("Date of image 1").fill("May 2024")
-    search(page)
-    expect(page.locator("#found").get_by_text("is not understood")).to_be_visible()
+
+@pytest.fixture
+def finder(config, catalogue, monkeypatch):
+    """Without a browser, and with its jobs run in this process."""
+    pipeline = Pipeline(load_config(config, catalogue=catalogue.config()["catalogue"]))
+    analyses = Analyses(pipeline.config)
+    monkeypatch.setattr(analyses, "submit", lambda job, progress: job.run(pipeline, progress))
+    with gr.Blocks():
+        made = Finder(pipeline, analyses, [Slot(pipeline, 1), Slot(pipeline, 2)])
+    yield made
+    analyses.close()
+
+
+def searched(finder, dates, held=(None, None), box=str(VALLEY)):
+    form = {"kind": "box", "box": box, "date-0": dates[0], "date-1": dates[1]}
+    return finder.search(None, form, holding(finder, *held), quiet)
+
+
+def holding(finder, first, second):
+    return finder.slots[0].holding(first) | finder.slots[1].holding(second)
+
+
+def days(results):
+    return [sorted(found.date for found, _ in offer.candidates) for offer in results.offers.values()]
+
+
+def test_no_pass_serves_for_both_dates(finder, tmp_path):
+    results = searched(finder, ["10 May 2024", "11 May 2024"])
+    assert days(results) == [["2024-05-05", "2024-05-10"], ["2024-05-15", "2024-05-25"]]
+
+    mine = [optical_tiff(tmp_path / "mine.tif", date="2024-05-05", transform=origin(WEST, NORTH))]
+    assert days(searched(finder, ["", "1-12 May 2024"], (mine, None))) == [["2024-05-10"]]
+    assert days(searched(finder, ["1-12 May 2024", ""], (mine, None))) == [["2024-05-05", "2024-05-10"]]
+
+    place = [found.date for found, _ in results.offers[0].candidates].index("2024-05-05")
+    with pytest.raises(SatQueryError, match="Image 2 is of 2024-05-05 already"):  # as after Swap
+        finder.choose(results, 0, place, holding(finder, None, mine), quiet)
+
+
+def test_a_bad_date_names_its_image_and_a_place_is_never_a_path(finder, catalogue, tmp_path):
+    with pytest.raises(SatQueryError, match=r"^Image 2: 'soon' is not a date"):
+        searched(finder, ["May 2024", "soon"])
+    with pytest.raises(SatQueryError, match="is not understood"):
+        searched(finder, ["May 2024", ""], box=str(optical_tiff(tmp_path / "private.tif")))
     assert catalogue.requests() == []
 
 

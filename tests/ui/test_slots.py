@@ -15,6 +15,13 @@ _CARRYING = """files => {
   for (const [name, bytes] of files) carried.items.add(new File([new Uint8Array(bytes)], name));
   return carried;
 }"""
+_LEGEND_FITS = """() => {
+  const box = (part) => part.getBoundingClientRect();
+  const legend = box(document.querySelector("#sweep .legend .bg"));
+  const entries = [...document.querySelectorAll("#sweep .legendtext")].map(box);
+  const inside = ({ right, bottom }) => right <= Math.min(legend.right + 1, innerWidth) && bottom <= legend.bottom + 1;
+  return entries.length > 4 && entries.every(inside);
+}"""
 
 
 @pytest.fixture
@@ -43,16 +50,37 @@ def test_a_correction_is_marked_and_leaves_with_its_image(page, slot, tmp_path):
     expect(slot.locator("summary")).to_contain_text("21 May 2024")
     expect(slot.get_by_role("button", name="common.upload")).to_have_count(0)
 
+    (tmp_path / "notes.tif").write_text("no image")
+    choose(slot, "Replace", tmp_path / "notes.tif")
+    expect(slot.get_by_role("alert")).to_contain_text("Image 1 is unchanged: notes.tif")
+    expect(slot.locator("summary")).to_contain_text("21 May 2024")
+
     choose(slot, "Replace", second)
     expect(slot.locator("summary")).to_have_text("Optical · 4 bands · 10 m · 2 Jun 2020")
     expect(slot.get_by_label("Date")).to_have_value("")
     expect(slot.get_by_label("Sensor")).to_have_value("As detected")
+    expect(slot.get_by_role("alert")).to_have_count(0)
 
     slot.get_by_label("Date").fill("2024-05-21")
     expect(slot.get_by_text("corrected: date")).to_be_visible()
     drop(slot, third)
     expect(slot.locator("summary")).to_have_text("Optical · 4 bands · 10 m · 3 Jun 2020")
     expect(slot.locator(".filename")).to_have_count(1)
+
+    slot.get_by_label("Date").fill("2024-05-21")
+    expect(slot.get_by_text("corrected: date")).to_be_visible()
+    for removed, date in ((1, "21 May 2024"), (0, "1 Jun 2020")):  # the newcomer, and then the corrected one
+        choose(slot, "Add files", first)
+        expect(slot.locator(".filename")).to_have_count(2)
+        slot.get_by_label("Remove this file").nth(removed).click()
+        expect(slot.locator(".filename")).to_have_count(1)
+        expect(slot.locator("summary")).to_contain_text(date)
+    expect(slot.get_by_label("Date")).to_have_value("")
+    expect(slot.get_by_role("status")).to_have_text("The corrections were removed with 3.tif.")
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(slot.locator(".slot-tools").get_by_text("Image 1")).to_be_visible()
+    page.wait_for_function(_LEGEND_FITS)
 
 
 def test_a_forgotten_band_or_sidecar_joins_the_image(page, slot, tmp_path):
@@ -87,6 +115,7 @@ def test_a_half_typed_date_keeps_the_preview_and_the_field_in_place(page, slot, 
         expect(slot.get_by_text("corrected: bands", exact=True)).to_be_visible()
         assert field.evaluate(place) == before
     expect(page.locator("#run")).to_be_disabled()
+    expect(page.locator("#dispatch [role=alert]")).to_contain_text("Image 1: For a.tif, '2204-05-21'")
     field.fill("21/05/2024")
     expect(slot.locator("summary")).to_contain_text("21 May 2024")
     expect(slot.get_by_role("alert")).to_have_count(0)
