@@ -10,7 +10,7 @@ const pathsOf = (files) => (files ?? []).map(({ path }) => path);
 const NOTE = `satquery slot ${number}`;
 
 let held = []; // the paths in the slot
-let heldAtClick = [];
+let removed = null; // the one whose × was just pressed
 let typed = ""; // the corrections
 let added = []; // since they were typed, so they are not about these
 let note = null;
@@ -78,13 +78,21 @@ slot.follow = (files, ...corrections) => {
 
 slot.correctionsLeft = (files, ...corrections) => {
   slot.follow(files, ...corrections);
-  const gone = heldAtClick.find((path) => !held.includes(path) && !added.includes(path) && !isSidecar(path));
-  if (!gone || !corrections.some(Boolean)) return corrections;
+  const gone = removed;
+  removed = null;
+  if (!gone || added.includes(gone) || isSidecar(gone) || !corrections.some(Boolean)) {
+    return corrections.map(() => ({ __type__: "update" })); // as they are
+  }
   show(`The corrections were removed with ${gone.split(/[\\/]/).pop()}.`, "info");
   return corrections.map(() => "");
 };
 
-slot.addEventListener("click", () => (heldAtClick = held), true);
+function clicked({ target }) {
+  const place = [...slot.querySelectorAll("[aria-label='Remove this file']")].indexOf(target.closest("button"));
+  if (place >= 0) removed = held[place];
+}
+
+slot.addEventListener("click", clicked, true);
 
 element.addEventListener("click", ({ target }) => {
   if (target.matches(".replace")) chooser().click();

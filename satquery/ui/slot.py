@@ -87,7 +87,7 @@ class Slot:
         script = f"(...values) => document.getElementById('slot-{self.number}')"
         changes = [field.change for field in self.fields]
         gr.on(changes, None, self.fields, js=f"{script}.follow?.(...values)", **IN_BROWSER)
-        self.files.delete(None, self.fields, corrections, js=f"{script}.correctionsLeft(...values)", **IN_BROWSER)
+        self.files.change(None, self.fields, corrections, js=f"{script}.correctionsLeft(...values)", **IN_BROWSER)
         self.files.clear(None, None, corrections, js=f"() => {[''] * len(corrections)}", **IN_BROWSER)
 
     def refusal(self, paths: list[str]) -> str:
