@@ -116,9 +116,7 @@ def sweep(
     traces = [line(name, thresholds, [point[key] for point in points], colour) for name, key, colour in curves]
     for name, key, colour in curves[:2] if queries else ():
         values = [point[key] for point in queries]
-        traces.append(
-            line(f"Queries: {name.lower()}", [p["threshold"] for p in queries], values, colour, "dot")
-        )
+        traces.append(line(f"Queries: {name.lower()}", [p["threshold"] for p in queries], values, colour, "dot"))
     styles = ((AMBER, "dash"), ("#3b82f6", "dot"), ("#ef4444", "solid"), ("#ec4899", "dashdot"))
     for (name, at), (colour, dash) in zip(marks.items(), styles, strict=False):
         traces.append(line(f"{name} {sureness(at)}", [at, at], [0, 1], colour, dash))
