@@ -77,7 +77,7 @@ def _style(meaning: Meaning, place: int, unit: Unit) -> tuple[str, str]:
             assert isinstance(selection, Cover)
             return f"{cover_title(selection.name)} {names[0]}", _SENSORS[place] or _colour(selection)
         case "elsewhere":
-            return f"other {phrase(selection)}, not counted", "#ffffff"
+            return f"other {phrase(selection)}, not counted", _mixed(_colour(selection), COLOURS["unchanged"], 0.6)
         case "whole":
             return f"{ground(selection)}, for comparison", "#a78bfa"
     return ground(selection), _colour(selection)

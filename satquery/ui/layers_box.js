@@ -1,22 +1,28 @@
 // The body of gr.HTML's js_on_load. Its value is the JSON of layers_box.py's rows. Drawn zones arrive here as a file.
 
 const DRAWN = "Drawn zones.geojson";
-const tell = (name) => document.dispatchEvent(new CustomEvent(`satquery:${name}`));
+const tell = (name, detail) => document.dispatchEvent(new CustomEvent(`satquery:${name}`, { detail }));
 const rows = () => JSON.parse(props.value || "[]");
 const fileOf = (row) => row.path.split(/[\\/]/).pop();
 const isDrawn = (row) => fileOf(row) === DRAWN;
 const rowAt = (target) => rows().find(({ path }) => path === target.closest(".row-of-file")?.dataset.path);
 
 let drawings = 0; // one whose upload ends after a later action is dropped
+let zones = null; // the row's path, as last seen
+
+// The map keeps no zones of its own. It is told whenever they change, as when an answer is reopened.
+function tellZones(drawing = false) {
+  const row = rows().find(({ role }) => role === "zones");
+  if (!drawing && zones === (row?.path ?? null)) return;
+  zones = row?.path ?? null;
+  if (!drawing) drawings += 1;
+  tell("zones-held", { path: row && isDrawn(row) ? zones : null, drawing });
+}
 
 function set(next, { drawing = false } = {}) {
-  const zones = (list) => list.find(({ role }) => role === "zones")?.path;
-  const replaced = !drawing && zones(rows()) && zones(rows()) !== zones(next);
   element.querySelector(".not-sent")?.remove();
   props.value = next.length ? JSON.stringify(next) : "";
-  if (!replaced) return;
-  drawings += 1;
-  tell("zones-cleared");
+  tellZones(drawing);
 }
 
 // There is one set of zones and one reference map. A file that had the role stays, as a layer.
@@ -72,6 +78,8 @@ document.addEventListener("satquery:zones-drawn", async ({ detail: { geojson } }
   const others = rows().filter((row) => row.role !== "zones" && !isDrawn(row));
   set([...others, { path: sent.path, role: "zones" }], { drawing: true });
 });
+
+watch("value", () => tellZones());
 
 // Gradio patches attributes, which a field ignores once it has been changed by hand.
 watch("view", () => {

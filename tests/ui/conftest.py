@@ -14,6 +14,7 @@ from satquery.ui.analyses import Analyses
 from satquery.ui.server import launch
 from tests.scenes import optical_tiff
 from tests.ui.actions import ask, dispatched, upload
+from tests.ui.tile_server import serving_tiles
 
 CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the lightest first
 
@@ -36,8 +37,15 @@ def browser(tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def url(config, stac):
-    app = launch(load_config(config, catalogue=stac.config()["catalogue"]), block=False)
+def tile_server():
+    with serving_tiles() as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def url(config, stac, tile_server):
+    server = config.server.model_dump() | {"base_map": tile_server.template, "base_map_credit": "© <b>Test tiles</b>"}
+    app = launch(load_config(config, catalogue=stac.config()["catalogue"], server=server), block=False)
     yield app.local_url
     app.close()
 

@@ -51,8 +51,25 @@ def test_marks_teach_the_map_and_are_undone_saved_and_kept_to_their_question(lak
     answered(page, "ha of vegetation")
     expect(sentence).not_to_contain_text("marks")
     expect(page.locator("#map .teaching .count")).to_have_text("0 marks, and 7 kept for other images or questions")
+    undo = page.locator("#map").get_by_role("button", name="Undo")
+    expect(undo).to_be_disabled()
     page.locator("#map .teaching [type=file]").set_input_files(saved)
-    expect(page.locator("#map .mark")).to_have_count(7)
+    expect(page.locator("#map .trouble")).to_contain_text("7 of yes or no to a question about water")
+    page.mouse.click(*spot(page, 160, 160))
+    expect(sentence).to_contain_text("1 mark")
+
+    ask(page, "How many hectares of water are there?")
+    answered(page, "7 marks")
+    undo.click()
+    expect(page.locator("#map .teaching .count")).to_have_text("6 marks, and 1 kept for other images or questions")
+
+
+def judge(page, places):
+    for place in places:
+        page.wait_for_selector(f"#map .close-ups[data-place='{place}']")
+        (held,) = page.evaluate("Object.keys(sessionStorage).filter((key) => key.startsWith('satquery-judged'))")
+        point = page.evaluate(f"key => JSON.parse(sessionStorage[key]).points[{place}]", held)
+        page.keyboard.press("y" if 80 <= point["row"] < 120 and 80 <= point["column"] < 120 else "n")
 
 
 def test_a_sample_is_judged_by_key_without_the_map_and_reaches_the_sentence_and_the_report(lake):
@@ -62,10 +79,7 @@ def test_a_sample_is_judged_by_key_without_the_map_and_reaches_the_sentence_and_
     expect(page.locator("#map .frame")).to_be_hidden()
     page.get_by_label("Size of the sample").select_option("50")
     expect(page.locator("#map .checking .count")).to_have_text("Point 1 of 50")
-    for place in range(50):
-        page.wait_for_selector(f"#map .close-ups[data-place='{place}']")
-        point = page.evaluate(f"JSON.parse(sessionStorage['satquery-judged-1']).points[{place}]")
-        page.keyboard.press("y" if 80 <= point["row"] < 120 and 80 <= point["column"] < 120 else "n")
+    judge(page, range(50))
     sentence = page.locator("#answer .sentence")
     expect(sentence).to_contain_text("95%")
     expect(page.locator("#map .frame")).to_be_visible()
@@ -74,6 +88,16 @@ def test_a_sample_is_judged_by_key_without_the_map_and_reaches_the_sentence_and_
     current(page)
     said = sentence.locator("p").nth(1).inner_text()
     assert said[-60:] in downloaded(page, "Download HTML report").read_text().replace("&#39;", "'")
+
+    ask(page, "How many acres of water are there?")
+    answered(page, "acres")
+    page.locator("#map [name=checking]").click()
+    expect(page.locator("#map .checking .count")).to_have_text("All 50 points are judged")
+    page.get_by_role("button", name="Add 50 points").click()
+    expect(page.locator("#map .checking .count")).to_have_text("Point 51 of 100")
+    judge(page, range(50, 53))
+    page.get_by_role("button", name="Finish now").click()
+    expect(page.locator("#map [name=checking]")).to_have_text("Check (53)")
 
 
 def test_a_reference_map_with_a_typed_legend_answers_a_flood_from_one_image(lake, tmp_path):

@@ -20,8 +20,8 @@ from tests.scenes import write_tiff
 
 LISTEN = """() => {
   window.heard = [];
-  for (const name of ["draw-zones", "zones-cleared"])
-    document.addEventListener(`satquery:${name}`, () => heard.push(name));
+  document.addEventListener("satquery:draw-zones", () => heard.push("draw"));
+  document.addEventListener("satquery:zones-held", ({ detail }) => detail.drawing || heard.push(detail.path));
 }"""
 DRAW = "geojson => document.dispatchEvent(new CustomEvent('satquery:zones-drawn', {detail: {geojson}}))"
 
@@ -64,7 +64,7 @@ def test_drawn_zones_and_a_file_replace_each_other_and_its_field_can_be_chosen(p
     expect(box.get_by_role("alert")).to_have_text(expired)
     box.get_by_label(f"Remove {wards.name}").click()
     expect(box.get_by_role("alert")).to_be_hidden()
-    assert page.evaluate("heard") == ["draw-zones", "zones-cleared", "zones-cleared"]
+    assert page.evaluate("heard") == ["draw", None, None]
 
 
 def test_files_take_roles_and_names_that_can_be_changed_and_are_kept(page, wards):

@@ -1,13 +1,15 @@
 """A sheet as the browser is told of it."""
 
+from contextlib import suppress
 from typing import Any
 
 import shapely
+from shapely.geometry import mapping
 
 from satquery.analysis.teaching.marks import ground_of
-from satquery.assessment.strata import why_not
+from satquery.assessment.strata import asked_of_points, why_not
+from satquery.errors import SatQueryError
 from satquery.present.amounts import area_in, percent
-from satquery.present.checking import checked_ground
 from satquery.present.feature_key import FEATURE_COLOUR, feature_key
 from satquery.present.sizes import in_unit
 from satquery.present.table import on_map_date, table_cell, table_columns
@@ -48,6 +50,17 @@ def describe(sheet: Sheet, zones: Zones | None) -> dict[str, Any]:
     }
 
 
+def drawn(sheet: Sheet, zones: Zones) -> list[dict[str, Any]]:
+    """Zones to be edited: each as its file holds it, and with its outline on this map if it has one."""
+    placed: dict[str, dict[str, Any]] = {}
+    with suppress(SatQueryError):  # they are of another place
+        placed = {zone["name"]: {"at": zone["at"], "rings": zone["rings"]} for zone in _zones(sheet, zones)}
+    return [
+        {"name": name, "geometry": mapping(shape), "pixels": zones.pixels, "rings": []} | placed.get(name, {})
+        for name, shape in zip(zones.names, zones.shapes, strict=True)
+    ]
+
+
 def _marking(sheet: Sheet) -> dict[str, Any]:
     query = sheet.result and sheet.result.query
     return {
@@ -62,9 +75,10 @@ def _marking(sheet: Sheet) -> dict[str, Any]:
 
 def _checking(sheet: Sheet) -> dict[str, Any] | None:
     result = sheet.result
-    if not (result and result.query and sheet.answer) or why_not(result):
-        return None
-    return {"map": digest(result.files["mask"]), "subject": checked_ground(result)}
+    if result and result.query and sheet.answer and not why_not(result):
+        with suppress(SatQueryError):  # no close-up could confirm it
+            return {"subject": asked_of_points(result), "points": result.assessment.points if result.assessment else 0}
+    return None
 
 
 def _legend(result: Result) -> list[dict[str, Any]]:

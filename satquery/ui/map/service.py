@@ -1,6 +1,7 @@
 """What the map in the browser may ask of the server."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.resources import files
 from typing import Annotated, Any
 
@@ -18,7 +19,8 @@ from satquery.schemas import Mark
 from satquery.sources.preview import preview
 from satquery.sources.scene import Scene
 from satquery.sources.survey import OVERVIEW_SIDE
-from satquery.ui.map import judging, places, regions, tiles
+from satquery.sources.vectors.upload import ZonesUpload
+from satquery.ui.map import description, judging, places, regions, tiles
 from satquery.ui.map.sheet import EXPIRED, Sheet, Sheets
 from satquery.ui.marks import MOST_MARKS
 from satquery.ui.uploads import uploaded
@@ -37,6 +39,7 @@ class MapService:
         offered = (
             *(self.whole, self.image, self.classes, self.numbers, self.pick, self.region, self.outline, self.base),
             *(self.confidence, self.features, self.marks_file, self.marks_in, self.sample, self.close_up),
+            *(self.check, self.drawn),
         )
         self._offered: dict[str, Callable[..., Any]] = {each.__name__: validate_call(each) for each in offered}
 
@@ -96,6 +99,13 @@ class MapService:
     def outline(self, sheet: InstanceOf[Sheet], corners: Corners) -> list[list[float]]:
         return places.drawn_outline(sheet.grid, corners)
 
+    def drawn(self, sheet: InstanceOf[Sheet], path: str) -> list[dict[str, Any]]:
+        """The zones in the page's file of drawn ones. None from a faulty file, whose row says what is wrong with it."""
+        with suppress(SatQueryError):
+            if zones := self._pipeline.open_zones(ZonesUpload(uploaded(path), "name")):
+                return description.drawn(sheet, zones)
+        return []
+
     def base(
         self, sheet: InstanceOf[Sheet], box: Box, zoom: Annotated[float, Field(ge=-16, le=16)]
     ) -> list[dict[str, Any]]:
@@ -108,8 +118,13 @@ class MapService:
     def marks_in(self, sheet: InstanceOf[Sheet], path: str) -> dict[str, Any]:
         return judging.marks_in(sheet, uploaded(path), self._pipeline.config.limits)
 
-    def sample(self, sheet: InstanceOf[Sheet], count: Annotated[int, Field(le=MOST_MARKS)]) -> list[dict[str, Any]]:
-        return judging.points(sheet, count)
+    def check(self, sheet: InstanceOf[Sheet]) -> dict[str, Any]:
+        return judging.check(sheet, self._pipeline.config.limits)
+
+    def sample(
+        self, sheet: InstanceOf[Sheet], count: Annotated[int, Field(le=MOST_MARKS)], kept: Marks
+    ) -> list[dict[str, Any]]:
+        return judging.points(sheet, count, kept)
 
     def close_up(self, sheet: InstanceOf[Sheet], mark: Mark) -> list[list[str]]:
         scenes = self._scenes(sheet)

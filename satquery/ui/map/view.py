@@ -87,7 +87,8 @@ class MapView:
             with suppress(SatQueryError):
                 shown = self._sheets.get(str(event.token))
                 sheet = shown if shown.sources == sheet.sources else sheet
-            return self._shown(sheet, state.zones, drawing=True)
+            answered = history.find(sheet.answer)  # a map has its own answer's zones, and the page's are drawn over it
+            return self._shown(sheet, answered.state.zones if answered else None, drawing=True)
 
         self.field.draw(draw, set(inputs.fields), self.field, **LIVE)
         self.field.assess(assess, {history.field}, history.field, **LIVE)

@@ -1,8 +1,10 @@
 // Checking the map: a random sample, judged one close-up at a time. The map is hidden, so that it cannot sway the judge.
 
-const JUDGED = "satquery-judged-1";
+const JUDGED = "satquery-judged-2"; // and the map's key, so that checking one map does not drop another's points
+const MORE = 50;
 const VERDICTS = { y: true, n: false, s: null };
 let check = null; // { map, points, verdicts }
+let sampling = 0; // only the latest reply counts
 const closeUps = new Map(); // place in the sample → a promise of its pictures
 
 function closeUp(place) {
@@ -12,15 +14,19 @@ function closeUp(place) {
 
 async function showPoint() {
   const [mine, place, total] = [check, check.verdicts.length, check.points.length];
-  sessionStorage.setItem(JUDGED, JSON.stringify(check));
+  sessionStorage.setItem(`${JUDGED} ${check.map}`, JSON.stringify(check));
   $(".checking progress").max = total;
   $(".checking progress").value = place;
   $(".checking .count").textContent = place < total ? `Point ${place + 1} of ${total}` : `All ${total} points are judged`;
   $("[name=back]").disabled = $("[name=assess]").disabled = !place;
+  $("[name=points]").hidden = place > 0;
+  $("[name=more]").hidden = !place || total >= MOST_MARKS;
+  $(".close-ups").hidden = place === total;
+  for (const key in VERDICTS) $(`.checking [value=${key}]`).disabled = place === total;
   $(".close-ups").dataset.place = ""; // nothing is judged unseen
   if (place === total) return;
   const pictures = await closeUp(place);
-  if (mine !== check || place !== check.verdicts.length) return;
+  if (mine !== check || place !== check.verdicts.length || !check.points.length) return;
   if (!pictures) return void closeUps.delete(place);
   const figure = ([near, wide], index) =>
     made("figure", {}, made("img", { src: near, alt: "Close-up" }), made("img", { src: wide, alt: "Surroundings" }), made("figcaption", { className: "tag" }, sheet.pictures[index]));
@@ -46,17 +52,28 @@ function judgeAgain() {
   if (check) showPoint();
 }
 
-async function beginCheck(count) {
-  const saved = count ? null : JSON.parse(sessionStorage.getItem(JUDGED));
+// Points that were begun on this map, or else those that its answer was checked with, or else new ones.
+async function beginCheck() {
   check = null;
-  closeUps.clear();
   $(".close-ups").replaceChildren();
-  if (saved?.map === sheet.checking.map) check = saved;
-  else {
-    const points = await ask("sample", { count: count ?? Number($("[name=points]").value) });
-    if (!points) return;
-    check = { map: sheet.checking.map, points, verdicts: [] };
-  }
+  const own = await ask("check");
+  if (!own) return;
+  const begun = JSON.parse(sessionStorage.getItem(`${JUDGED} ${own.map}`));
+  closeUps.clear();
+  check = begun?.verdicts.length ? begun : own;
+  if (check.verdicts.length) showPoint();
+  else await drawPoints(Number($("[name=points]").value), []);
+}
+
+async function drawPoints(count, kept) {
+  const [mine, turn] = [check, ++sampling];
+  $(".checking").focus({ preventScroll: true });
+  if (!kept.length) [check.points, $(".close-ups").dataset.place] = [[], ""]; // no verdict may pass to another point
+  const points = await ask("sample", { count, kept });
+  if (!points || mine !== check || turn !== sampling) return;
+  if (points.length === kept.length) return complain("Every pixel is already in the sample.");
+  if (!kept.length) closeUps.clear();
+  check = { ...check, points };
   showPoint();
 }
 
@@ -73,11 +90,9 @@ parts.push({
     for (const key in VERDICTS) $(`.checking [value=${key}]`).onclick = () => judge(VERDICTS[key]);
     $("[name=back]").onclick = judgeAgain;
     $("[name=assess]").onclick = finishCheck;
-    $("[name=points]").onchange = ({ target }) => {
-      if (check?.verdicts.length && !confirm("Start a new sample, and drop the points judged so far?")) return;
-      beginCheck(Number(target.value));
-      $(".checking").focus({ preventScroll: true });
-    };
+    $("[name=points]").onchange = ({ target }) => check && drawPoints(Number(target.value), []);
+    $("[name=more]").textContent = `Add ${MORE} points`;
+    $("[name=more]").onclick = () => check && drawPoints(Math.min(check.points.length + MORE, MOST_MARKS), check.points);
     $(".checking").onkeydown = (event) => {
       const key = event.key.toLowerCase();
       if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
@@ -87,5 +102,6 @@ parts.push({
   },
   show() {
     $("[name=checking]").hidden = !sheet.checking;
+    $("[name=checking]").textContent = sheet.checking?.points ? `Check (${sheet.checking.points})` : "Check";
   },
 });

@@ -1,17 +1,33 @@
-// Drawing and naming zones. They reach the question as a GeoJSON file, through the zones' line.
+// Drawing and naming zones. They are kept in one place, the zones' row of layers_box.js, as a GeoJSON file.
 
-const DRAWN = "satquery-drawn-zones-1";
 const HOW = {
   rectangle: "Drag across the map, or click two opposite corners. Drawn zones take the place of an attached file.",
   polygon: "Click each corner, then the first one again, or Finish. Drawn zones take the place of an attached file.",
 };
 const SKETCH = { color: "#facc15", weight: 2, fillOpacity: 0.08, pane: "sketch", interactive: false };
-let drawn = JSON.parse(sessionStorage.getItem(DRAWN) ?? "[]"); // { name, corners, ground, outline, pixels }
+let drawnFile = null; // that row's upload
+let drawn = []; // read from it, with any edit that is on its way there: { name, geometry, pixels, rings, at }
+let drawnRead = Promise.resolve(true); // whether `drawn` may be edited
+let edited = false; // since it was read
+let sending = false;
 let drawnLayer = null;
 
+function readDrawn() {
+  [drawn, edited, sending] = [[], false, false];
+  if (!map) return;
+  listDrawn();
+  const reading = (drawnFile ? ask("drawn", { path: drawnFile }, true) : Promise.resolve([])).then((found) => {
+    if (reading !== drawnRead) return drawnRead;
+    drawn = found ?? [];
+    listDrawn();
+    return Boolean(found);
+  });
+  return (drawnRead = reading);
+}
+
 function announce() {
-  sessionStorage.setItem(DRAWN, JSON.stringify(drawn));
-  const features = drawn.map(({ name, outline }) => ({ type: "Feature", properties: { name }, geometry: { type: "Polygon", coordinates: [outline] } }));
+  edited = sending = true;
+  const features = drawn.map(({ name, geometry }) => ({ type: "Feature", properties: { name }, geometry }));
   const plain = drawn[0]?.pixels ? { satquery: { version: 1, pixels: drawn[0].pixels } } : {};
   const geojson = drawn.length ? { type: "FeatureCollection", ...plain, features } : null;
   document.dispatchEvent(new CustomEvent("satquery:zones-drawn", { detail: { geojson } }));
@@ -20,11 +36,13 @@ function announce() {
 // Those that the answer already shows are not drawn twice.
 function outlineDrawn() {
   drawnLayer.clearLayers();
-  for (const { name, corners, ground } of drawn) {
-    if (ground !== sheet.ground || ($(".drawing").hidden && sheet.zones.some((zone) => zone.name === name))) continue;
-    const shape = L.polygon(corners, { ...SKETCH, className: "drawn-zone" }).addTo(drawnLayer);
-    if (!sheet.zones.some((zone) => zone.name === name)) label(shape.getBounds().getCenter(), name, "name", "sketch").addTo(drawnLayer);
+  for (const { name, rings, at } of drawn.filter((zone) => zone.rings.length)) {
+    const answered = sheet.zones.some((zone) => zone.name === name && String(zone.at) === String(at));
+    if (answered && $(".drawing").hidden) continue;
+    const shape = L.polygon(rings, { ...SKETCH, className: "drawn-zone" }).addTo(drawnLayer);
+    if (!answered) label(at ?? shape.getBounds().getCenter(), name, "name", "sketch").addTo(drawnLayer);
   }
+  clearNames();
 }
 
 function listDrawn() {
@@ -56,12 +74,13 @@ async function addZone(points) {
   const twiceArea = corners.reduce((sum, [y, x], index) => sum + Math.abs((x - corners[0][1]) * (corners.at(index - 1)[0] - corners[0][0]) - (y - corners[0][0]) * (corners.at(index - 1)[1] - corners[0][1])), 0);
   if (twiceArea < 2) return complain("That zone holds no pixel of the image; draw it on the image.");
   const outline = await ask("outline", { corners: corners.map(([row, column]) => [column, row]) });
-  if (!outline) return;
+  // The new file takes the old one's place, so it must not be made without the zones in that.
+  if (!outline || !((await drawnRead) || (await readDrawn()))) return;
   const pixels = sheet.mesh ? null : [sheet.width, sheet.height];
   drawn = drawn.filter((zone) => String(zone.pixels) === String(pixels)); // one file cannot hold both kinds
   let number = drawn.length + 1;
   while (drawn.some(({ name }) => name === `Zone ${number}`)) number += 1;
-  drawn.push({ name: `Zone ${number}`, corners, ground: sheet.ground, outline, pixels });
+  drawn.push({ name: `Zone ${number}`, geometry: { type: "Polygon", coordinates: [outline] }, pixels, rings: [corners] });
   listDrawn();
   announce();
 }
@@ -113,10 +132,9 @@ panels.drawing = (open) => {
 };
 
 document.addEventListener("satquery:draw-zones", () => trigger("draw", { token: sheet?.token ?? "" }));
-document.addEventListener("satquery:zones-cleared", () => {
-  drawn = [];
-  sessionStorage.removeItem(DRAWN);
-  if (map && sheet) listDrawn();
+document.addEventListener("satquery:zones-held", ({ detail: { path, drawing } }) => {
+  [drawnFile, sending] = [path, false];
+  if (!(drawing && edited)) readDrawn();
 });
 
 parts.push({
@@ -130,5 +148,10 @@ parts.push({
       if (tool?.drags && !tool.begun() && event.pointerType !== "touch" && !event.button) tool.click(map.mouseEventToLatLng(event));
     });
   },
-  show: listDrawn,
+  show(last) {
+    // An edit is read back, so that its zones are known for those of the answer that was made from them.
+    const unread = edited || (drawnFile && !drawn.length);
+    if (last?.ground !== sheet.ground || (unread && !sending)) readDrawn();
+    else outlineDrawn();
+  },
 });

@@ -11,11 +11,12 @@ async function showNumbers() {
   numberLayer.clearLayers();
   const shown = uncrowded(found ?? [], ({ id }) => 20 + 7 * String(id).length, 24).slice(0, 30);
   for (const { at, id } of shown) label(at, id, "number", "numbers").addTo(numberLayer);
+  clearNames();
 }
 
 function regionRow({ id, label, area }) {
   const button = made("button", { type: "button", value: id, ariaLabel: `Region ${id}`, ariaPressed: "false" }, id);
-  return made("tr", {}, made("td", {}, button), made("td", { title: label }, label), made("td", { className: "figure" }, area));
+  return made("tr", {}, made("td", {}, button), made("td", {}, label), made("td", { className: "figure" }, area));
 }
 
 function select(region, otherwise = "") {

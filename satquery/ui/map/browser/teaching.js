@@ -4,7 +4,7 @@ const MOST_MARKS = 2000;
 const MARK_COLOURS = { true: "#16a34a", false: "#dc2626" };
 let marksLayer = null;
 let marking = true; // the label of the next mark: true, false, or a cover's name
-const undone = []; // earlier values
+const steps = new Map(); // for each question on each ground, what was done to its marks: { added, removed }
 
 const allMarks = () => JSON.parse(props.value || "{}").marks ?? [];
 const isCover = ({ label }) => typeof label === "string";
@@ -13,19 +13,39 @@ const ownMarks = () => allMarks().filter(belongs);
 const placed = (mark) => ({ ...mark, ground: sheet.marking.ground, about: isCover(mark) ? "" : sheet.marking.about });
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const middleOf = ({ row, column }) => L.latLng(row + 0.5, column + 0.5);
+const markKey = ({ column, row, label, on }) => JSON.stringify([column, row, label, on]);
+const pixelKey = ({ column, row, on }) => `${column} ${row} ${on}`;
 
-function holdMarks(value) {
-  props.value = value;
+function without(marks, others, key = markKey) {
+  const gone = new Set(others.map(key));
+  return marks.filter((mark) => !gone.has(key(mark)));
+}
+
+function ownSteps() {
+  const scope = `${sheet.marking.ground} ${sheet.marking.about}`;
+  return steps.get(scope) ?? steps.set(scope, []).get(scope);
+}
+
+// Those of other images and questions stay, for when the visitor returns to them.
+function holdMarks(own, held) {
+  const marks = [...allMarks().filter((mark) => !belongs(mark)), ...own];
+  if (marks.length > MOST_MARKS) return complain(`The page holds at most ${counted(MOST_MARKS, "mark")}; clear some first.`);
+  held();
+  props.value = marks.length ? JSON.stringify({ version: 1, marks }) : "";
   showMarks();
   if (sheet.marking.answered) dispatchEvent(new Event("satquery:run-again"));
 }
 
-// Those of other images and questions stay, for when the visitor returns to them.
 function setMarks(own) {
-  const marks = [...allMarks().filter((mark) => !belongs(mark)), ...own];
-  if (marks.length > MOST_MARKS) return complain(`The page holds at most ${counted(MOST_MARKS, "mark")}; clear some first.`);
-  undone.push(props.value);
-  holdMarks(marks.length ? JSON.stringify({ version: 1, marks }) : "");
+  const step = { added: without(own, ownMarks()), removed: without(ownMarks(), own) };
+  holdMarks(own, () => ownSteps().push(step));
+}
+
+// Only that step is taken back. Marks of covers are shared, and another question may have added some since.
+function undo() {
+  const { added, removed } = ownSteps().at(-1);
+  const rest = without(ownMarks(), added);
+  holdMarks([...rest, ...without(removed, rest, pixelKey)], () => ownSteps().pop());
 }
 
 function showMarks() {
@@ -39,7 +59,7 @@ function showMarks() {
   const aside = allMarks().length - own.length;
   $("[name=teaching]").textContent = own.length ? `Teach (${own.length})` : "Teach";
   $(".teaching .count").textContent = `${counted(own.length, "mark")}${aside ? `, and ${aside} kept for other images or questions` : ""}`;
-  $("[name=undo]").disabled = !undone.length;
+  $("[name=undo]").disabled = !ownSteps().length;
   $("[name=clear]").disabled = $("[name=save]").disabled = !own.length;
 }
 
@@ -89,9 +109,7 @@ async function loadMarks({ target }) {
   if (!sent) return complain(`${file.name} did not reach the server; check the connection, and try again.`);
   const found = await ask("marks_in", { path: sent.path }, true);
   if (!found) return;
-  const place = ({ column, row, on }) => `${column} ${row} ${on}`;
-  const taken = new Set(found.marks.map(place));
-  setMarks([...ownMarks().filter((mark) => !taken.has(place(mark))), ...found.marks.map(placed)]);
+  if (found.marks.length) setMarks([...without(ownMarks(), found.marks, pixelKey), ...found.marks.map(placed)]);
   complain(found.left_out);
 }
 
@@ -109,7 +127,7 @@ parts.push({
     $("[name=no]").onclick = () => markAs(false);
     $("[name=cover]").oninput = ({ target }) => markAs(target.value.trim());
     $(".dates").addEventListener("change", () => markAs(marking));
-    $("[name=undo]").onclick = () => holdMarks(undone.pop());
+    $("[name=undo]").onclick = undo;
     $("[name=clear]").onclick = () => setMarks([]);
     $("[name=save]").onclick = saveMarks;
     $("[name=load]").onclick = () => $(".teaching [type=file]").click();

@@ -24,6 +24,27 @@ function showZoneNames() {
   for (const zone of uncrowded(inView, ({ name }) => Math.min(150, 30 + 7 * name.length), 44).slice(0, 60)) {
     label(zone.at, zoneText(zone, "\n"), "name", "names").addTo(nameLayer);
   }
+  clearNames();
+}
+
+// A number must stay on its region, so a name steps aside for it. Where a name has no room, the number gives way.
+function clearNames() {
+  const boxOf = (span) => span.getBoundingClientRect();
+  const meet = (one, other) => one.left < other.right && other.left < one.right && one.top < other.bottom && other.top < one.bottom;
+  const [numbers, names] = [".number span", ".name span"].map((kind) => [...root.querySelectorAll(kind)]);
+  for (const span of numbers) span.hidden = false;
+  for (const span of names) span.style.marginTop = "";
+  const [frame, numbered, named] = [boxOf($(".frame")), numbers.map(boxOf), names.map(boxOf)];
+  names.forEach((span, index) => {
+    const own = named[index];
+    const moved = (down) => new DOMRect(own.x, own.y + down, own.width, own.height);
+    const others = [...numbered, ...named.filter((box) => box !== own)];
+    const isFree = (box) => box.top >= frame.top && box.bottom <= frame.bottom && !others.some((other) => meet(box, other));
+    const down = [0, -10, 10, -20, 20, -30, 30].find((step) => isFree(moved(step))) ?? 0;
+    span.style.marginTop = `${down}px`;
+    named[index] = moved(down);
+  });
+  numbers.forEach((span, index) => (span.hidden = named.some((box) => meet(box, numbered[index]))));
 }
 
 function showShading(most) {
@@ -41,7 +62,10 @@ parts.push({
   start() {
     [zoneLayer, nameLayer] = [L.layerGroup().addTo(map), L.layerGroup().addTo(map)];
     map.on("moveend", showZoneNames);
-    $("[name=zones]").onchange = ({ target }) => ["shapes", "names"].forEach((pane) => (map.getPane(pane).hidden = !target.checked));
+    $("[name=zones]").onchange = ({ target }) => {
+      for (const pane of ["shapes", "names"]) map.getPane(pane).hidden = !target.checked;
+      clearNames();
+    };
     document.addEventListener("click", ({ target }) => {
       const zone = sheet && zoneShapes.find(({ name }) => name === target.closest?.("[data-zone]")?.dataset.zone);
       if (!zone) return;
