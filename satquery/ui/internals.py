@@ -8,8 +8,10 @@ from typing import Any
 import gradio as gr
 from gradio import processing_utils
 from gradio.mcp import GradioMCPServer
+from gradio.state_holder import SessionState
 
 _with_files = GradioMCPServer.convert_strings_to_filedata
+_hold = SessionState.__setitem__
 
 
 def put_first(page: gr.Blocks, listener: Any) -> None:
@@ -25,6 +27,18 @@ def resolve_addresses(resolve: Callable[[str], str]) -> None:
         return resolve(url)
 
     _replace(processing_utils, "async_ssrf_protected_download", download)
+
+
+def keep_own_methods() -> None:
+    """Gradio rebuilds a field that a listener skips or updates, without the checks that we put on the instance."""
+
+    def hold(state: SessionState, key: int, rebuilt: Any) -> None:
+        own = getattr(state.blocks_config.blocks.get(key), "__dict__", {})
+        for name in own.keys() & {"preprocess", "postprocess"}:
+            setattr(rebuilt, name, own[name])
+        _hold(state, key, rebuilt)
+
+    _replace(SessionState, "__setitem__", hold)
 
 
 def prepare_arguments(page: gr.Blocks, endpoints: Collection[Callable[..., Any]], data: Collection[str]) -> None:

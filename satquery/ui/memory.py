@@ -28,7 +28,6 @@ def remember(page: gr.Blocks, inputs: Form, question: gr.Textbox, *others: Any) 
         kept, gone = inputs.put_back(values)
         if gone:
             gr.Warning(escape(expiry_message(gone)), duration=None, title="Expired")
-        # All of them: Gradio rebuilds a skipped field, without the checks that we put on it.
         return {field: (values | kept)[field] for field in restored}
 
     keep = f"(...values) => satqueryMemory.keep({json.dumps(list(named))}, values)"

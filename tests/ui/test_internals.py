@@ -10,6 +10,7 @@ from pathlib import Path
 import gradio as gr
 import pytest
 from gradio import processing_utils
+from gradio.state_holder import SessionState
 from gradio.utils import get_upload_folder
 
 from satquery.ui import internals
@@ -55,6 +56,21 @@ def test_an_upload_reaches_the_listener_and_leaves_no_file_behind(monkeypatch, t
     assert given_to_a_listener(upload_box, file) == str(path)
     assert given_to_a_listener(lambda: upload_box(file_count="multiple"), [file]) == [str(path)]
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_box_that_a_listener_skipped_still_refuses_a_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
+    (folder := tmp_path / "uploads").mkdir()
+    internals.keep_own_methods()
+    with gr.Blocks() as page:
+        box = upload_box(file_count="multiple")
+        gr.Button().click(lambda _: gr.skip(), box, box)
+    visit = SessionState(page)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(asyncio.run, page.process_api(0, [None], visit)).result(60)
+    assert visit[box._id] is not box
+    with pytest.raises(gr.Error, match="not an uploaded file"):
+        visit[box._id].preprocess([gr.FileData(path=str(folder))])
 
 
 def test_the_app_does_not_start_without_a_guard(monkeypatch):
