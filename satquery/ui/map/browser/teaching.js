@@ -31,6 +31,7 @@ function holdMarks(own, held) {
   const marks = [...allMarks().filter((mark) => !belongs(mark)), ...own];
   if (marks.length > MOST_MARKS) return complain(`The page holds at most ${counted(MOST_MARKS, "mark")}; clear some first.`);
   held();
+  $(".left-out").textContent = "";
   props.value = marks.length ? JSON.stringify({ version: 1, marks }) : "";
   showMarks();
   if (sheet.marking.answered) dispatchEvent(new Event("satquery:run-again"));
@@ -110,7 +111,7 @@ async function loadMarks({ target }) {
   const found = await ask("marks_in", { path: sent.path }, true);
   if (!found) return;
   if (found.marks.length) setMarks([...without(ownMarks(), found.marks, pixelKey), ...found.marks.map(placed)]);
-  complain(found.left_out);
+  $(".left-out").textContent = found.left_out; // not a complaint, which the answer that these marks bring would clear
 }
 
 panels.teaching = (open) => {
@@ -137,7 +138,8 @@ parts.push({
     });
   },
   show(last) {
-    const { about, covers } = sheet.marking;
+    const { about, covers, ground } = sheet.marking;
+    if (last?.marking.about !== about || last.marking.ground !== ground) $(".left-out").textContent = "";
     $("[name=yes]").hidden = $("[name=no]").hidden = !about;
     $("#covers").replaceChildren(...covers.map((value) => made("option", { value })));
     markAs(!about ? $("[name=cover]").value.trim() : last?.marking.about ? marking : marking || true);
