@@ -14,6 +14,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import gradio as gr
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
 
 from satquery.config import Config
 from satquery.errors import SatQueryError
@@ -23,7 +25,7 @@ from satquery.ui.analyses import Analyses
 from satquery.ui.api_page import api_page
 from satquery.ui.crowds import CrowdPipeline
 from satquery.ui.examples import sample_folders
-from satquery.ui.internals import resolve_addresses, speak_json_over_mcp
+from satquery.ui.internals import keep_own_methods, resolve_addresses, speak_json_over_mcp
 from satquery.ui.page import build_page
 from satquery.ui.uploads import at_address
 
@@ -49,6 +51,7 @@ def launch(
         raise SatQueryError("invalid_option", 'MCP needs an extra package; run `pip install "gradio[mcp]"`.')
     resolve_addresses(at_address)
     speak_json_over_mcp()
+    keep_own_methods()
     if block:
         # A host stops the app with SIGTERM; treating it as Ctrl-C lets uploads and results be deleted.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -79,7 +82,11 @@ def launch(
             max_file_size=config.limits.max_upload_mb * 2**20,
             auth=login,
             auth_message=render("login"),
-            app_kwargs={"routes": [api_page(endpoints, login=bool(login), mcp=mcp)]},
+            app_kwargs={
+                "routes": [api_page(endpoints, login=bool(login), mcp=mcp)],
+                # An upload that is cut off is no fault of the server's, and would otherwise log a traceback.
+                "exception_handlers": {ClientDisconnect: lambda *_: Response(status_code=400)},
+            },
             mcp_server=mcp,
             state_session_capacity=1000,  # each keeps a copy of the page's layout
             footer_links=["settings"],  # the snippets on Gradio's own API page do not run

@@ -1,5 +1,6 @@
 """The app as it is hosted: over a connection that drops, and behind a proxy with TLS."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -9,13 +10,9 @@ from tests.scenes import optical_tiff
 from tests.ui.actions import answered, ask, correct, dispatched, downloaded, upload
 from tests.ui.proxy import Proxy
 
-_MAP_LOADED = """() => {
-  const pictures = [...document.querySelectorAll("#map .leaflet-pane img")];
-  return pictures.length && pictures.every((each) => each.naturalWidth);
-}"""
 
-
-def test_a_connection_that_drops_in_mid_upload_loses_nothing(visit, url, cleared_forest, tmp_path):
+def test_a_connection_that_drops_in_mid_upload_loses_nothing(visit, url, cleared_forest, tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("uvicorn.error"), "handlers", [caplog.handler])
     large = optical_tiff(tmp_path / "large.tif", date="2021-02-03")
     large.write_bytes(large.read_bytes() + os.urandom(4_000_000))
     with Proxy(url) as proxy:
@@ -43,6 +40,7 @@ def test_a_connection_that_drops_in_mid_upload_loses_nothing(visit, url, cleared
         upload(page, 2, large)
         expect(slot.locator("summary")).to_contain_text("3 Feb 2021")
         expect(slot.get_by_role("alert")).to_have_count(0)
+    assert "ClientDisconnect" not in caplog.text
 
 
 def test_behind_a_proxy_with_tls_nothing_is_asked_for_in_plain_http(new_tab, url, cleared_forest):
@@ -56,7 +54,8 @@ def test_behind_a_proxy_with_tls_nothing_is_asked_for_in_plain_http(new_tab, url
             upload(page, slot, path)
         dispatched(page, "as_asked", "change_vqa")
         answered(page, "10.2")
-        page.wait_for_function(_MAP_LOADED)
+        for picture in (".leaflet-image-layer", ".leaflet-tile-loaded"):
+            expect(page.locator(f"#map {picture}").last).not_to_have_js_property("naturalWidth", 0)
         with page.expect_download() as download:
             report = downloaded(page, "HTML report")
         assert "10.2" in Path(report).read_text()

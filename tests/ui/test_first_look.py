@@ -30,7 +30,9 @@ def test_a_first_look_has_no_figure_and_reads_no_file(config, large, monkeypatch
     monkeypatch.delattr("satquery.sources.band_set.BandSet.read")
     look = look_at(pipeline, "How many km2 were flooded?", large)
     ((label, _),) = look.legend
-    assert not re.search(r"\d|km²", render("first_look", number=0, look=look).partition("</p>")[2].partition("</i>")[2])
+    shown = render("first_look", number=0, look=look, question="", made_from="")
+    legend = shown.partition("</i>")[2]
+    assert label in legend and not re.search(r"\d|km²", legend)
     assert "water" in label.lower() or "flood" in label.lower()
     assert look.reduction == 3
 

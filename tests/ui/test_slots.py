@@ -71,9 +71,9 @@ def test_a_correction_is_marked_and_leaves_with_its_image(page, slot, tmp_path):
     expect(slot.get_by_text("corrected: date")).to_be_visible()
     for removed, date in ((1, "21 May 2024"), (0, "1 Jun 2020")):  # the newcomer, and then the corrected one
         choose(slot, "Add files", first)
-        expect(slot.locator(".filename")).to_have_count(2)
+        expect(slot.locator(".slot-steps")).to_be_visible()  # the two are a series
         slot.get_by_label("Remove this file").nth(removed).click()
-        expect(slot.locator(".filename")).to_have_count(1)
+        expect(slot.locator(".slot-steps")).to_have_count(0)
         expect(slot.locator("summary")).to_contain_text(date)
     expect(slot.get_by_label("Date")).to_have_value("")
     expect(slot.get_by_role("status")).to_have_text("The corrections were removed with 3.tif.")
