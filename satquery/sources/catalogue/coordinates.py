@@ -90,7 +90,7 @@ def _place(text: str, radius: float | None) -> tuple[float, ...] | None:
     lat_first = radius is not None
     point = next(filter(None, (each.search(unquote(text)) for each in _POINTS)), None)
     for spelling, usual in () if point else _SPELLINGS:
-        text = re.sub(spelling, usual, text)  # type: ignore[call-overload]
+        text = re.sub(spelling, usual, text)
     # The metres at the end of a link are the height of its view.
     if (
         radius is None
