@@ -17,7 +17,8 @@ from satquery.errors import SatQueryError
 from satquery.labels import Capability
 from satquery.progress import Progress, quiet
 from satquery.query.model import Query
-from satquery.reading.question import check_title, clean_question
+from satquery.reading.attached import NOTHING, Attached, names_of
+from satquery.reading.question import check_title
 from satquery.request import Images, Request, list_images
 from satquery.saved import query_of
 from satquery.schemas import Decision, Report
@@ -143,18 +144,11 @@ class Pipeline:
         threshold: float | None = None,
         *,
         queries: Sequence[Query] = (),
-        places: Sequence[str] = (),
+        attached: Attached = NOTHING,
         previous: Decision | None = None,
-        labels: Sequence[str] = (),
-        layers: Sequence[str] = (),
     ) -> "Understanding":
-        """With `queries`, the question is only a title, and is not read.
-
-        `labels` are the covers that marks name, and `layers` the names of the user's layers.
-        """
-        from satquery.reading.own_classes import disguise
+        """With `queries`, the question is only a title, and is not read."""
         from satquery.reading.understanding import Previous, given
-        from satquery.reading.unlabelled import with_layers_unread
 
         if queries:
             check_title(question)
@@ -163,9 +157,7 @@ class Pipeline:
         if previous is not None:
             earlier = query_of(previous, lambda words: self.reader.read([words])[0].query)
             last = Previous(earlier, previous.question, previous.dispatch.wanted == "optical_sar") if earlier else None
-        worded = disguise(clean_question(question) if labels else question, labels, places)
-        meant = worded.restored(self.reader.understand([worded.text], threshold, places, last)[0])
-        return with_layers_unread(meant, question, layers) if layers else meant
+        return self.reader.understand([question], threshold, attached, last)[0]
 
     def apply_pick(self, meant: "Understanding", pick: Capability, question: str) -> "Understanding | None":
         """What the words mean once one of their likely tasks is picked. None if they cannot mean it."""
@@ -188,10 +180,8 @@ class Pipeline:
             request.question,
             request.threshold,
             queries=request.queries,
-            places=zones.names if zones else (),
+            attached=names_of(zones.names if zones else (), inputs.labels, inputs.layers),
             previous=request.previous,
-            labels=inputs.labels,
-            layers=list(inputs.layers),
         )
         pair = None
         if request.pick and not request.queries:

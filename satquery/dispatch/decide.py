@@ -10,7 +10,7 @@ from satquery.dispatch.stand_ins import why_it_stands_in
 from satquery.labels import Capability, Wanted
 from satquery.query.model import Query
 from satquery.query.tasks import compares_dates
-from satquery.query.tree import needs_series
+from satquery.query.tree import for_a_pair, needs_series
 from satquery.schemas import Asset, Decision, Dispatch, Pair, Reading, Step
 
 
@@ -29,6 +29,21 @@ def decide(
         queries = [Query(measure="open", prompt=question)]
     if is_series(assets):
         return _on_series(question, reading, queries, assets, config, force_task, reference)
+    if pair and pair.relation == "temporal":
+        queries = [for_a_pair(query) for query in queries]
+    return _on_few(question, reading, queries, assets, pair, config, force_task, reference)
+
+
+def _on_few(
+    question: str,
+    reading: Reading,
+    queries: Sequence[Query],
+    assets: Sequence[Asset],
+    pair: Pair | None,
+    config: Config,
+    force_task: Capability | None,
+    reference: str | None,
+) -> Decision:
     first, settings = next(iter(queries), None), config.dispatch
     usual = reference is not None
     chosen = dispatch(reading, first, assets, pair, settings.capabilities, force_task, config.limits, reference=usual)
@@ -62,7 +77,7 @@ def _on_series(
     for number, query in enumerate(queries or [None]):
         taken = dates_taken(query, assets) if query else [0]
         few, whole = [assets[index] for index in taken], bool(query and needs_series(query))
-        own = decide(
+        own = _on_few(
             question, reading, [query] if query else [], few, between(assets, taken), config, force_task, reference
         )
         decisions.append(own)

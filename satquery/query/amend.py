@@ -6,6 +6,8 @@ from typing import Any
 
 from satquery.errors import SatQueryError
 from satquery.query.amount import PER_HECTARE
+from satquery.query.drop import without
+from satquery.query.images import date_parts
 from satquery.query.meaning import never_overlap
 from satquery.query.measures import BY_ZONE, MEASURES, STATISTICS
 from satquery.query.model import (
@@ -13,7 +15,6 @@ from satquery.query.model import (
     Cover,
     How,
     Index,
-    IndexName,
     IndexOf,
     Near,
     Not,
@@ -30,6 +31,7 @@ from satquery.query.tree import (
     any_of,
     as_cover,
     conditions,
+    images_named,
     is_about_change,
     is_seen,
     needs_series,
@@ -39,6 +41,8 @@ from satquery.query.tree import (
     rewritten,
     subject_of,
 )
+
+_OF_PATCHES = {"mean": "mean_patch", "median": "median_patch"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,10 @@ class Amendment:
     near: tuple[Selection, ...] = ()
     distance: tuple[float | None, bool] | None = None  # from the last anchor: metres, and whether within them
     limits: dict[str, Any] = field(default_factory=dict)  # of patches; a size of None is the last one
-    index: IndexName | None = None
+    index: IndexOf | None = None
+    span: tuple[str, bool] | None = None  # of the last ground: ever or always, and whether that is negated
+    growth: tuple[float, bool] | None = None  # the factor between the dates, and whether it is of shrinking
+    drops: tuple[tuple[str, ...], ...] = ()  # for each condition to take off, what it may be; see `query.drop`
     levels: dict[str, float | None] = field(default_factory=dict)  # of the last index; None is the last level
     on: str | None = None
     of: Selection | None = None
@@ -70,7 +77,7 @@ def amend(last: Query, change: Amendment) -> Query:
     try:
         return _amended(last, change)
     except (_Misfit, SatQueryError, ValueError):
-        return last.model_copy(update={"unread": [*last.unread, change.words]})
+        return last.with_unread([change.words])
 
 
 def _amended(last: Query, change: Amendment) -> Query:
@@ -78,15 +85,20 @@ def _amended(last: Query, change: Amendment) -> Query:
         return Query.model_validate(change.fields)
     if last.beyond and not change.ground:
         return last
+    for meanings in change.drops:
+        if (lighter := without(last, meanings)) is None:
+            raise _Misfit
+        last = lighter
     where, of, index, on = last.where, last.of, last.index, last.on
     if change.of_last:
         of = where
     for step in (_ground, _how, _index, _near):
         where, of = step(where, of, change, last)
     where, of = _places(where, of, change)
-    where = _limits(where, change)
+    where = _span(_limits(where, change), change)
     if change.index and (index or change.fields.get("measure") in STATISTICS or not any(_of_type(where, Index))):
-        index = IndexOf(name=change.index, on=index.on if index else _image_of(where))
+        seen_on = None if change.index.layer else index.on if index and not index.layer else _image_of(where)
+        index = change.index.model_copy(update={"on": seen_on})
     if change.on:
         if over_dates(last) or last.reducer.reads == "dates":
             raise _Misfit
@@ -101,13 +113,20 @@ def _amended(last: Query, change: Amendment) -> Query:
     if measure in STATISTICS and index is None and (named := next(iter(_of_type(where, Index)), None)):
         index = IndexOf(name=named.name, on=named.on, layer=named.layer)
     of = change.of or of
+    if change.growth:
+        where, of = _grown(where, change, last)
     if measure == "share" and last.measure != "share" and not (change.of or change.of_last):
         of = _usual_whole(where)
-    if measure == "larger" and change.of is not None and subject_of(change.of) is None:
+    if measure in ("larger", "ratio") and change.of is not None and subject_of(change.of) is None:
         of = _places(where, None, Amendment(change.words, places=(change.of,)))[0]
     if measure == "net":
         where = on_image(rewritten(where, as_cover), None)
     unit = change.fields.get("unit", last.unit)
+    if last.per_date and not last.per_zone and change.fields.get("per_zone") in ("most", "least"):
+        change.fields["per_date"] = change.fields.pop("per_zone")  # "and the lowest?" is of the dates
+    if change.fields.get("per_date") and not is_about_change(last):
+        where, of, on = on_image(where, None), on_image(of, None), None
+        index = index and index.model_copy(update={"on": None})
     per_zone = change.fields.get("per_zone", None if any(_of_type(all_of(change.places), Zone)) else last.per_zone)
     if change.fields.get("per_zone"):
         where, of = (rewritten(each, lambda part: None if part.kind == "zone" else part) for each in (where, of))
@@ -117,13 +136,14 @@ def _amended(last: Query, change: Amendment) -> Query:
         "beyond": None,
         "prompt": None,
         **change.fields,
+        **({"layer": last.layer} if MEASURES[measure].reads == "features" and "layer" not in change.fields else {}),
         "measure": measure,
         "where": where,
         "of": of if MEASURES[measure].of != "forbidden" else None,
-        "index": index if measure in STATISTICS else None,
+        "index": change.fields.get("index", index) if measure in STATISTICS else None,
         "unit": "ha" if unit == "percent" and measure != "net" else unit,
         "per_zone": per_zone if measure in BY_ZONE else None,
-        "on": None if change.how and not change.on else on,
+        "on": None if (change.how or change.growth or change.span) and not change.on else on,
         "unread": [*last.unread, *change.unread],
     }
     amended = Query.model_validate(fields)
@@ -134,8 +154,12 @@ def _amended(last: Query, change: Amendment) -> Query:
 
 def _options(last: Query, change: Amendment, measure: str, per_zone: str | None) -> dict[str, Any]:
     """Those that the follow-up itself takes back. Any other that does not suit its measure makes it a misfit."""
-    own = {} if measure == last.measure else dict.fromkeys(("rank", "breaks", "factor"))
-    per_date = None if change.on else last.per_date
+    own = {} if measure == last.measure else dict.fromkeys(("rank", "breaks", "factor", "layer"))
+    per_date = None if change.on or change.span else last.per_date
+    if change.fields.get("per_date") not in (None, last.per_date) and not change.fields.keys() & {"pick"}:
+        return own | {"pick": last.pick if change.fields["per_date"] in ("first", "last") else None}
+    if "pick" in change.fields:
+        return own | {"per_date": per_date}
     regrouped = change.fields.get("per_zone") == "each" == per_zone and not per_date
     # A limit is in the last figure's terms.
     rescaled = measure != last.measure or change.fields.get("unit", last.unit) != last.unit or change.index
@@ -159,10 +183,23 @@ def _measure(last: Query, change: Amendment, index: IndexOf | None) -> str:
     if last.measure == "net" and (unit == "percent" or asked == "share") and not change.of:
         change.fields["unit"] = "percent"
         return "net"
+    if last.measure in _OF_PATCHES.values() and asked in _OF_PATCHES and not change.index:
+        return _OF_PATCHES[asked]
+    if asked == "count" and last.measure in ("features", "sum", "length") and not change.ground:
+        return "features" if last.layer else "sum"
+    if (
+        asked == "share"
+        and last.reducer.reads in ("features", "index")
+        and not change.ground
+        and last.measure != "ranges"
+    ):
+        raise _Misfit  # it would be of the ground, and not of what was counted
     if asked:
         return "area" if asked == "map" and last.measure == "area" and unit else str(asked)
     if unit == "percent":
         return "share"
+    if last.measure in ("presence", "map") and change.fields.keys() & {"pick", "per"}:
+        return "area"
     if unit and not last.reducer.in_area:
         return "area"
     if change.limits.get("take") and last.measure in ("count", "presence"):
@@ -242,11 +279,10 @@ def _index(where: Selection | None, of: Selection | None, change: Amendment, las
     old = next((each for each in _of_type(where, Index) if not (change.index and each.layer)), None)
     if not change.levels and not (change.index and old and not last.index and "measure" not in change.fields):
         return where, of
-    name = change.index or (old.name if old else last.index.name if last.index else None)
-    if name is None or (old is None and None in change.levels.values()):
-        raise _Misfit
     source = old or last.index
-    quantity = {"name": name, "on": source and source.on, "layer": None if change.index else source and source.layer}
+    if (named := change.index or source) is None or (old is None and None in change.levels.values()):
+        raise _Misfit
+    quantity = {"name": named.name, "on": None if named.layer else source and source.on, "layer": named.layer}
     if old is None:
         return _with(where, Index.model_validate(quantity | change.levels)), of
     before = old.above if old.above is not None else old.below
@@ -309,6 +345,35 @@ def _limits(where: Selection | None, change: Amendment) -> Selection | None:
     if new.get("skip") and new.get("take") == 1 and "next" in change.words.lower():
         new["skip"] = old.get("skip", 0) + (old.get("take") or 1)
     return Patches.model_validate(old | new)
+
+
+def _span(where: Selection | None, change: Amendment) -> Selection | None:
+    if not change.span:
+        return where
+    kind, negated = change.span
+    spans = (each for each in conditions(_inner(where)) if _of_type(each, OverDates))
+    if (old := next(spans, subject_of(where))) is None:
+        raise _Misfit
+    holds = next((each.holds for each in _of_type(old, OverDates)), None) or on_image(old, None)
+    new = OverDates.model_validate({"is": kind, "holds": holds})
+    return _swapped(where, old, Not(of=new) if negated else new)
+
+
+def _grown(where: Selection | None, change: Amendment, last: Query) -> Sides:
+    """ "Did it double?" compares the last ground with itself on the other date."""
+    assert change.growth
+    times, shrinks = change.growth
+    if last.reducer.reads != "ground" or not _of_type(where, Cover | Change | Index):
+        raise _Misfit
+    if last.measure in ("larger", "ratio") and on_image(where, None) != on_image(last.of, None):
+        change.fields["factor"] = times  # of two different grounds
+        return where, last.of
+    change.fields["factor"] = None if times == 1 else round(1 / times if shrinks else times, 6)
+    dates = sorted({*last.dates, *filter(date_parts, images_named(last))})
+    earlier, later = (
+        on_image(rewritten(where, as_cover), on) for on in (dates if len(dates) == 2 else ("earlier", "later"))
+    )
+    return (earlier, later) if shrinks else (later, earlier)
 
 
 def _usual_whole(where: Selection | None) -> Selection | None:

@@ -20,6 +20,8 @@ class CoverType:
     role: Role = "class"
     title: str = ""  # in a sentence, if not its name
     words: tuple[str, ...] = ()  # that mean the whole cover: an orchard or a pond is less than one
+    spoken: str = ""  # what a question may also call it, with commas between: people ask about "the lake"
+    events: Mapping[str, str] = field(default_factory=dict)  # words that name both it and its gain or loss
     kinds: str = ""  # a pattern for what a legend or a mark may call any part of it, in up to three words
     codes: Mapping[str, Sequence[int]] = field(default_factory=dict)  # in each known legend
 
@@ -29,6 +31,14 @@ TABLE = (
     CoverType(
         "water", None, "#1e90ff",
         words=("water body", "open water"),
+        spoken="lake, pond, pool, reservoir, lagoon, river, stream, creek, brook, sea, ocean, loch, lochan, tarn, "
+        "mere, dam, bay, waterhole, watercourse, waterway, waterbody, standing water, inland water, watery, "
+        "impoundment, shore, shoreline, coast, coastline, waterline, underwater, h2o",
+        events={
+            "gained": "flood, flooded, flooding, floodwater, inundated, inundation, submerged, submergence, drowned, "
+            "swamped, deluge, deluged, awash, go under, went under, gone under, goes under, overflow, engulfed",
+            "lost": "dried, dries, drying, ran dry, run dry, dry out, dry up, drained, drawdown, dewatered",
+        },
         kinds=r"(?:fresh|salt|sea|flood)?waters?(?: ?(?:bod(?:y|ies)|courses?|ways?))?|lakes?|rivers?|(?:fish ?)?ponds?"
         r"|reservoirs?|seas?|oceans?|lagoons?|estuar(?:y|ies)|canals?|streams?|creeks?|lochs?|bays?|aquaculture",
         codes={
@@ -37,10 +47,24 @@ TABLE = (
             "jrc-yearly": (3,), "jrc-monthly": (2,), "jrc-extent": (1,), "jrc-occurrence": range(90, 101),
         },
     ),
-    CoverType("vegetation", "land", "#65d645", "group"),
+    CoverType(
+        "vegetation", "land", "#65d645", "group",
+        spoken="veg, vegetated, green, greenery, green space, plant, plant life, plant growth, foliage, verdant",
+        events={
+            "gained": "regrowth, regrown, greened, greening, green up, revegetated, revegetation",
+            "lost": "denuded, devegetated, devegetation",
+        },
+    ),
     CoverType(
         "forest", "vegetation", "#00a05a",
         words=("tree", "tree cover", "wood", "woodland"),
+        spoken="forested, forestland, forestry, forrest, wooded, treed, canopy, timber, timberland, standing timber, "
+        "standing trees, jungle, rainforest, woodlot, copse, grove, spinney, stand",
+        events={
+            "lost": "deforested, deforestation, clearing, cleared, clearance, clear cut, clear felled, clear felling, "
+            "felled, felling, logged, logging, cutblock, cut down",
+            "gained": "afforested, afforestation, reforested, reforestation",
+        },
         kinds=r"(?:rain ?|cloud )?forest(?:s|ed|ry|land)?|trees?|wood(?:s|ed|lands?)?|mangroves?|conifer(?:s|ous)?"
         r"|(?:broad|needle) ?lea(?:f|ved)|deciduous|evergreen|jungle|(?:hard|soft)woods?|pines?|spruces?|firs?|larch"
         r"|oaks?|beech|birch|poplars?|eucalyptus|teak",
@@ -52,6 +76,8 @@ TABLE = (
     CoverType(
         "cropland", "vegetation", "#b5e550",
         words=("crop", "crop land", "farmland", "agriculture"),
+        spoken="field, farm, farmed, farming, arable, agricultural, agri, ag, cultivated, cultivation, cropped, "
+        "cropping, tillage, tilled, agricultural parcel, crop plot",
         kinds=r"crop(?:s|lands?)?|farm(?:s|ing|lands?)?|agricultur(?:e|al)|arable|cultivat(?:ed|ion)|padd(?:y|ies)|rice"
         r"|orchards?|vineyards?|fields?|irrigated land|fruit trees?|olive groves?|agro ?forestry|fallow|cereals?|wheat"
         r"|maize|corn|barley|oats|rye|sorghum|millet|soy(?:a|beans?)?|cotton|sugar ?(?:cane|beet)|potato(?:es)?"
@@ -65,6 +91,12 @@ TABLE = (
     CoverType(
         "built-up", "land", "#ff3d71", title="built-up land",
         words=("built", "builtup", "built-up land", "built-up area", "building", "urban", "town"),
+        spoken="city, village, hamlet, settlement, housing, house, home, development, developed, construction, "
+        "urbanised, urbanized, urban fabric, built environment, impervious, sealed, artificial, habitation",
+        events={
+            "gained": "sprawl, urbanisation, urbanization, paved over, concreted, constructed",
+            "lost": "demolished",
+        },
         kinds=r"built(?: ?up)?|buildings?|urban|towns?|cit(?:y|ies)|settlements?|developed|artificial|impervious|sealed"
         r"|residential|industrial|commercial|roads?|streets?|highways?|rail(?:ways?)?|houses?|housing|roofs?|villages?"
         r"|suburbs?|(?:air)?ports?|factor(?:y|ies)|construction sites?|(?:treatment|power) (?:plants?|works)",
@@ -76,6 +108,8 @@ TABLE = (
     CoverType(
         "bare ground", "land", "#f2b84b",
         words=("bare", "bare soil", "bare land", "soil"),
+        spoken="barren, dirt, earth, bald, exposed soil, exposed earth, exposed ground, exposed land, naked soil, "
+        "naked earth, naked ground, open soil, laid bare",
         kinds=r"bare(?:land|ground|soil)?|barren|soils?|sands?|clay|gravel|rock[sy]?|deserts?|dunes?|beach(?:es)?"
         r"|quarr(?:y|ies)|mining|mineral extraction|dump sites?|sparse(?:ly)? vegetat(?:ed|ion)|(?:non|un) ?vegetated",
         codes={
@@ -85,7 +119,7 @@ TABLE = (
     ),
     CoverType(
         "snow", "land", "#7df9ff",
-        words=("ice",), kinds=r"snow|ice|glaciers?",
+        words=("ice",), spoken="snowy, snowpack, snowfield", events={"lost": "snowmelt"}, kinds=r"snow|ice|glaciers?",
         codes={
             "worldcover": (70,), "dynamic-world": (8,), "esri": (9,), "corine": (335,), "nlcd": (12,),
             "mapbiomas": (34,),
@@ -108,7 +142,7 @@ TABLE = (
     ),
     CoverType(
         "grass", "vegetation", "#e3e27a",
-        words=("grassland", "grass land"),
+        words=("grassland", "grass land"), spoken="grassy",
         kinds=r"grass(?:es|y|lands?)?|pastures?|meadows?|herbaceous|hay|sedges?|lawns?|prairies?|steppes?",
         codes={
             "worldcover": (30,), "dynamic-world": (2,), "esri": (3,), "corine": (231, 321), "nlcd": (71, 72, 81),
@@ -123,7 +157,7 @@ TABLE = (
     ),
     CoverType(
         "wetland", "vegetation", "#2bb5a8",
-        words=("flooded vegetation",),
+        words=("flooded vegetation",), spoken="wet land",
         kinds=r"wetlands?|(?:salt)?marsh(?:es|lands?)?|swamps?|bogs?|fens?|reeds?|peat(?:lands?|bogs?)?|salines"
         r"|(?:inter)?tidal flats?|flooded (?:veg(?:etation)?|grass(?:lands?)?)",
         codes={
@@ -131,9 +165,13 @@ TABLE = (
             "nlcd": (90, 95), "mapbiomas": (11, 32),
         },
     ),
-    CoverType("cloud", None, "#c4b5fd", "mask"),
-    CoverType("land", None, "#ffe600", "group", title="dry land"),
-    CoverType("burn scar", None, "#ff6a00", "mask", title="burnt ground"),
+    CoverType("cloud", None, "#c4b5fd", "mask", spoken="cloudy, clouded, cloudiness"),
+    CoverType("land", None, "#ffe600", "group", title="dry land", spoken="dry, ground, terra firma, terrestrial"),
+    CoverType(
+        "burn scar", None, "#ff6a00", "mask", title="burnt ground",
+        spoken="burn, burnt, burned, burning, fire, wildfire, fire scar, fire damage, scorched, charred, blackened",
+        events={"gained": "incinerated, torched, blaze, went up in smoke, went up in flames"},
+    ),
 )  # fmt: skip
 
 # Words that leave a cover what it is. Any other word may not, as "former" and "solar" do not.

@@ -78,6 +78,7 @@ class Measure:
     phrase: ClassVar[str]  # what the value is; `present.words.measure_phrase` fills the fields
     sentence: ClassVar[str] = "value"  # the key of its first sentence in `present.leads`
     heading: ClassVar[str] = ""  # of its column in a table, if not the title
+    spoken: ClassVar[str] = ""  # of a statistic: what a question may call it, with commas between
 
     reads: ClassVar[Literal["ground", "index", "features", "classes", "transitions", "dates", "picture", "file"]] = (
         "ground"
@@ -243,6 +244,7 @@ class Statistic(Measure):
 
 class Mean(Statistic):
     name, title, phrase, takes = "mean", "Mean", "the mean {index}{over}{on}", ("per",)
+    spoken = "mean, average, averaged, avg, ave, av, arithmetic mean, typical, typically"
 
     def of_spread(self, query: "Query", spread: Spread) -> float:
         return spread.mean
@@ -250,14 +252,17 @@ class Mean(Statistic):
 
 class Median(Statistic):
     name, title, phrase, rank = "median", "Median", "the median {index}{over}{on}", 50
+    spoken = "median, med, mdn, middle"
 
 
 class Lowest(Statistic):
     name, title, phrase, rank, coarse = "min", "Lowest", "the lowest {index}{over}{on}", 0, False
+    spoken = "minimum, min, minimal, lowest, smallest, least, poorest, worst, weakest, floor, bottom, low, darkest"
 
 
 class Highest(Statistic):
     name, title, phrase, rank, coarse = "max", "Highest", "the highest {index}{over}{on}", 100, False
+    spoken = "maximum, max, maximal, highest, largest, greatest, biggest, peak, top, best, strongest, ceiling, high"
 
 
 class Percentile(Statistic):
@@ -266,6 +271,10 @@ class Percentile(Statistic):
 
 class Deviation(Statistic):
     name, title, phrase = "std", "Standard deviation", "the standard deviation of {index}{across}{on}"
+    spoken = (
+        "standard deviation, std, sd, stdev, stddev, std deviation, st dev, standard dev, sigma, deviation, spread, "
+        "spread out, variability, variable, vary, variation, dispersion, scatter"
+    )
 
     def of_spread(self, query: "Query", spread: Spread) -> float:
         return spread.std

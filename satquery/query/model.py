@@ -1,6 +1,6 @@
 """A query: which ground (a tree of selections), and what about it (a measure)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -12,7 +12,7 @@ from satquery.query.images import check_date, check_image
 from satquery.query.measures import MEASURES, OPTIONS, Measure, names_of
 from satquery.query.quantities import NAMED_RANGES, OF_LAYERS, OWN_VALUES, quantity_named
 
-MAX_SELECTIONS, MAX_DEPTH = 64, 8
+MAX_SELECTIONS, MAX_DEPTH, _MOST_UNREAD = 64, 8, 200
 
 if TYPE_CHECKING:
     CoverName: TypeAlias = str
@@ -248,8 +248,8 @@ class Query(Node):
     fact: Fact | None = None
     prompt: Words | None = None  # what `open` puts to the vision-language model
     beyond: Words | None = None  # what was asked that no image tells
-    unread: list[Words] = Field(default=[], max_length=200)
-    unsure: list[Words] = Field(default=[], max_length=200)  # of the unread: applied, but perhaps not as meant
+    unread: list[Words] = Field(default=[], max_length=_MOST_UNREAD)
+    unsure: list[Words] = Field(default=[], max_length=_MOST_UNREAD)  # applied, but perhaps not as meant
 
     @model_validator(mode="before")
     @classmethod
@@ -340,6 +340,10 @@ class Query(Node):
     def limits(self) -> tuple[float, ...]:
         """The numbers that `breaks` stands for."""
         return NAMED_RANGES[self.breaks].breaks if isinstance(self.breaks, str) else self.breaks or ()
+
+    def with_unread(self, words: Iterable[str]) -> Self:
+        unread = list(dict.fromkeys([*self.unread, *words]))[:_MOST_UNREAD]
+        return self if self.beyond or unread == self.unread else self.model_copy(update={"unread": unread})
 
     def quantities(self) -> list[IndexOf]:
         """The one that is measured, and those that select ground."""

@@ -29,6 +29,29 @@ RADAR_BANDS = ("vv", "vh", "hh", "hv")
 BANDS = (*(band for band in dict.fromkeys(BAND_OF.values()) if band != "lwir"), "cirrus", "pan", "temperature")
 OWN_VALUES = "value"  # of a raster layer, or of an image that is already an index
 OF_LAYERS = (OWN_VALUES, "slope", "count", "density")
+# What a question may call each, besides its own name and its full name in the catalogue.
+SPOKEN = {
+    "ndvi": "greenness, vegetation index, veg index, greenest, greener",
+    "gndvi": "green ndvi",
+    "ndre": "red edge index, normalized difference red edge index",
+    "ndwi": "water index",
+    "mndwi": "modified water index, modified ndwi",
+    "ndsi": "snow index",
+    "ndmi": "moisture index",
+    "ndbi": "built up index",
+    "nbr": "burn ratio, burn index",
+    "msi": "moisture stress",
+    "nir": "near infrared, near ir",
+    "swir16": "swir1, swir 1.6, shortwave infrared 1, first shortwave infrared",
+    "swir22": "swir2, swir 2.2, shortwave infrared 2, second shortwave infrared",
+    "rededge071": "red edge 1",
+    "rededge075": "red edge 2",
+    "rededge078": "red edge 3",
+    "coastal": "coastal aerosol",
+    "pan": "panchromatic",
+    "temperature": "temp, lst, land temperature, ground temperature, thermal, hot, hotter, hottest, warm, warmer, "
+    "warmest, cold, colder, coldest, cool, cooler, coolest",
+}
 _SOIL_ADJUSTMENT = 0.5  # Huete's L. The catalogue has one default for L, which is EVI's
 
 
@@ -58,6 +81,7 @@ NAMED_RANGES = {
 
 class Formula(NamedTuple):
     title: str
+    long_name: str
     text: str
     bands: dict[str, str]  # by their symbols
     constants: dict[str, float]
@@ -80,7 +104,8 @@ def catalogue() -> dict[str, Formula]:
         if None not in given.values():
             bands = {name: BAND_OF[name] for name in index["bands"] if name in BAND_OF}
             # BAI and BaI are two indices, so the second keeps its own spelling.
-            found[title if title.lower() in found else title.lower()] = Formula(title, index["formula"], bands, given)
+            formula = Formula(title, index["long_name"], index["formula"], bands, given)
+            found[title if title.lower() in found else title.lower()] = formula
     return found
 
 

@@ -153,6 +153,27 @@ def on_image(selection: Selection | None, on: str | None, *, unset_only: bool = 
     return rewritten(selection, moved)
 
 
+def on_two_dates(span: OverDates, one: str = "earlier", other: str = "later") -> Selection:
+    """What `ever` or `always` means where there are only two."""
+    holds = span.holds
+    if any(isinstance(each, Change) or getattr(each, "on", None) == "difference" for each in walk(holds)):
+        return holds
+    if span.kind == "always" and isinstance(holds, Cover) and (one, other, holds.on) == ("earlier", "later", None):
+        return Change(cover=holds.name, how="kept")
+    join = all_of if span.kind == "always" else any_of
+    return join(on_image(holds, on, unset_only=True) for on in (one, other)) or holds
+
+
+def for_a_pair(query: Query) -> Query:
+    if not over_dates(query):
+        return query
+    where, of = (
+        rewritten(side, lambda each: on_two_dates(each) if isinstance(each, OverDates) else each)
+        for side in (query.where, query.of)
+    )
+    return changed(query, where=where, of=of)
+
+
 def redated(query: Query, moves: dict[str, str]) -> Query:
     """With other dates in place of these, wherever they are named."""
 

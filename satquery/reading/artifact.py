@@ -43,6 +43,7 @@ class QuerySpec(Section):
     """Of a model that also reads whole queries."""
 
     labels: tuple[str, ...] = LABELS
+    filler: tuple[str, ...] = ()  # the words that its corpus leaves without a label
     temperature: PositiveFloat = 1.0
     threshold: Share = 0.0  # under it, the doubtful words are listed and the other reading is offered
 
@@ -50,7 +51,7 @@ class QuerySpec(Section):
 class Spec(Section):
     """All that serving needs. It is stored inside the weights file, so damaged metadata costs nothing."""
 
-    format_version: Literal[1, 2] = 1  # 2 has a query layer
+    format_version: Literal[1, 2, 3] = 1  # 2 has a query layer that names covers, and 3 one that gives parts
     reader: Literal["finetuned", "frozen"]
     encoder: str
     revision: str
@@ -101,8 +102,6 @@ def load_artifact(path: Path) -> Artifact:
     except (OSError, SafetensorError, TypeError, ValueError) as error:
         raise unusable(path, f"its weights are damaged ({error})") from None
 
-    if spec.query and spec.query.labels != LABELS:
-        raise unusable(path, "it was trained for other covers, indices or measures than this code has")
     metadata = read_report(weights.with_name(METADATA))
     warnings = () if metadata else (f"The model's {METADATA} is missing or damaged, so its scores are unknown.",)
     return Artifact(spec, tensors, weights.parent, metadata, warnings)

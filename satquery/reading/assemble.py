@@ -3,20 +3,20 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from satquery.errors import SatQueryError
 from satquery.query.meaning import never_overlap
-from satquery.query.measures import BY_ZONE, STATISTICS
-from satquery.query.model import FACTS, Change, Cover, MeasureName, Query, Selection, Thing
+from satquery.query.measures import MEASURES, STATISTICS
+from satquery.query.model import FACTS, Change, Cover, Point, Query, Selection, Thing
 from satquery.query.tree import as_cover, changed, is_about_change, on_image, rewritten
-from satquery.reading import quantities
-from satquery.reading.mentions import Mentions, is_noun, is_verb, is_when, of_kind
+from satquery.reading import groups, quantities, reductions
+from satquery.reading.mentions import SHAPES, Mentions, is_noun, is_verb, is_when, of_kind
+from satquery.reading.reference import as_earlier, on_reference
 from satquery.reading.sides import Side, side
-from satquery.reading.tags import CHANGES, INDEX_NAMES, MOVES, Tag
+from satquery.reading.tags import CHANGES, MOVES, Tag
+from satquery.reading.vocabulary import Statistic, is_single_object
 
-# Patches of a cover are no count of these.
-_SINGLE_THINGS = re.compile(r"(?:\w+ )?(?:buildings|houses|homes|roofs|rooftops|trees|structures|dwellings)")
 _OF_GROUND = re.compile(
     r"\b(?:patch|area|cluster|block|stand|group|clump|site|region|piece|polygon|bit|spot|place|zone)"
 )
@@ -24,8 +24,12 @@ _MOST_PATCHES = re.compile(r"\bfewest\b|\bmost (?:[\w-]+ ){0,3}(?:patches|lakes|
 _ON_BOTH = re.compile(r"\b(?:that|which|still|also|both|was|were|is|are|but|not)\b")
 _ALL_COVERS = re.compile(r"\bland[- ]?(?:cover|use)|\blulc\b|\bclasses\b|\bcover types\b")
 _WHOLE_IMAGE = re.compile(r"\b(?:image|scene|picture|tile|photo|raster|file|footprint|everything)\b")
+_TWO_SIDED = ("larger", "ratio")
+_NEEDS_GROUND = ("share", "count", "presence", "map", "mean_patch", "median_patch", "frequency", "onset")
+_OF_FIGURES = ("dates", "starts", "ends", "trend", "breaks", "quantity")
+_OTHER_END = {"max": "min", "min": "max", "most": "least", "least": "most"}
 _CATEGORIES: tuple[Callable[[Tag], bool], ...] = (
-    lambda tag: is_noun(tag) or tag.kind in (*INDEX_NAMES, "above", "below") or tag.role in MOVES,
+    lambda tag: is_noun(tag) or tag.kind in ("quantity", "above", "below") or tag.role in MOVES,
     is_verb,
     is_when,
     lambda tag: tag.kind in ("part", "zone", "zones"),
@@ -34,50 +38,74 @@ _CATEGORIES: tuple[Callable[[Tag], bool], ...] = (
 
 
 def assemble(text: str, ask: str, tags: Sequence[Tag]) -> list[Query]:
-    """Usually one query; one for each date if a figure is asked for two."""
-    said = Mentions(text, of_kind(tags, "unread", "ref"))
+    """Usually one query; one for each date or statistic if a figure is asked for several."""
+    said = Mentions(text, of_kind(tags, "unread", "ref", "drop"))
     if cannot := of_kind(tags, "cannot"):
         return [Query(measure="open", beyond=", ".join(dict.fromkeys(map(said.words, cannot))))]
+    own = reductions.with_superlatives([tag for tag in tags if tag.kind not in ("unread", "ref", "drop")], said)
+    named = of_kind(own, "reference")
+    own = as_earlier(own, said)
     try:
-        return _queries(said, ask, [tag for tag in tags if tag.kind not in ("unread", "ref")])
-    except (SatQueryError, ValueError):  # more conditions than a query holds
+        found = [q for each in reductions.statistics(ask, own, said) for q in _queries(said, each, own)]
+        return [on_reference(query, said.words(named[0])) for query in found] if named else found
+    except (SatQueryError, ValueError):  # more conditions than a query holds, or ones that do not go together
         return [Query(measure="map", unread=[text])]
 
 
 def common_fields(said: Mentions, measure: str | None, tags: Sequence[Tag]) -> dict[str, Any]:
-    """The answer's unit, and whether it is by zone. `measure` is None where a follow-up keeps the last."""
-    fields: dict[str, Any] = {}
+    """The answer's unit, its rate and its groups. `measure` is None where a follow-up keeps the last."""
+    fields = groups.grouping(said, measure, tags)
     for tag in of_kind(tags, "unit"):
-        unit = quantities.answer_unit(said.words(tag))
-        if unit is None or fields.get("unit", unit) != unit:
+        unit = quantities.answer_unit(words := said.words(tag))
+        if measure == "length":
+            said.give_up(*([] if quantities.unit_in(words) == ("kilometer", False) else [tag]))
+        elif measure in STATISTICS and measure != "ranges":
+            said.give_up(*([] if unit != "percent" and not quantities.is_area_unit(words) else [tag]))
+        elif unit is None or fields.get("unit", unit) != unit:
             said.give_up(tag)
         elif not tag.negated and (unit != "percent" or measure != "share"):
             fields["unit"] = unit
-    if by_zone := of_kind(tags, "most", "least") or of_kind(tags, "each"):
-        if measure is None or (measure in BY_ZONE and (measure != "covers" or by_zone[0].kind == "each")):
-            fields["per_zone"] = by_zone[0].kind
-        elif by_zone[0].kind == "each":
-            said.give_up(*by_zone)
+    for tag in of_kind(tags, "rate"):
+        per = quantities.period(said.words(tag))
+        if per is None or (measure and "per" not in MEASURES[measure].takes):
+            said.give_up(tag)
+        elif fields.get("per_date") != "trend":  # which is by the year already
+            fields["per"] = "month" if "month" in (per, fields.get("per")) else per
     return fields
 
 
-def _queries(said: Mentions, ask: str, tags: list[Tag]) -> list[Query]:
+def _queries(said: Mentions, wanted: Statistic, tags: list[Tag]) -> list[Query]:
+    ask = wanted.measure
     whens = [on for tag in tags if is_when(tag) and (on := said.image(tag))]
     one_image = whens[0] if len(set(whens)) == 1 else None
-    if ask in FACTS:
+    if ask in FACTS and not of_kind(tags, "most", "least", "starts", "ends"):
         return [Query.model_validate({"measure": "fact", "fact": ask, "on": one_image})]
-    things = [Thing(words=said.words(tag)[:200]) for tag in of_kind(tags, "thing") if not tag.negated]
-    if ask in ("open", "describe") and not any(tag.role for tag in tags):
+    things = [Thing(words=said.name(tag)) for tag in of_kind(tags, "thing") if not tag.negated]
+    if ask in ("open", "describe") and not any(tag.role or tag.kind in _OF_FIGURES for tag in tags):
         prompt = said.text if ask == "open" else None
         if ask == "open" or things:
-            return [Query(measure=cast(MeasureName, ask), where=next(iter(things), None), prompt=prompt, on=one_image)]
-    measure, tags = _measure(ask, tags, said), _without_echo(tags, said) if ask != "larger" else tags
+            return [
+                Query(measure=ask, where=next(iter(things), None), prompt=prompt, on=one_image, unread=said.unread())
+            ]
+    measure, tags = _measure(ask, tags, said), _without_echo(tags, said) if ask not in _TWO_SIDED else tags
+    options: dict[str, Any] = {} if wanted.rank is None else {"rank": wanted.rank}
+    if layer := reductions.measured_layer(measure, tags, said):
+        measure, options["layer"] = reductions.of_layer(measure, layer, tags, said)
+        tags = [tag for tag in tags if tag is not layer or not options["layer"]]
+        said.give_up(
+            *(tag for tag in tags if options["layer"] and tag.kind in SHAPES and _are_listed(tag, layer, said))
+        )
+    elif measure == "length":
+        return [Query(measure="open", beyond="length")]
     if measure == "count" and not _OF_GROUND.search(said.text.lower()):
         tags = [_as_thing(tag, said) for tag in tags]
+    if measure == "area" and not options.get("layer") and any(groups.is_a_share(said.words(t)) for t in _picks(tags)):
+        measure = "share"
 
-    fields = common_fields(said, measure, tags)
+    fields = options | common_fields(said, measure, tags)
     if fields.get("unit") == "percent" and measure != "net":
-        measure = "share" if measure in ("area", "map") else measure
+        measure = "share" if measure in ("area", "map", "ratio") else measure
+        said.give_up(*([] if measure in ("share", "frequency") else of_kind(tags, "unit")))
         del fields["unit"]
     if measure == "area" and "per_zone" in fields and "unit" not in fields and _MOST_PATCHES.search(said.text.lower()):
         measure = "count"
@@ -86,47 +114,39 @@ def _queries(said: Mentions, ask: str, tags: list[Tag]) -> list[Query]:
         main, base = ([tag for tag in each if tag.kind != "zones"] for each in (main, base))
     if measure == "share":
         first, fields["of"] = _share(said, main, anchors, base)
-    elif measure == "larger":
-        first, fields["of"] = _comparison(said, main, anchors, base)
+        where = first.selection()
+    elif measure in _TWO_SIDED:
+        first, where, more = _compared(said, measure, main, anchors, base)
+        fields |= more
         measure = measure if fields["of"] else "area"
     else:
         both = sorted([*main, *base], key=lambda tag: tag.start)
-        first = side(
-            both,
-            said,
-            anchors,
-            statistic=measure in STATISTICS,
-            table=measure == "transitions",
-            any_way=measure == "describe",
-        )
-    where = first.selection()
-    if measure == "larger" and of_kind(tags, "least"):
-        where, fields["of"] = fields["of"], where
+        statistic, table = measure in STATISTICS, measure == "transitions"
+        first = side(both, said, anchors, statistic=statistic, table=table, any_way=measure == "describe")
+        where = first.selection()
+    said.give_up(*(of_kind(tags, "factor") if measure != "larger" else []))
 
-    if first.index and measure not in STATISTICS and measure != "larger":
-        measure, fields["of"] = "mean", None  # an index with no level selects nothing, so its values are meant
-        if fields.get("unit") or ask in ("count", "share"):
-            said.give_up(*of_kind(tags, *INDEX_NAMES))
-    if measure in STATISTICS and first.index:
-        fields["index"] = first.index
-        if any(tag.role == "fell" for tag in tags):  # the sharpest drop is the lowest difference
-            measure = {"max": "min", "min": "max"}.get(measure, measure)
-    elif measure in STATISTICS:
-        measure = "area"
-        said.give_up(Tag(0, len(said.text)))
+    measure = _of_quantity(measure, first, fields, tags, said)
     if measure == "net":
         where = on_image(rewritten(where, as_cover), None)
         if where is None or isinstance(where, Change):
             measure, where, fields = "transitions", None, {}
         said.dates += [on for on in whens if on[-1].isdigit()]
         first.images = []
-    needs_ground = measure in ("share", "count", "presence", "map") or (
+    measure = _with_pick(measure, fields, tags, said)
+    if measure == "mean" and isinstance(where, Point) and "per_zone" not in fields:
+        measure = "value"
+    needs_ground = measure in _NEEDS_GROUND or (
         measure == "area" and not (fields.get("per_zone") or _WHOLE_IMAGE.search(said.text.lower()))
     )
     if where is None and needs_ground:
         said.give_up(*([] if said.lost else [Tag(0, len(said.text))]))
         measure, fields = "map", {}  # which has no value: the whole image's area would pass for one
 
+    if fields.get("per_date") and any(re.fullmatch(r"\d{4}", on) for on in first.images):
+        said.dates, first.images = [*said.dates, *first.images], []  # "in 2022, when …" asks it of each date
+        where = on_image(where, None)
+        fields |= {"index": index.model_copy(update={"on": None})} if (index := fields.get("index")) else {}
     dates = tuple(dict.fromkeys(said.dates))[:8]
     query = Query.model_validate(
         {"measure": measure, "where": where, "dates": dates, "unread": said.unread(), **fields}
@@ -136,21 +156,111 @@ def _queries(said: Mentions, ask: str, tags: list[Tag]) -> list[Query]:
     return [_on(query, on) for on in first.images]
 
 
+def _picks(tags: Sequence[Tag]) -> list[Tag]:
+    return of_kind(tags, "more", "fewer")
+
+
+def _are_listed(one: Tag, other: Tag, said: Mentions) -> bool:
+    return bool(re.fullmatch(r" ?(?:,|and|or|&|/|\+) ?", said.between(one, other)))
+
+
 def _measure(ask: str, tags: Sequence[Tag], said: Mentions) -> str:
     moving = any(tag.role in (*CHANGES, "from", "to") for tag in tags)
+    measured = [tag for tag in of_kind(tags, "quantity") if not tag.scope]
+    if any(tag.meant.summed for tag in measured) and ask in ("count", "area", "map", "mean", "same", "describe"):
+        said.give_up(*of_kind(tags, "stat"))
+        return "sum"
+    if of_kind(tags, "breaks"):
+        return "ranges"
+    if of_kind(tags, "factor") and ask in ("presence", "same", "net", "area"):
+        return "larger"
     if ask == "larger" and moving and of_kind(tags, "thing"):
         return "presence"
-    has_ground = any(is_noun(tag) or tag.kind in INDEX_NAMES for tag in tags)
+    has_ground = any(is_noun(tag) or tag.kind == "quantity" for tag in tags)
     if ask in ("map", "area") and not (has_ground or moving) and _ALL_COVERS.search(said.text.lower()):
         return "covers"
-    if ask == "same":
+    over_time = of_kind(tags, "dates", "starts", "ends", "trend")
+    if ask == "same" or ask in FACTS or (over_time and ask in ("open", "describe", "map")):
         return "area"
     if ask == "open" or (ask == "covers" and moving and not any(map(is_noun, tags))):
         return "describe" if ask == "open" else "transitions"
     one_sided = ask in ("describe", "net") or (ask == "larger" and not any(tag.scope == "base" for tag in tags))
-    if one_sided and of_kind(tags, *INDEX_NAMES) and not of_kind(tags, "above", "below"):
+    if one_sided and measured and not of_kind(tags, "above", "below"):
         return "mean"
     return ask
+
+
+def _of_quantity(measure: str, first: Side, fields: dict[str, Any], tags: list[Tag], said: Mentions) -> str:
+    """The measure, once `fields` hold the quantity that is named for its own sake."""
+    named = of_kind(tags, "quantity")
+    if first.index and measure not in STATISTICS and measure not in _TWO_SIDED:
+        summed = any(tag.meant.summed for tag in named)
+        if fields.get("unit") or summed or measure not in ("area", "map", "describe", "presence"):
+            said.give_up(*named)
+        measure, fields["of"] = "mean", None  # with no level it selects nothing, so its values are meant
+        fields.pop("layer", None)
+    if measure not in STATISTICS:
+        return measure
+    fields["index"] = first.index
+    if measure != "sum":
+        said.give_up(*(tag for tag in named if tag.meant.summed))
+    if measure == "ranges":
+        fields |= reductions.breaks(tags, said, _meant(fields, tags))
+        measure = measure if "breaks" in fields else "mean"
+    if fields["index"] is None:
+        said.give_up(*([] if said.lost else [Tag(0, len(said.text))]))
+        for name in ("rank", "breaks"):
+            fields.pop(name, None)
+        return "area"
+    if any(tag.role == "fell" for tag in tags):  # the sharpest drop is the lowest difference
+        fields |= {"per_zone": _OTHER_END[end]} if (end := fields.get("per_zone")) in _OTHER_END else {}
+        return _OTHER_END.get(measure, measure)
+    return measure
+
+
+def _meant(fields: dict[str, Any], tags: Sequence[Tag]) -> Any:
+    index, held = fields.get("index"), (tag.meant for tag in of_kind(tags, "quantity"))
+    return next((each for each in held if index and (each.name, each.layer) == (index.name, index.layer)), None)
+
+
+def _with_pick(measure: str, fields: dict[str, Any], tags: list[Tag], said: Mentions) -> str:
+    ranked = {fields.get("per_zone"), fields.get("per_date")} & {"most", "least", "trend", "first", "last"}
+    grouped = fields.get("per_zone") or fields.get("per_date")
+    if measure in ("presence", "map") and (ranked or (grouped and _picks(tags))):
+        measure = "share" if any(groups.is_a_share(said.words(tag)) for tag in _picks(tags)) else "area"
+    if not (grouped and MEASURES[measure].is_figure) or fields.get("per_date") == "trend":
+        said.give_up(*_picks(tags))
+    elif found := groups.limits(said, tags, measure, fields.get("unit", "ha"), _meant(fields, tags)):
+        fields["pick"] = fields.get("pick", {}) | found
+    return measure
+
+
+def _compared(
+    said: Mentions, measure: str, main: list[Tag], anchors: list[Tag], base: list[Tag]
+) -> tuple[Side, Selection | None, dict[str, Any]]:
+    """The first side, `where`, and the other fields of a comparison."""
+    tags = [*main, *base]
+    shrinks = not base and any(tag.role == "lost" for tag in main)
+    times = reductions.factor(tags, said, less=shrinks or bool(of_kind(tags, "least"))) if measure == "larger" else None
+    if (
+        not base
+        and not any(tag.role for tag in main)
+        and (times or measure == "ratio")
+        and not _has_two_sides(main, said)
+    ):
+        shrinks = bool(times and times < 1)  # "has it doubled?" compares the dates
+        main = [*main, Tag(len(said.text), len(said.text), role="lost" if shrinks else "gained")]
+    first, other = _comparison(said, main, anchors, base)
+    where, swapped = first.selection(), measure == "larger" and bool(of_kind(tags, "least")) and not shrinks
+    fields: dict[str, Any] = {"of": where if swapped else other}
+    if times and times != 1 and fields["of"]:
+        fields["factor"] = round(1 / times if swapped or shrinks else times, 6)
+    return first, other if swapped else where, fields
+
+
+def _has_two_sides(main: list[Tag], said: Mentions) -> bool:
+    pairs = ([tag for tag in main if belongs(tag)] for belongs in _CATEGORIES[:4])
+    return any(len(pair) == 2 and _differ(pair, said) for pair in pairs)
 
 
 def _without_echo(tags: list[Tag], said: Mentions) -> list[Tag]:
@@ -163,15 +273,16 @@ def _without_echo(tags: list[Tag], said: Mentions) -> list[Tag]:
 
 
 def _as_thing(tag: Tag, said: Mentions) -> Tag:
-    single = tag.kind in ("built", "forest") and _SINGLE_THINGS.fullmatch(said.words(tag).lower())
+    single = tag.kind in ("built-up", "forest") and is_single_object(said.words(tag))
     return replace(tag, kind="thing") if single else tag
 
 
 def _on(query: Query, on: str) -> Query:
     where = on_image(query.where, on, unset_only=True)
-    index = query.index and query.index.model_copy(update={"on": query.index.on or on})
+    seen = query.index and not query.index.layer
+    index = query.index.model_copy(update={"on": query.index.on or on}) if query.index and seen else query.index
     of = on_image(query.of, on, unset_only=True)
-    dated = index or any(getattr(each, "on", None) for each in changed(query, where=where, of=of).selections())
+    dated = seen or any(getattr(each, "on", None) for each in changed(query, where=where, of=of).selections())
     return changed(query, where=where, of=of, index=index, on=None if dated else on)
 
 
@@ -213,7 +324,7 @@ def _share(said: Mentions, main: list[Tag], anchors: list[Tag], base: list[Tag])
 def _differ(pair: list[Tag], said: Mentions) -> bool:
     """Whether the two could be the sides of a comparison: "new … appeared" says one thing twice."""
     one, other = pair
-    named = one.kind in ("part", "zone", "date") and said.words(one) != said.words(other)
+    named = one.kind in ("part", "zone", "date", "thing") and said.words(one) != said.words(other)
     return not of_kind(pair, "above", "below") and (named or (one.kind, one.role) != (other.kind, other.role))
 
 
@@ -257,5 +368,5 @@ def _comparison(said: Mentions, main: list[Tag], anchors: list[Tag], base: list[
     if sides[0].selection() in (None, sides[1].selection()):
         said.give_up(*base)
     if any(each.index for each in sides):  # two means, where only areas can be compared
-        said.give_up(*of_kind([*main, *base], *INDEX_NAMES))
+        said.give_up(*of_kind([*main, *base], "quantity"))
     return sides[0], sides[1].selection()

@@ -1,18 +1,22 @@
 """From a follow-up's tagged words to what it changes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from satquery.query.amend import Amendment
 from satquery.query.images import date_parts
 from satquery.query.measures import STATISTICS
-from satquery.query.model import FACTS, How, IndexName
-from satquery.reading import quantities
+from satquery.query.model import FACTS, Features, How, IndexOf, Query
+from satquery.query.quantities import unit_of
+from satquery.reading import groups, names, quantities, reductions
 from satquery.reading.assemble import common_fields
+from satquery.reading.lookup import Measured
 from satquery.reading.mentions import Mentions, is_noun, is_verb, is_when, of_kind
 from satquery.reading.sides import bounds, distances, patch_limits, places, side
-from satquery.reading.tags import INDEX_NAMES, MOVES, Tag
+from satquery.reading.tags import MOVES, Tag
+from satquery.reading.vocabulary import cover_called, layer_key, quantity_called
 
 _HOW: dict[str, How] = {
     "lost": "lost",
@@ -23,20 +27,34 @@ _HOW: dict[str, How] = {
     "rose": "gained",
 }
 _NOT_HOW: dict[str, How] = {"lost": "kept", "gained": "kept", "kept": "lost", "changed": "kept"}
+# What each kind of condition may be called, when it is to be taken off.
+_DROPS = {
+    "size": r"\bsize|small|tiny|big|large|minimum|mapping unit|\bmmu|patch|hectare|\bha\b|acre",
+    "distance": r"distan|buffer|proxim|near|far|close|radius|\d ?(?:k?m|met|mile|f[e]*t)",
+    "place": r"whole|entire|full (?:image|scene|extent|area|tile|picture)|(?:every|any)where|overall|location|place"
+    r"|all over|spatial",
+    "zone": r"zone|district|boundar|parish|ward|polygon",
+    "part": r"\b(?:half|halves|quadrant|quarter|part|side)\b",
+    "level": r"threshold|cut-?off|level|index",
+    "date": r"\bdate|(?<!per )\byear\b",
+    "groups": r"breakdown|break-down|\bper[- ](?!year|month|annum)|\bby\b|split|total|altogether|combined|rank|table"
+    r"|series|one (?:figure|number)",
+    "pick": r"\btop\b|all of them|all the",
+    "rate": r"\brate\b|per[- ](?:year|month|annum)|annual|yearly|monthly",
+}
 
 
-def amendment(text: str, ask: str, tags: Sequence[Tag]) -> Amendment:
+def amendment(text: str, ask: str, tags: Sequence[Tag], last: Query) -> Amendment:
     said = Mentions(text, of_kind(tags, "unread"))
     if cannot := of_kind(tags, "cannot"):
         return Amendment(text, {"measure": "open", "beyond": ", ".join(map(said.words, cannot))})
-    fields: dict[str, Any] = (
-        {} if ask == "same" else {"measure": "fact", "fact": ask} if ask in FACTS else {"measure": ask}
-    )
+    tags = reductions.with_superlatives(tags, said)
+    fields, tags = _measure(ask, tags, said)
     fields |= common_fields(said, fields.get("measure"), tags) | ({"prompt": text} if ask == "open" else {})
     main, anchors, base = ([tag for tag in tags if tag.scope == scope] for scope in ("", "near", "base"))
     if "per_zone" in fields:
         main = [tag for tag in main if tag.kind != "zones"]
-    refs, indices, levels = of_kind(tags, "ref"), of_kind(main, *INDEX_NAMES), of_kind(main, "above", "below")
+    refs, indices, levels = of_kind(tags, "ref"), of_kind(main, "quantity"), of_kind(main, "above", "below")
 
     has_noun = any(map(is_noun, main))
     own_levels = bool(indices and (levels or (any(tag.role in MOVES for tag in main) and ask not in STATISTICS)))
@@ -44,7 +62,7 @@ def amendment(text: str, ask: str, tags: Sequence[Tag]) -> Amendment:
         tag
         for tag in main
         if is_noun(tag)
-        or (has_noun and is_verb(tag))
+        or (has_noun and (is_verb(tag) or tag.kind in ("ever", "always")))
         or (own_levels and (tag in (*indices, *levels) or tag.role in MOVES))
         or (anchors and tag.kind in ("within", "outside"))
         or (has_noun and bool(refs) and is_when(tag))
@@ -65,7 +83,26 @@ def amendment(text: str, ask: str, tags: Sequence[Tag]) -> Amendment:
     if anchors and not new.near:  # "and from the forest?" keeps the distance, which it does not say
         said.give_up(*anchors)
     repeated = {tag.kind: None for tag in levels if quantities.level(said.words(tag)) is None and not own_levels}
-    said_levels = {} if own_levels else bounds([tag for tag in levels if tag.kind not in repeated], said)
+    known = _known(indices, last)
+    said_levels = {} if own_levels else bounds([t for t in levels if t.kind not in repeated], said, known, change=False)
+    measure, unit = fields.get("measure", last.measure), fields.get("unit", last.unit)
+    if any(groups.is_a_share(said.words(tag)) for tag in of_kind(tags, "more", "fewer")) and measure == "area":
+        measure = fields["measure"] = "share"
+    if pick := groups.limits(said, tags, measure, unit, known):
+        fields["pick"] = fields.get("pick", {}) | pick
+    if measure == "ranges" and (ask == "ranges" or of_kind(tags, "breaks")):
+        fields |= reductions.breaks(tags, said, known)
+    less = bool(of_kind(tags, "least") or (verb and verb.role == "lost"))
+    times = reductions.factor(tags, said, less=less)
+    if measure == "larger" and (times or (verb and last.measure != "larger")) and not base:
+        if verb and verb.role not in ("lost", "gained"):
+            said.give_up(verb)
+        verb, growth = None, (times or 1, less or (times or 1) < 1)
+    else:
+        growth = None
+        fields |= {"factor": times} if times and not less else {}
+        said.give_up(*(of_kind(tags, "factor", "least") if less and measure == "larger" else []))
+    said.give_up(*of_kind(tags, "reference"))
     whole = side([replace(tag, scope="") for tag in base if tag.kind != "ref"], said, table=True)
     return Amendment(
         text,
@@ -78,9 +115,70 @@ def amendment(text: str, ask: str, tags: Sequence[Tag]) -> Amendment:
         near=tuple(new.near),
         distance=distance,
         limits=patch_limits(main, said, may_repeat=True),
-        index=cast(IndexName, indices[0].kind) if indices and not own_levels else None,
+        index=IndexOf(name=known.name, layer=known.layer) if known and indices and not own_levels else None,
+        span=_span(main, said) if not has_noun else None,
+        growth=growth,
+        drops=_drops(of_kind(tags, "drop"), said),
         levels={**repeated, **said_levels},
         on=ons[0] if ons and not changing else None,
         of=whole.selection(),
         unread=tuple(said.unread()),
     )
+
+
+def _measure(ask: str, tags: list[Tag], said: Mentions) -> tuple[dict[str, Any], list[Tag]]:
+    """The fields of a new measure, if it names one, and the tags that are left."""
+    if ask in FACTS:
+        return {"measure": "fact", "fact": ask}, tags
+    wanted, *more = reductions.statistics(ask, tags, said)
+    said.give_up(*(of_kind(tags, "stat") if more else []))
+    measure = "ranges" if of_kind(tags, "breaks") else "larger" if of_kind(tags, "factor") else wanted.measure
+    if any(tag.meant.summed for tag in of_kind(tags, "quantity")):
+        measure = "sum"
+    fields: dict[str, Any] = {} if wanted.rank is None else {"rank": wanted.rank}
+    if layer := reductions.measured_layer(measure, tags, said):
+        found: Features | None = None
+        if measure != "same" or not _LOCATES.search(said.before(layer)):
+            measure, found = reductions.of_layer("map" if measure == "same" else measure, layer, tags, said)
+        if found:
+            fields["layer"], tags = found, [tag for tag in tags if tag is not layer]
+    return fields | ({} if measure == "same" else {"measure": measure}), tags
+
+
+_LOCATES = re.compile(r"\b(?:in|inside|within|on|along|outside|at) (?:\w+ )?$")
+
+
+def _known(indices: list[Tag], last: Query) -> Measured | None:
+    """The quantity that its levels are of."""
+    if indices:
+        return indices[0].meant
+    held = last.quantities()
+    return (
+        Measured(held[-1].name, held[-1].layer, unit_of(held[-1].name) or "m" * bool(held[-1].layer) or None)
+        if held
+        else None
+    )
+
+
+def _span(tags: Sequence[Tag], said: Mentions) -> tuple[str, bool] | None:
+    spans = of_kind(tags, "ever", "always")
+    said.give_up(*(spans if spans and any(map(is_when, tags)) else []))
+    return (spans[0].kind, spans[0].negated) if spans else None
+
+
+def _drops(tags: Sequence[Tag], said: Mentions) -> tuple[tuple[str, ...], ...]:
+    """For each, what it may mean: kinds of condition, or a cover, a quantity, a layer or a zone by name."""
+    found = []
+    for words in map(said.words, tags):
+        kinds = [name for name, pattern in _DROPS.items() if re.search(pattern, words.lower())]
+        kinds += ["part"] * bool(names.part(words)) + ["date"] * bool(names.date(words))
+        first = words.split()[0]
+        cover = cover_called(words) or cover_called(first)
+        named = (cover and cover.name, quantity_called(words) or quantity_called(first), layer_key(words), words)
+        found.append(
+            (*kinds, *(f"={each.lower()}" for each in named if each), *(["any"] * bool(_ANY.fullmatch(words.lower()))))
+        )
+    return tuple(found)
+
+
+_ANY = re.compile(r"(?:that |the |any |all )?(?:limit|filter|condition|restriction|constraint|cut-?off|threshold)s?")

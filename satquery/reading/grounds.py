@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from satquery.query.covers import lineage
-from satquery.query.model import Change, Cover, CoverName, How, Not, Selection, Thing
+from satquery.query.covers import COVERS, lineage
+from satquery.query.model import Change, Cover, How, InLayer, Not, Selection, Thing
 from satquery.query.tree import all_of, any_of
-from satquery.reading.mentions import Mentions, gap, is_noun, is_verb, is_when
-from satquery.reading.tags import CHANGES, COVER_OF, Tag
+from satquery.reading.mentions import SHAPES, Mentions, gap, is_noun, is_verb, is_when
+from satquery.reading.tags import CHANGES, Tag
 
 _HOW: dict[str, How] = {"lost": "lost", "gained": "gained", "kept": "kept", "changed": "any"}
 _LISTED = re.compile(
@@ -59,6 +59,8 @@ def grounds(
     For a `table` of moves, a lone `from` or `to` is that date's cover, where otherwise it is a loss or a gain.
     """
     groups = _groups([tag for tag in tags if is_noun(tag)], said)
+    layers = [group for group in groups if all(noun.kind in SHAPES for noun in group.nouns)]  # which have no date
+    groups, lent = [group for group in groups if group not in layers], [tag for tag in lent if tag.kind not in SHAPES]
     free = [verb for verb in tags if is_verb(verb) and not _bind(verb, groups, lent)]
     groups = _without_repeats(groups)
     ends = [group for group in groups if group.first.role in ("from", "to") and not group.verbs]
@@ -76,7 +78,7 @@ def grounds(
         group.on = group.on or _usual_date(group, moving, ends, bool(free)) or default_on
 
     selections = [(group, _selection(group, said)) for group in groups]
-    conditions = _combine(selections, said)
+    conditions = [*_combine(selections, said), *(_selection(group, said) for group in layers)]
     changes = [each for group, each in selections if group.roles and isinstance(each, Change)]
     return Grounds(conditions, changes, bool(moving or ends), free, spare)
 
@@ -130,7 +132,7 @@ def _bind(verb: Tag, groups: list[_Group], lent: Sequence[Tag]) -> bool:
 
 
 def _lend_verb(verb: Tag, noun: Tag) -> _Group:
-    return _Group([Tag(noun.start, noun.end, noun.kind)], [verb])
+    return _Group([Tag(noun.start, noun.end, noun.kind, meant=noun.meant)], [verb])
 
 
 def _without_repeats(groups: list[_Group]) -> list[_Group]:
@@ -197,13 +199,16 @@ def _selection(group: _Group, said: Mentions) -> Selection:
 def _one(noun: Tag, group: _Group, said: Mentions) -> Selection | None:
     roles = group.roles
     how = _inverse(group, said) or (_HOW[next(iter(roles))] if len(roles) == 1 else "any")
+    if isinstance(noun.meant, InLayer | Thing):  # a layer or a legend's class has one date, so none is new or lost
+        said.give_up(*([noun, *group.verbs] if roles else []))
+        return noun.meant
     if noun.kind == "thing":
-        words = said.words(noun)[:200]
+        words = said.name(noun)
         if not roles:
             return Thing(words=words, on=group.on)
         thing = Thing(words=words, on="earlier" if how in ("lost", "kept") else "later")
         return all_of([thing, Change(how="kept" if how == "kept" else "any")])
-    cover: CoverName = COVER_OF[noun.kind]
+    cover = noun.kind
     if roles == {"kept", "lost"} or roles == {"kept", "gained"}:
         said.give_up(*group.verbs)
     return Change(cover=cover, how=how) if roles else Cover(name=cover, on=group.on)
@@ -238,7 +243,7 @@ def _combine(selections: list[tuple[_Group, Selection]], said: Mentions) -> list
 
 
 def _narrows(group: _Group, groups: list[_Group]) -> bool:
-    green = {kind for kind, name in COVER_OF.items() if "vegetation" in lineage(name)[:-1]}
-    inside = {"land": set(COVER_OF) - {"water"}, "vegetation": green}.get(group.first.kind, set())
+    green = {name for name in COVERS if "vegetation" in lineage(name)[:-1]}
+    inside = {"land": set(COVERS) - {"water"}, "vegetation": green}.get(group.first.kind, set())
     others = [other for other in groups if other is not group]
-    return group.first.kind in ("thing", "burn", "cloud") or any(other.first.kind in inside for other in others)
+    return group.first.kind in ("thing", "burn scar", "cloud") or any(other.first.kind in inside for other in others)

@@ -1,14 +1,17 @@
 """Finding the names of the attached zones in a question."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from satquery.query.names import plain_key, spaced, unqualified, word_spans, words_in
+from satquery.reading.mentions import request_span
 from satquery.reading.tags import Parse, Tag
+from satquery.reading.vocabulary import cover_called, quantity_called
 
 _LONGEST = 12  # words
 _OPEN = ("zone", "cannot", "unread")  # the kinds of tag that can hold any words
+_NAMES = ("ground", "quantity", "stat")
 _LINKS = frozenset({"the", "in", "of", "and", "or", "vs", "versus", "s"})
 _PLOT_NUMBER = re.compile(r"\d{1,3}(?:[-/:]\d{1,3})+")
 _SIDE = re.compile(r"(?:north|south)?(?:east|west)?|upper|lower|inner|outer|central", re.IGNORECASE)
@@ -30,26 +33,44 @@ def places_in(text: str, places: Sequence[str]) -> list[tuple[int, int, str]]:
     return found
 
 
-def with_places(parse: Parse, places: Sequence[str]) -> Parse:
+def with_places(parse: Parse, places: Sequence[str], filler: Collection[str] = ()) -> Parse:
     """The name of an attached zone is that zone, also when it is a tree, a colour or two words that were cut apart."""
     tags, text = list(parse.tags), parse.text
     found = places_in(text, places)
+    first, last = request_span(parse)
     for start, end, name in found:
+        words = text[start:end]
         held = [tag for tag in tags if tag.start < end and start < tag.end]
-        beside = any(not re.search(r"[.?!] ", text[min(tag.end, end) : max(tag.start, start)]) for tag in tags)
-        as_written = text[start:end].replace(" ", "") == name.replace(" ", "") and not name.islower()
-        if not held and (not as_written or (any(tag.kind == "zone" for tag in tags) and not beside)):
+        as_written = words.replace(" ", "") == name.replace(" ", "") and not name.islower()
+        if first <= start < last:
+            is_named = as_written or words.lower() not in filler
+        else:
+            is_named = as_written and not any(tag.kind == "zone" for tag in tags)
+        if not (held or is_named):
             continue  # an ordinary word, or background
         is_word = " " not in spaced(name) and not (as_written and _PLOT_NUMBER.fullmatch(name))
-        if len(held) == 1 and held[0].kind not in (*_OPEN, "zones", "thing") and is_word:
+        if len(held) == 1 and is_word and _has_a_meaning(held[0], words):
             continue  # a zone named Forest or North does not take those words over
         if any(tag.kind in _OPEN and tag.end - tag.start > end - start + 6 for tag in held if tag.kind != "zone"):
             continue
         start, end = _whole_name(text, start, end, tags, found)
         held = [tag for tag in tags if tag.start < end and start < tag.end]
         like = held[0] if held else Tag(0, 0)
-        tags = [tag for tag in tags if tag not in held] + [Tag(start, end, "zone", "", like.scope, like.negated)]
+        rest = [part for tag in held if tag.kind in _NAMES for part in _outside(tag, start, end)]
+        tags = [tag for tag in tags if tag not in held] + [*rest, Tag(start, end, "zone", "", like.scope, like.negated)]
     return replace(parse, tags=tuple(sorted(tags, key=lambda tag: tag.start)))
+
+
+def _has_a_meaning(tag: Tag, words: str) -> bool:
+    if tag.kind in _NAMES:
+        return bool(cover_called(words, slips=False) or quantity_called(words, slips=False))
+    return tag.kind not in (*_OPEN, "zones", "thing")
+
+
+def _outside(tag: Tag, start: int, end: int) -> list[Tag]:
+    """What is left of a tag that ran on into a zone's name, as in "ndvi alder"."""
+    parts = replace(tag, end=start - 1), replace(tag, start=end + 1)
+    return [part for part in parts if part.start < part.end]
 
 
 def _whole_name(text: str, start: int, end: int, tags: list[Tag], found: list[tuple[int, int, str]]) -> tuple[int, int]:

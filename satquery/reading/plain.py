@@ -3,22 +3,17 @@
 import re
 
 from satquery.labels import Task
+from satquery.query.quantities import INDICES
 from satquery.reading.lexical import cue, guess_target
-from satquery.reading.tags import IMAGES, INDEX_NAMES, Parse, Tag
+from satquery.reading.tags import IMAGES, Parse, Tag
 
 _LABELS: dict[tuple[str, str], str] = {
-    ("water", "gained"): "flood(?:ed|ing|s)?, inundated",
-    ("forest", "lost"): "deforest(?:ed|ation)",
-    ("burn", "gained"): "burn(?:ed|t), burn scars?",
-    ("water", ""): "water bod(?:y|ies), water, lakes?, rivers?, ponds?, reservoirs?",
-    ("forest", ""): "forests?, woods, woodlands?, tree cover",
-    ("cropland", ""): "crops, cropland, farmland, fields",
-    ("vegetation", ""): "vegetation, vegetated",
-    ("built", ""): "built[- ]up, urban, towns?, city, buildings, houses",
-    ("bare", ""): "bare (?:ground|soil|earth), bare",
-    ("snow", ""): "snow",
-    ("cloud", ""): "clouds?",
-    **{(name, ""): name for name in INDEX_NAMES},
+    ("ground", "gained"): "flood(?:ed|ing|s)?, inundated, burn(?:ed|t), burn scars?",
+    ("ground", "lost"): "deforest(?:ed|ation)",
+    ("ground", ""): "water bod(?:y|ies), water, lakes?, rivers?, ponds?, reservoirs?, forests?, woods, woodlands?, "
+    "tree cover, crops, cropland, farmland, fields, vegetation, vegetated, built[- ]up, urban, towns?, city, buildings, "
+    "houses, bare (?:ground|soil|earth), bare, snow, clouds?",
+    ("quantity", ""): ", ".join(INDICES),
     ("", "lost"): "lost, loss",
     ("", "gained"): "gained, gain, grown",
     ("", "changed"): "changed?s?, differences?, compare",
@@ -32,7 +27,7 @@ _LABELS: dict[tuple[str, str], str] = {
         for name in ("first", "second", "earlier", "later", "radar")
     },
 }
-PLAIN_WORDS = {labels: cue(words) for labels, words in _LABELS.items()}
+_PLAIN_WORDS = {labels: cue(words) for labels, words in _LABELS.items()}
 _ASKS = {
     "share": cue("percent(?:age)?(?= of the (?:image|scene))"),
     "count": cue("how many(?! hectares| acres| square| sq| km)"),
@@ -63,7 +58,7 @@ def parse_plainly(text: str, task: Task) -> Parse:
         left = left[: match.start()] + " " * len(match[0]) + left[match.end() :]
 
     asks = [name for name, pattern in _ASKS.items() if pattern.search(lowered)]
-    for (kind, role), pattern in PLAIN_WORDS.items():
+    for (kind, role), pattern in _PLAIN_WORDS.items():
         for match in pattern.finditer(lowered):
             if left[match.start() : match.end()] == match[0] and (kind != "radar" or task != "optical_sar"):
                 tags.append(Tag(*match.span(), kind, role))

@@ -1,9 +1,10 @@
 """Sizes, distances, levels and ranks, from the words that the reader has marked as such. None is "not understood"."""
 
+import math
 import re
 from difflib import get_close_matches
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from text_to_num import alpha2digit
 
@@ -38,6 +39,9 @@ _FRACTIONS = {"half": 1 / 2, "third": 1 / 3, "quarter": 1 / 4, "fifth": 1 / 5, "
 _FRACTION = re.compile(rf"(?P<added>\band (?:an?|one) )?\b(?P<name>{'|'.join(_FRACTIONS)})s?\b")
 _LOOSE = {"couple": "two", "dozen": "12", "nought": "zero", "minus": "-", "negative": "-", "−": "-", "–": "-"}
 _FILLER = frozenset("a an the of and one single about around roughly some or so in per full whole plus".split())  # noqa: SIM905
+_LENGTHS = {"m": "meter", "ft": "foot"}
+_LENGTH_WORD = re.compile(r"\d ?(?:k?m|met(?:er|re)s?|ft|feet|ha|hectares?|acres?)\b")
+_TIMES = {"d[ou]+b+e?l": 2, "twice": 2, "tr[ie][pb]+l": 3, "thrice": 3, "quadrupl": 4, "quintupl": 5, "halv": 0.5}
 _LEVELS = {
     "all": 0.0,
     "any": 0.0,
@@ -88,6 +92,11 @@ def answer_unit(words: str) -> Unit | None:
     return _ANSWER_UNITS.get(unit[0]) if unit else None
 
 
+def is_area_unit(words: str) -> bool:
+    unit = unit_in(words)
+    return bool(unit and (unit[1] or unit[0] in ("hectare", "acre")))
+
+
 def hectares(words: str, shared_unit: str = "") -> float | None:
     """`shared_unit` are the words that lend theirs, as in "between 1 and 5 ha"."""
     unit = unit_in(words) or (unit_in(shared_unit) if _is_bare(words) else None)
@@ -101,14 +110,65 @@ def metres(words: str, shared_unit: str = "") -> float | None:
     return None if unit is None or unit[1] else _convert(words, unit[0], "meter")
 
 
-def level(words: str) -> float | None:
-    """Of an index. A percentage of one could be relative or in points, so it is not understood."""
-    if re.search("%|per ?cent", words.lower()):
-        return None
-    if (value := number(words)) is not None:
-        return value
+def level(words: str, unit: str | None = None, *, change: bool = False) -> float | None:
+    """In `unit`, the quantity's own. A percentage of an index could be relative or in points, so it is not understood."""
+    text, value = words.lower(), number(words)
+    if is_percent(text):
+        return math.degrees(math.atan(value / 100)) if value and unit == "°" else None
+    if value is not None and unit in _LENGTHS and (given := unit_in(text)):
+        factor = None if given[1] else _factor(given[0], _LENGTHS[unit])
+        return factor and round(factor * (number(words, thousands=True) or 0), 6)
+    if value is not None and unit == "°C" and re.search(r"(?:\b|\d)f\b|fahr", text):
+        return round((value - 32 * (not change)) / 1.8, 6)
+    if value is not None and unit == "°C" and re.search(r"(?:\b|\d)k\b|kelvin", text):
+        return round(value - 273.15 * (not change), 6)
+    if value is not None:
+        return None if unit is None and _LENGTH_WORD.search(text) else value
+    if unit:
+        return 0.0 if re.search("zero|freezing|sea level", text) else None
     close = (get_close_matches(word, _LEVELS, 1, 0.8) for word in re.findall("[a-z]+", words.lower()))
     return next((_LEVELS[names[0]] for names in close if names), None)
+
+
+def is_percent(words: str) -> bool:
+    return bool(re.search(r"%|per ?cent|\bpct\b", words.lower()))
+
+
+def numbers(words: str) -> list[str]:
+    """Each number of a list, as in "0.2, 0.4-0.6 and -0.1"."""
+    text = alpha2digit(words.lower().replace("−", "-").replace("minus ", "-"), "en", 0)
+    return re.findall(r"(?:(?<![\d.a-z°%])-)?(?:\d{1,3}(?:,000)+|\d*\.\d+|\d+)", re.sub(r"(?<=\d) - (?=\d)", " ", text))
+
+
+def times(words: str) -> float | None:
+    """Of "doubled", "three times" or "half"."""
+    text = words.lower()
+    named = next((value for start, value in _TIMES.items() if re.search(rf"\b{start}", text)), None)
+    return named or number(re.sub(r"-?fold\b|(?<=\d) ?[x×]", " ", text))
+
+
+def period(words: str) -> Literal["year", "month"] | None:
+    """Of a rate. One that names none is by the year."""
+    text = words.lower()
+    if re.search(r"\d|da(?:y|ily)|week|decade|hour|season|quarter|centur|\b(?:two|five|ten)\b", text):
+        return None
+    if re.search(r"\bmo(?:s?\b|n|tn)|mth", text):
+        return "month"
+    return "year" if re.search(r"\by|an+u|\bp\.?a\b|rate|fast|quick|pace|speed|rapid|/ ?a\b", text) else None
+
+
+def point(words: str) -> tuple[float, float] | None:
+    """Longitude and latitude. Where nothing says which is which, latitude comes first, as on a web map."""
+    text = words.lower().replace("−", "-")
+    found = re.findall(
+        r"(?:\b(lat|lon|lng|x|y)\w*\W*?)?(-?\d+(?:\.\d+)?) ?°? ?(?:([nsew])(?:orth|outh|ast|est)?\b)?", text
+    )
+    if len(found) != 2:
+        return None
+    first, second = (float(value) * (-1 if side in ("s", "w") else 1) for _, value, side in found)
+    across = found[0][0] in ("lon", "lng", "x") or found[0][2] in ("e", "w") or bool(re.search(r"lon\w*\W+lat", text))
+    longitude, latitude = (first, second) if across else (second, first)
+    return (longitude, latitude) if abs(longitude) <= 180 and abs(latitude) <= 90 else None
 
 
 def rank(words: str) -> tuple[int, int] | None:

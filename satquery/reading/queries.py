@@ -2,20 +2,21 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from satquery.labels import Task
 from satquery.query.meaning import meaning
 from satquery.query.model import Query, Thing
 from satquery.reading.artifact import QuerySpec
-from satquery.reading.hints import untagged_amounts
+from satquery.reading.attached import Attached
+from satquery.reading.leftovers import leftovers
+from satquery.reading.lookup import look_up
 from satquery.reading.network import Network, Output
-from satquery.reading.repairs import repair
+from satquery.reading.repairs import with_task, with_whole_numbers
 from satquery.reading.tagging import Doubt, Tagging
 from satquery.reading.tags import IMAGES, Parse
 from satquery.reading.understanding import queries_of
-from satquery.reading.unlabelled import unlabelled_words
 
 _MOST_REQUESTS = 4
 _NEGLIGIBLE, _OFFERED_FROM = 0.02, 0.15  # of the best reading's odds
@@ -39,13 +40,14 @@ class QueryReader:
         assert network.artifact.spec.query
         self.network = network
         self.spec: QuerySpec = network.artifact.spec.query
+        self._filler = frozenset(self.spec.filler)
 
     def is_a_follow_up(self, text: str, output: Output) -> bool:
         """Whatever its task: a few words such as "make it acres" read much like chat."""
         parse = Tagging(text, output).parse
         return parse.follows and bool(parse.tags)
 
-    def read(self, text: str, output: Output, task: Task, places: Sequence[str], last: Query | None) -> Meant:
+    def read(self, text: str, output: Output, task: Task, attached: Attached, last: Query | None) -> Meant:
         taggings = [Tagging(text, output)]
         if len(texts := taggings[0].request_texts()[:_MOST_REQUESTS]) > 1:
             # Each is read again on its own, so that one's words cannot leak into the other.
@@ -58,14 +60,11 @@ class QueryReader:
             before, label = queries[-1] if queries else last, task if len(taggings) == 1 else "unsupported"
 
             def build(parse: Parse, before: Query | None = before, label: Task = label) -> list[Query]:
-                mended = repair(parse, places, label)
-                left = [] if mended.ask in ("open", "describe") else untagged_amounts(mended)
-                return _with_unread(queries_of([mended], before), left)
+                named = with_task(look_up(with_whole_numbers(parse), attached, self._filler), label)
+                left = leftovers(named, self._filler)
+                return [query.with_unread(left) for query in queries_of([named], before)]
 
             found, sure, rivals = self._weigh(tagging, build)
-            # After the weighing, which would favour any tagging that hides these words in a name or a date.
-            if unknown := unlabelled_words(repair(tagging.parse, places, label)):
-                found, rivals = _with_unread(found, unknown), []
             alternatives += [] if queries else rivals
             queries += found
             confidence *= sure
@@ -91,10 +90,7 @@ class QueryReader:
         words = [rivals[0].words or best.words]
         if all(q.measure == "map" and isinstance(q.where, Thing) and [q.where.words] == words for q in best.queries):
             return best.queries, confidence, []  # to look for the user's own words is no other question
-        marked = [
-            query.model_copy(update={"unsure": words, "unread": list(dict.fromkeys([*query.unread, *words]))})
-            for query in best.queries
-        ]
+        marked = [query.with_unread(words).model_copy(update={"unsure": words}) for query in best.queries]
         offered = [each.queries[0] for each in rivals if each.odds >= _OFFERED_FROM * best.odds]
         others = [q for q in offered if not (q.unread or q.beyond) and meaning(q) != meaning(best.queries[0])]
         return marked, confidence, others[:2]
@@ -105,13 +101,6 @@ class _Meaning:
     odds: float
     words: str  # those that it reads otherwise than the likeliest tagging does
     queries: list[Query]
-
-
-def _with_unread(queries: list[Query], words: list[str]) -> list[Query]:
-    return [
-        query.model_copy(update={"unread": [*query.unread, *words]}) if words and not query.beyond else query
-        for query in queries
-    ]
 
 
 def _is_a_request(parse: Parse) -> bool:

@@ -10,13 +10,14 @@ from satquery.query.model import Query
 from satquery.query.tasks import task_of, with_fusion
 from satquery.reading.arbitration import arbitrate
 from satquery.reading.artifact import Artifact, ConfidenceCalibration, load_artifact, model_path
+from satquery.reading.attached import NOTHING, Attached
 from satquery.reading.language import looks_foreign
 from satquery.reading.learned import condense, decode
+from satquery.reading.lookup import look_up
 from satquery.reading.network import Network, Output
 from satquery.reading.plain import parse_plainly
 from satquery.reading.queries import Meant, QueryReader
 from satquery.reading.question import clean_question
-from satquery.reading.reference import Reworded, reworded
 from satquery.reading.tags import LABELS
 from satquery.reading.topics import topics_of
 from satquery.reading.understanding import Previous, Understanding, queries_of
@@ -54,12 +55,10 @@ class Reader:
         self,
         questions: Sequence[str],
         threshold: float | None = None,
-        places: Sequence[str] = (),
+        attached: Attached = NOTHING,
         previous: Previous | None = None,
     ) -> list[Understanding]:
-        """`places` are the attached zones' names."""
-        wordings = [reworded(clean_question(question)) for question in questions]
-        texts = [each.text for each in wordings]
+        texts = [clean_question(question) for question in questions]
         threshold = self.config.threshold if threshold is None else threshold
         calibration = self.calibration
         if threshold is not None:
@@ -69,8 +68,7 @@ class Reader:
         if self.queries and self.queries.network is not self.network:
             beside = self.queries.network.run([text for text, _, _ in read])
             read = [(text, output, reading) for (text, _, reading), output in zip(read, beside, strict=True)]
-        understood = (self._understood(*each, places, previous) for each in read)
-        return [_finish(*each) for each in zip(understood, wordings, strict=True)]
+        return [_finish(self._understood(*each, attached, previous)) for each in read]
 
     def _decide(
         self, text: str, output: Output | None, calibration: ConfidenceCalibration
@@ -90,13 +88,13 @@ class Reader:
         text: str,
         output: Output | None,
         reading: Reading,
-        places: Sequence[str],
+        attached: Attached,
         previous: Previous | None,
     ) -> Understanding:
         def meant(last: Query | None) -> Meant:
             if self.queries and output:
-                return self.queries.read(text, output, reading.task, places, last)
-            parse = parse_plainly(text, reading.task)
+                return self.queries.read(text, output, reading.task, attached, last)
+            parse = look_up(parse_plainly(text, reading.task), attached)
             return Meant(tuple(queries_of([parse], last)), parse.follows)
 
         if reading.task == "unsupported" and not (previous and self._follows(text, output, reading)):
@@ -138,12 +136,11 @@ class Reader:
             return None
 
 
-def _finish(meant: Understanding, wording: Reworded) -> Understanding:
+def _finish(meant: Understanding) -> Understanding:
     """The queries say all that the words did, so that they run alike when they are edited or given back."""
     reading = meant.reading
 
     def whole(query: Query, *, first: bool = True) -> Query:
-        query = wording.restored(query)
         return with_fusion(query, reading.task == "optical_sar" or (not first and "optical_sar" in reading.also))
 
     queries = tuple(whole(query, first=not place) for place, query in enumerate(meant.queries))

@@ -1,16 +1,20 @@
 """One selection from its tags: `where`, `of`, or what a distance is measured from."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 from satquery.query.images import date_parts
-from satquery.query.model import Change, Index, IndexName, IndexOf, Near, Not, Part, Patches, Selection, Zone
-from satquery.query.tree import all_of, any_of
+from satquery.query.model import Change, Cover, Index, IndexOf, Near, Not, Part, Patches, Point, Selection, Zone, walk
+from satquery.query.quantities import INDICES
+from satquery.query.tree import all_of, any_of, is_seen
 from satquery.reading import names, quantities
 from satquery.reading.grounds import Grounds, grounds
-from satquery.reading.mentions import Mentions, gap, is_noun, nearest, of_kind
-from satquery.reading.tags import INDEX_NAMES, MOVES, Tag
+from satquery.reading.lookup import Measured
+from satquery.reading.mentions import SHAPES, Mentions, gap, is_noun, is_verb, is_when, nearest, of_kind
+from satquery.reading.spans import is_pair, over_dates
+from satquery.reading.tags import CHANGES, MOVES, Tag
 
 # The conditions that carry a number or a name: index levels, places, distances, sizes and ranks.
 
@@ -33,6 +37,11 @@ def places(tags: Sequence[Tag], said: Mentions) -> list[Selection]:
             else Zone(name=said.words(tag) if tag.kind == "zone" else None)
         )
         found.setdefault((tag.negated, place.kind), []).append(place)
+    for tag in of_kind(tags, "point"):
+        if at := quantities.point(said.words(tag)):
+            found.setdefault((tag.negated, "point"), []).append(Point(longitude=at[0], latitude=at[1]))
+        else:
+            said.give_up(tag)
     joined = ((negated, any_of(each)) for (negated, _), each in found.items())
     return [Not(of=each) if negated else each for negated, each in joined if each]
 
@@ -80,49 +89,73 @@ def index_moves(tags: Sequence[Tag], free_verbs: Sequence[Tag]) -> list[Tag]:
 def index_conditions(
     tags: Sequence[Tag], moves: Sequence[Tag], said: Mentions, on: str | None, *, statistic: bool
 ) -> tuple[list[Selection], IndexOf | None]:
-    """The ground that the levels select, and the index that is named for its own sake."""
-    indices, levels = of_kind(tags, *INDEX_NAMES), of_kind(tags, "above", "below")
+    """The ground that the levels select, and the quantity that is named for its own sake."""
+    indices, levels = of_kind(tags, "quantity"), of_kind(tags, "above", "below")
+    seen = [index for index in indices if not index.meant.layer]
+    if not seen:
+        said.give_up(*moves)
     if not indices:
-        said.give_up(*levels, *moves)
+        said.give_up(*levels)
         return [], None
 
-    def owner(tag: Tag) -> Tag:
-        before = [index for index in indices if index.start <= tag.start]
-        closest = nearest(tag, indices)
+    def owner(tag: Tag, among: list[Tag]) -> Tag:
+        before = [index for index in among if index.start <= tag.start]
+        closest = nearest(tag, among)
         return closest if not before or 0 <= closest.start - tag.end <= 1 else before[-1]
 
     selections: list[Selection] = []
     measured = None
     for index in indices:
-        name = cast(IndexName, index.kind)
-        own_levels, own_moves = ([tag for tag in each if owner(tag) is index] for each in (levels, moves))
+        own_levels = [tag for tag in levels if owner(tag, indices) is index]
+        own_moves = [tag for tag in moves if seen and owner(tag, seen) is index]
         move = own_moves[0].role if own_moves else None
         if not own_levels and ((statistic and not (measured and move)) or not move or move == "difference"):
-            if measured and measured.name != name:
+            found = _quantity(index, "difference" if move else on)
+            if measured and (measured.name, measured.layer) != (found.name, found.layer):
                 said.give_up(index)
-            measured = measured or IndexOf(name=name, on="difference" if move else on)
-        elif selection := _index_range(name, on, move, own_levels, said):
+            measured = measured or found
+        elif selection := _index_range(index, on, move, own_levels, said):
             selections.append(Not(of=selection) if index.negated or any(m.negated for m in own_moves) else selection)
     if statistic and measured is None:
-        measured = IndexOf(name=cast(IndexName, indices[0].kind), on="difference" if moves else on)
+        measured = _quantity(indices[0], "difference" if moves else on)
     return selections, measured
 
 
-def bounds(levels: Sequence[Tag], said: Mentions) -> dict[str, float]:
+def _quantity(tag: Tag, on: str | None) -> IndexOf:
+    return IndexOf(name=tag.meant.name, layer=tag.meant.layer, on=None if tag.meant.layer else on)
+
+
+def level_of(words: str, quantity: Measured | None, *, change: bool = False) -> float | None:
+    """A normalised difference has a range, and only it has levels that "high" and "low" can stand for."""
+    value = quantities.level(words, quantity and quantity.unit, change=change)
+    if value is None or quantity is None:
+        return value
+    if quantity.name in INDICES:
+        return value if abs(value) <= 2 else None
+    return value if value == 0 or quantities.number(words) is not None else None
+
+
+def bounds(levels: Sequence[Tag], said: Mentions, quantity: Measured | None, *, change: bool) -> dict[str, float]:
     found: dict[str, float] = {}
+    last_unit = re.sub(r"^.*\d", "", said.words(levels[-1])) if levels else ""  # "between 100 and 200 feet"
     for tag in levels:
-        side, value = "above" if (tag.kind == "above") != tag.negated else "below", quantities.level(said.words(tag))
-        if value is None or abs(value) > 2 or found.get(side, value) != value:
+        words = said.words(tag) + last_unit * said.words(tag)[-1:].isdigit()
+        side, value = (
+            "above" if (tag.kind == "above") != tag.negated else "below",
+            level_of(words, quantity, change=change),
+        )
+        if value is None or found.get(side, value) != value:
             said.give_up(tag)
         else:
             found[side] = value
     return found
 
 
-def _index_range(
-    name: IndexName, on: str | None, move: str | None, levels: list[Tag], said: Mentions
-) -> Selection | None:
-    limits = bounds(levels, said)
+def _index_range(index: Tag, on: str | None, move: str | None, levels: list[Tag], said: Mentions) -> Selection | None:
+    limits = bounds(levels, said, index.meant, change=bool(move))
+    if index.meant.summed or not (levels or index.meant.name in INDICES):
+        said.give_up(index)  # a count depends on its cell's size, and only an index has a usual notable move
+        return None
     if levels and not limits:
         return None
     above, below = limits.get("above"), limits.get("below")
@@ -140,7 +173,7 @@ def _index_range(
         spans = [rise] if move == "rose" else [fall] if move == "fell" else [rise, fall]
         if move == "moved" and most and not least:
             spans = [(-most, most)]
-    return any_of(Index(name=name, on=on, above=low, below=high) for low, high in spans)
+    return any_of(Index(**dict(_quantity(index, on)), above=low, below=high) for low, high in spans)
 
 
 @dataclass
@@ -170,12 +203,15 @@ def side(
     any_way: bool = False,
 ) -> Side:
     """With `any_way`, "what is new?" and "what has gone?" may be answered with change of every kind."""
+    spans = of_kind(tags, "ever", "always")
+    if spans and not (statistic and is_pair(spans, said)):
+        return _over_dates(spans, tags, said, anchors, lent, statistic=statistic)
     if any(tag.role in MOVES for tag in tags):
         default_on = "earlier"  # the forest where NDVI fell is the forest that there was
     found = grounds(tags, said, lent, default_on, table=table)
-    images = found.free_images
+    images = found.free_images or ["earlier", "later"] * bool(spans)
     dated = [each.on for each in found.conditions if getattr(each, "on", None)]  # type: ignore[union-attr]
-    has_index = bool(of_kind(tags, *INDEX_NAMES))
+    has_index = any(not tag.meant.layer for tag in of_kind(tags, "quantity"))
     moves = index_moves(tags, found.free_verbs if has_index else ())
     on = images[0] if len(images) == 1 else dated[0] if len(set(dated)) == 1 and not found.over_time else default_on
     levels, index = index_conditions(tags, moves, said, on, statistic=statistic)
@@ -192,6 +228,36 @@ def side(
         said.give_up(*of_kind(tags, "over", "under", "largest", "smallest"))
     near = _near(tags, anchors, said, on)
     return Side(found, ground, near, places(tags, said), limits if ground else {}, index, images)
+
+
+def _over_dates(
+    spans: list[Tag],
+    tags: Sequence[Tag],
+    said: Mentions,
+    anchors: Sequence[Tag],
+    lent: Sequence[Tag],
+    *,
+    statistic: bool,
+) -> Side:
+    """Ground that is ever, always or never something. That is said of the nearest words, and the rest only narrow it."""
+    whens = [tag for tag in tags if is_when(tag)]
+    rest = [tag for tag in tags if tag not in (*spans, *whens)]
+    held = [tag for tag in rest if is_noun(tag) or is_verb(tag) or tag.kind in ("above", "below")]
+    held = [tag for tag in held if tag.kind not in SHAPES]
+    if not held:
+        said.give_up(*spans)
+        return side(rest, said, anchors, lent=lent, statistic=statistic)
+    # "Cropland that was ever flooded" is about the flood, and "forest always above 0.6" about the level.
+    subject = min(held, key=lambda tag: (not (tag.role or not is_noun(tag)), gap(tag, spans[0])))
+    whole = side(rest, said, anchors, lent=lent, statistic=statistic)
+    kind = Index if not (is_noun(subject) or is_verb(subject)) else Change if subject.role in CHANGES else Cover
+    own = [each for each in whole.ground if any(isinstance(part, kind) and is_seen(part) for part in walk(each))]
+    own = own or [each for each in whole.ground if any(map(is_seen, walk(each)))]
+    if not (holds := all_of(own)):
+        said.give_up(*spans)
+        return whole
+    whole.ground = [*(each for each in whole.ground if each not in own), over_dates(holds, spans, whens, said)]
+    return whole
 
 
 def _near(tags: Sequence[Tag], anchors: Sequence[Tag], said: Mentions, on: str | None) -> list[Selection]:

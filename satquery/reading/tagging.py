@@ -6,12 +6,11 @@ from itertools import groupby
 
 import numpy as np
 
-from satquery.reading.hints import add_hints
 from satquery.reading.network import Output
-from satquery.reading.tags import ASKS, COVER_OF, KINDS, OUTPUTS, ROLES, SCOPES, Parse, Tag
+from satquery.reading.tags import ASKS, KINDS, OUTPUTS, ROLES, SCOPES, Parse, Tag
 
 _MOST_DOUBTS = 5
-_AMOUNTS = ("over", "under", "within", "outside", "above", "below", "date")
+_AMOUNTS = ("over", "under", "within", "outside", "above", "below", "date", "more", "fewer", "breaks", "point")
 _GLUE = frozenset("-.,/'")  # inside "0.3" or "north-east", these go with the words around them
 
 
@@ -36,7 +35,6 @@ class Tagging:
         # A word that is spelt in several pieces is judged by all of them.
         pieces = np.subtract(ends, firsts, dtype=np.float32)[:, None]
         self._logits = np.add.reduceat(output.query[:-1], firsts) / pieces if firsts else output.query[:0]
-        add_hints(text, self._spans, self._logits)
         self._opens = output.query[firsts, OUTPUTS["next"].start]
         self._kinds, self._roles = (self._logits[:, OUTPUTS[name]].argmax(1).tolist() for name in ("kind", "role"))
         self._own_runs = self._runs()
@@ -114,16 +112,16 @@ class Tagging:
                 inside
                 and not kinds[place]
                 and kinds[place - 1] == kinds[place + 1]
-                and KINDS[kinds[place - 1]] not in COVER_OF
+                and KINDS[kinds[place - 1]] != "ground"
             ):
                 kinds[place] = kinds[place - 1]
 
         for place, (start, end) in enumerate(self._spans):
-            if self.text[start : end + 1] in (", ", "; ") and KINDS[kinds[place]] != "date":
+            if self.text[start : end + 1] in (", ", "; ") and KINDS[kinds[place]] not in ("date", "breaks", "point"):
                 kinds[place] = 0  # "0.4, in acres" is two things
 
         def label(place: int) -> tuple[int, int]:
-            own_role = not kinds[place] or KINDS[kinds[place]] in COVER_OF
+            own_role = not kinds[place] or KINDS[kinds[place]] == "ground"
             return kinds[place], roles[place] if own_role else 0
 
         runs = (tuple(run) for found, run in groupby(range(len(kinds)), label) if any(found))

@@ -3,40 +3,27 @@
 import re
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
-from satquery.query.covers import COVERS
-from satquery.query.model import FACTS, CoverName
+from satquery.query.model import FACTS
 
-_TRAINED_COVERS: dict[str, CoverName] = {
-    "water": "water",
-    "vegetation": "vegetation",
-    "forest": "forest",
-    "cropland": "cropland",
-    "built": "built-up",
-    "bare": "bare ground",
-    "snow": "snow",
-    "cloud": "cloud",
-    "land": "land",
-    "burn": "burn scar",
-}
-# The table's other covers are found by their words; see `repairs.with_table_covers`.
-TABLE_COVERS = tuple(name for name in COVERS if name not in _TRAINED_COVERS.values())
-COVER_OF = _TRAINED_COVERS | {name: name for name in TABLE_COVERS}
-# What a model was trained to say is fixed, whatever the tables of covers, indices and measures gain later.
-INDEX_NAMES = ("ndvi", "gndvi", "ndre", "ndwi", "mndwi", "ndsi", "ndmi", "ndbi", "nbr")
-IMAGES = ("first", "second", "earlier", "later", "optical", "radar", "date")
+IMAGES = ("first", "second", "earlier", "later", "optical", "radar", "reference", "date")
 CHANGES, MOVES = ("lost", "gained", "kept", "changed"), ("rose", "fell", "moved", "difference")
 
+# The model gives each word its part in the request. Which cover, index or statistic it names is looked up afterwards.
 # The order of each tuple is that of the model's outputs. "" is none.
 KINDS = (
-    *("", *_TRAINED_COVERS, "thing", *INDEX_NAMES, *IMAGES),
+    *("", "ground", "thing", "quantity", "stat", *IMAGES),
     *("above", "below", "over", "under", "within", "outside", "largest", "smallest"),
-    *("part", "zone", "zones", "each", "most", "least", "unit", "ref", "cannot", "unread"),
+    *("part", "zone", "zones", "point", "each", "dates", "most", "least", "more", "fewer"),
+    *("starts", "ends", "trend", "ever", "always", "breaks", "factor", "rate"),
+    *("unit", "ref", "drop", "cannot", "unread"),
 )
 ROLES = ("", *CHANGES, "from", "to", *MOVES)
 SCOPES = ("", "near", "base")
 ASKS = (
-    *("area", "map", "share", "count", "presence", "larger", "mean", "median", "min", "max", "net"),
+    *("area", "map", "share", "count", "presence", "larger", "ratio", "net", "length", "mean_patch", "median_patch"),
+    *("mean", "median", "min", "max", "std", "percentile", "ranges", "frequency", "onset"),
     *("covers", "transitions", "describe", "open", *FACTS, "same"),
 )
 
@@ -68,6 +55,7 @@ class Tag:
     role: str = ""
     scope: str = ""
     negated: bool = False
+    meant: Any = None  # what the look-up found
 
 
 def parse_marks(marked: str) -> tuple[str, list[Tag]]:

@@ -38,7 +38,7 @@ def queries_of(parses: Sequence[Parse], last: Query | None) -> list[Query]:
     for parse in parses:
         before = queries[-1] if queries else last
         if parse.follows and before:
-            queries.append(amend(before, amendment(parse.text, parse.ask, parse.tags)))
+            queries.append(amend(before, amendment(parse.text, parse.ask, parse.tags, before)))
             continue
         found = assemble(parse.text, parse.ask, parse.tags)
         if parse.follows and not any(map(is_noun, parse.tags)):  # it has nothing to follow, and no subject of its own

@@ -1,8 +1,10 @@
 """A layer of points, lines or polygons, and its features under any grid."""
 
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -27,6 +29,7 @@ Kind = Literal["points", "lines", "polygons"]
 _KINDS: tuple[Kind, ...] = ("points", "lines", "polygons")  # by their dimensions
 _SAMPLE = 1000  # features that are read to learn a layer's kind and fields
 _OFFERED = 20
+_SAMPLED, _SUGGESTED = 1000, 40  # features whose values are counted, and how many are kept of each field
 _STEP_M = 500  # a straight edge of this length bends by about a centimetre in another projection
 _MAX_ADDED_VERTICES = 1_000_000
 _CACHED_VERTICES = 8_000_000
@@ -47,6 +50,15 @@ class VectorLayer(PlacedLayer):
     stored: FileLayer = field(repr=False)
     limits: Limits = field(repr=False)
     folder: TemporaryDirectory[str] = field(repr=False)  # held so that the checked copy lasts as long as the layer
+
+    @cached_property
+    def common_values(self) -> dict[str, list[str]]:
+        """Of each field, among the file's first features."""
+        common = {}
+        for name, values in self.stored.read(max_features=_SAMPLED).fields.items():
+            held = Counter(str(each) for each in values[:_SAMPLED] if each is not None and each == each and each != "")
+            common[name] = [value for value, _ in held.most_common(_SUGGESTED)]
+        return common
 
     def on(self, grid: Grid) -> LayerFeatures:
         """The features that meet the grid, which may be none."""

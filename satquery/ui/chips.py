@@ -4,9 +4,7 @@ import csv
 import datetime as dt
 import io
 import json
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
@@ -26,7 +24,7 @@ if TYPE_CHECKING:
 Options = dict[str, str]
 Layers = Mapping[str, "VectorLayer | RasterLayer"]
 
-_VECTORS, _SAMPLED, _SUGGESTED = ("points", "lines", "polygons"), 1000, 40
+_VECTORS = ("points", "lines", "polygons")
 FACTS = {
     "date": "its date",
     "resolution": "its resolution",
@@ -172,17 +170,7 @@ def hints(features: Features, layers: Layers) -> Options:
 
 def _values_in(features: Features, layers: Layers) -> dict[str, list[str]]:
     layer = layers.get(features.name)
-    return _common_values(layer) if layer and layer.kind in _VECTORS else {}
-
-
-@lru_cache(maxsize=4)
-def _common_values(layer: "VectorLayer") -> dict[str, list[str]]:
-    """Of each field, among the file's first features."""
-    common = {}
-    for field, values in layer.stored.read(max_features=_SAMPLED).fields.items():
-        held = Counter(str(each) for each in values[:_SAMPLED] if each is not None and each == each and each != "")
-        common[field] = [value for value, _ in held.most_common(_SUGGESTED)]
-    return common
+    return getattr(layer, "common_values", {})
 
 
 def listed(values: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from satquery.pipeline import Pipeline
 from satquery.present.markup import render
 from satquery.present.words import phrase
 from satquery.query.tasks import wanted_for
+from satquery.reading.attached import names_of
 from satquery.reading.understanding import Understanding, given
 from satquery.saved import load_query
 from satquery.schemas import Decision, Reading
@@ -61,9 +62,8 @@ class ReadingCard:
             draft = Draft.of(question, held)
             if question.strip():
                 previous = None if draft.alone else previous
-                words = self.pipeline.understand(
-                    question, threshold, places=places, previous=previous, labels=labels, layers=list(layers)
-                )
+                attached = names_of(places, labels, layers)
+                words = self.pipeline.understand(question, threshold, attached=attached, previous=previous)
         except SatQueryError as problem:
             error = problem.message
         return gr.update(view=self._view(draft, words, error, places, layers)), _reading_to_plot(

@@ -1,0 +1,223 @@
+"""From the parts that the model gives words, to what they name. What names nothing known is left unread."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from satquery.query.covers import COVERS, cover_meant, stem
+from satquery.query.model import InLayer, Thing
+from satquery.query.names import is_typo_of, word_spans
+from satquery.query.quantities import INDICES, OWN_VALUES, unit_of
+from satquery.reading import quantities
+from satquery.reading.attached import Attached
+from satquery.reading.mentions import SHAPES, of_kind, request_span
+from satquery.reading.places import with_places
+from satquery.reading.tags import CHANGES, Parse, Tag
+from satquery.reading.vocabulary import (
+    SLOPE,
+    CoverMeant,
+    cover_around,
+    cover_called,
+    is_any_ground,
+    is_negative,
+    is_single_object,
+    layer_key,
+    quantity_called,
+    statistic_called,
+)
+
+_OPEN = ("ground", "thing", "quantity", "cannot", "unread")  # the kinds of tag that may hold any name
+_ENDS = ("from", "to")
+_PASSED_OVER = object()  # an attached name in the request, to which the model gave no part
+_LONGEST = 5  # words of a name
+_DIFFERENCE = re.compile(r"(?:delta|[dδΔ])[ _-]?(?=\w{3})", re.IGNORECASE)
+_REFERENCE = re.compile(
+    r"\b(?:(?:ESA )?World ?Cover|Dynamic World)(?: 20\d\d)?(?: (?:map|layer|data))?"
+    r"|\breference (?:land[- ]?cover |class )?(?:map|layer)",
+    re.IGNORECASE,
+)
+
+
+class Measured(NamedTuple):
+    """What a `quantity` tag names."""
+
+    name: str
+    layer: str | None = None
+    unit: str | None = None  # of a layer's values
+    summed: bool = False  # it counts something, such as people
+
+
+def look_up(parse: Parse, attached: Attached, filler: Collection[str] = ()) -> Parse:
+    """Afterwards a cover's tag has the cover's name for its kind, and a vector layer's has its shape.
+
+    `filler` are ordinary words, which a zone of the same name does not take over.
+    """
+    parse = with_places(_with_reference(parse), attached.zones, filler)
+    if attached.classes or attached.legend or attached.layers:
+        parse = _with_own_names(parse, attached)
+    tags = [found for tag in parse.tags for found in _named(tag, parse, attached)]
+    return replace(parse, tags=tuple(_with_heights(tags, parse.text, attached)))
+
+
+def _retagged(parse: Parse, new: Tag) -> Parse:
+    others = [tag for tag in parse.tags if tag.end <= new.start or new.end <= tag.start]
+    return replace(parse, tags=tuple(sorted([*others, new], key=lambda tag: tag.start)))
+
+
+def _held(parse: Parse, start: int, end: int) -> list[Tag]:
+    return [tag for tag in parse.tags if tag.start < end and start < tag.end]
+
+
+def _with_reference(parse: Parse) -> Parse:
+    for match in _REFERENCE.finditer(parse.text):
+        scope = next((tag.scope for tag in _held(parse, *match.span())), "")
+        parse = _retagged(parse, Tag(*match.span(), "reference", scope=scope))
+    return parse
+
+
+def _with_own_names(parse: Parse, attached: Attached) -> Parse:
+    """An attached name gets one tag, however the model cut it up: a solar farm is no kind of farm."""
+    names = {stem(name) for name in (*attached.classes, *attached.legend, *attached.layers) if not cover_meant(name)}
+    names |= {stem(name) for name in attached.layers if name.lower() not in COVERS}
+    text, spans, done = parse.text, word_spans(parse.text), list[Tag]()
+    first, last = request_span(parse)
+    for length in range(_LONGEST, 0, -1):
+        for (start, _), (_, end) in zip(spans, spans[length - 1 :], strict=False):
+            if stem(text[start:end]) not in names or any(start < tag.end and tag.start < end for tag in done):
+                continue
+            if not (held := _held(parse, start, end)):
+                if first <= start < last and parse.ask not in ("open", "describe"):
+                    parse = _retagged(parse, Tag(start, end, "unread", meant=_PASSED_OVER))
+                continue
+            if held[0].start < start or end < held[-1].end or (length == 1 and held[0].kind not in _OPEN):
+                continue
+            like = held[-1] if length == 1 else replace(held[-1], role=held[-1].role * (held[-1].role in _ENDS))
+            head = next((tag for tag in of_kind(parse.tags, "ground") if tag.start == end + 1), None)
+            if head and head.role not in CHANGES and _own(text[start : head.end], attached):
+                like, end = head, head.end
+            done.append(replace(like, start=start, end=end, kind=like.kind if like.kind in _OPEN else "thing"))
+            parse = _retagged(parse, done[-1])
+    return parse
+
+
+def _own(words: str, attached: Attached) -> Tag | None:
+    """The layer or class of that name, as a tag with no place yet."""
+    for name in attached.layers:
+        if stem(name) == stem(words) and words.lower() not in COVERS:
+            return _layer(name, attached)
+    head, _, last = words.rpartition(" ")
+    for said in (words, head) if head and (cover_called(last) or is_any_ground(last)) else (words,):  # "rice fields"
+        if cover_meant(said):
+            continue
+        if any(stem(name) == stem(said) for name in attached.classes):
+            return Tag(0, 0, "thing", meant=said[:200])
+        if name := next((name for name in attached.legend if stem(name) == stem(said)), None):
+            return Tag(0, 0, "thing", meant=Thing(words=name[:200], on="reference"))
+    return None
+
+
+def _layer(name: str, attached: Attached) -> Tag:
+    facts = attached.layers[name]
+    if facts.kind in SHAPES:
+        return Tag(0, 0, facts.kind, meant=InLayer(name=name))
+    return Tag(0, 0, "quantity", meant=Measured(OWN_VALUES, name, facts.unit, summed=facts.kind != "surface"))
+
+
+def _layer_called(words: str, attached: Attached) -> Tag | None:
+    """By another word for it, or by a value that some of its features have: "schools", or "primary roads"."""
+    keys = {name: layer_key(name) for name in attached.layers}
+    if stem(words) in SLOPE and (heights := _heights(attached)):
+        return Tag(0, 0, "quantity", meant=Measured("slope", heights, "°"))
+    said = layer_key(words, slips=True)
+    same = [name for name, key in keys.items() if key == said] or [n for n, k in keys.items() if is_typo_of(said, k)]
+    if same:
+        return _layer(same[0], attached) if len(same) == 1 else None
+    head, _, last = words.rpartition(" ")
+    found = [
+        Tag(0, 0, facts.kind, meant=InLayer(name=name, field=field, equals=(value,)))
+        for name, facts in attached.layers.items()
+        for field, values in facts.values.items()
+        for value in values
+        if stem(value) == stem(head if head and layer_key(last) == keys[name] else words) and value[:1].isalpha()
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def _heights(attached: Attached) -> str | None:
+    found = [
+        name for name, facts in attached.layers.items() if layer_key(name) == "elevation" and facts.kind == "surface"
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def _named(tag: Tag, parse: Parse, attached: Attached) -> Iterator[Tag]:
+    words = parse.text[tag.start : tag.end]
+    if tag.kind == "stat":
+        meant = statistic_called(words)
+        yield replace(tag, meant=meant) if meant else Tag(tag.start, tag.end, "unread")
+        return
+    if tag.kind not in _OPEN or tag.meant is _PASSED_OVER:
+        yield tag
+        return
+    own = _own(words, attached)
+    if not own and tag.kind == "ground" and (cover := cover_called(words)):
+        yield from _cover(tag, cover, words)
+    elif found := own or (attached.layers and _layer_called(words, attached)):
+        role = "" if found.kind in SHAPES and tag.role in _ENDS else tag.role
+        yield replace(tag, kind=found.kind, meant=found.meant, role=role)
+    elif quantity := _quantity(tag, words):
+        yield quantity
+    elif (cover := cover_called(words, slips=False)) and _is_cover_after_all(tag, parse, words):
+        yield from _cover(tag, cover, words)
+    elif tag.kind == "ground":
+        yield from _unknown_ground(tag, parse, words)
+    else:
+        yield replace(tag, kind="cannot") if tag.kind == "quantity" else tag
+
+
+def _cover(tag: Tag, cover: CoverMeant, words: str) -> Iterator[Tag]:
+    if cover.how and tag.role in ("lost", "gained") and tag.role != cover.how:
+        yield Tag(tag.start, tag.end, "unread")
+    yield replace(tag, kind=cover.name, role=cover.how or tag.role, negated=tag.negated or is_negative(words))
+
+
+def _is_cover_after_all(tag: Tag, parse: Parse, words: str) -> bool:
+    """A thing stays one where a vision model is asked about it, and where it is one object: a dam, or a house."""
+    if tag.kind == "thing":
+        return parse.ask not in ("open", "describe") and bool(cover_meant(words)) and not is_single_object(words)
+    return tag.kind == "quantity" or bool(cover_meant(words))
+
+
+def _unknown_ground(tag: Tag, parse: Parse, words: str) -> Iterator[Tag]:
+    if is_any_ground(words):
+        yield from [replace(tag, kind="")] if tag.role in CHANGES else []
+    elif parse.ask in ("open", "describe") and not any(each.role for each in parse.tags):
+        yield replace(tag, kind="thing")
+    else:
+        yield Tag(tag.start, tag.end, "unread")
+        if wider := cover_around(words):  # for the nearest query
+            yield replace(tag, kind=wider)
+
+
+def _quantity(tag: Tag, words: str) -> Tag | None:
+    """Words that the model did not take for one must be its very name, so that "red" things and WET ground are not."""
+    if tag.kind != "quantity" and not (len(words) > 2 and (words.isupper() or words.lower() in INDICES)):
+        return None
+    if name := quantity_called(words, slips=tag.kind == "quantity"):
+        return replace(tag, kind="quantity", meant=Measured(name, unit=unit_of(name)))
+    if (delta := _DIFFERENCE.match(words)) and (name := quantity_called(words[delta.end() :], slips=False)):
+        return replace(tag, kind="quantity", role="difference", meant=Measured(name, unit=unit_of(name)))
+    return None
+
+
+def _with_heights(tags: list[Tag], text: str, attached: Attached) -> Iterator[Tag]:
+    """ "Above 200 m" names its quantity by its unit."""
+    heights = _heights(attached)
+    named = any(tag.meant.layer and tag.meant.name == OWN_VALUES for tag in of_kind(tags, "quantity"))
+    for tag in tags:
+        is_level = tag.kind in ("above", "below", "breaks")
+        if heights and is_level and not named and quantities.metres(text[tag.start : tag.end].split(",")[-1]):
+            yield replace(_layer(heights, attached), start=tag.start, end=tag.start, scope=tag.scope)
+            named = True
+        yield tag
