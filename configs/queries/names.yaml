@@ -1,0 +1,177 @@
+# Names and phrases that training puts into the corpus's rows. All are model-written.
+version: 1
+
+# Kinds of ground that are narrower than a cover, or different from any.
+other_ground:
+  mass: [peatland, heath, pasture, salt marsh, parkland, moorland, heathland, marsh, marshland, swamp, swampland, bog,
+    blanket bog, raised bog, fen, fenland, mire, muskeg, carr, peat, tundra, taiga, savanna, steppe, prairie, pampas,
+    veld, rangeland, pastureland, meadowland, downland, machair, rough grazing, grazing land, hay meadow, turf, lawn,
+    sward, stubble, fallow, set-aside, paddy, horticulture, agroforestry, silvopasture, viticulture, aquaculture,
+    chaparral, maquis, garrigue, fynbos, cerrado, caatinga, miombo, mallee, spinifex, sagebrush, bracken, gorse,
+    heather, mangrove, seagrass, kelp, coral, reef, reedbed, sedge, moss, lichen, bamboo, coppice, undergrowth, brush,
+    thicket, hedgerow, wood pasture, cloud forest, gallery forest, krummholz, bushland, desert, semi-desert, sand,
+    gravel, shingle, scree, talus, bedrock, rock, lava, moraine, till plain, limestone pavement, karst, badland,
+    hardpan, salt crust, mud, silt, alluvium, permafrost, firn, sea ice, pack ice, glacier, slush, foreshore, beach,
+    tideland, floodplain, bottomland, wasteland, brownfield, greenfield, green belt, landfill, mine spoil, slag,
+    rubble, tarmac, asphalt, concrete, paving, hardstanding, suburbia, industrial land, common land, wilderness,
+    habitat, outback]
+  plural: [orchards, vineyards, dunes, parks, meadows, pastures, paddocks, plantations, olive groves, citrus groves,
+    palm groves, tea estates, coffee estates, rice paddies, rice terraces, hop gardens, market gardens, allotments,
+    gardens, nurseries, hayfields, hay meadows, water meadows, leys, fallows, ranches, crofts, smallholdings,
+    feedlots, shelterbelts, windbreaks, hedgerows, thickets, coppices, glades, firebreaks, verges, lawns, commons,
+    heaths, moors, bogs, fens, marshes, swamps, mires, salt marshes, reed beds, mangroves, peatlands, mudflats,
+    tidal flats, salt flats, salt pans, sandbanks, sandbars, beaches, spits, reefs, atolls, estuaries, deltas, oxbows,
+    bayous, billabongs, wadis, playas, oases, fjords, inlets, fish ponds, shrimp farms, fish farms, oyster beds,
+    seagrass beds, kelp beds, tailings ponds, settling basins, rapids, shoals, glaciers, ice caps, icebergs,
+    ice floes, snowdrifts, moraines, screes, cliffs, outcrops, boulder fields, lava flows, craters, gullies, ravines,
+    landslides, sinkholes, alluvial fans, badlands, deserts, savannas, prairies, steppes, quarries, gravel pits,
+    sand pits, open-cast mines, spoil heaps, landfills, scrapyards, brownfields, vacant lots, golf courses,
+    playing fields, sports grounds, racecourses, cemeteries, campsites, ski runs, airfields, car parks,
+    industrial estates, business parks, retail parks, solar farms, suburbs, slums, housing estates, docklands,
+    rail yards, botanic gardens]
+
+# Names of line layers.
+lines: [roads, railways, pipelines, canals, fences, power lines, trails, highways, motorways, streets, tracks,
+  footpaths, cycle paths, bridleways, lanes, logging roads, haul roads, access roads, farm tracks, bus routes,
+  tram lines, metro lines, ferry routes, shipping lanes, flight paths, evacuation routes, supply routes,
+  patrol routes, stock routes, migration routes, transmission lines, cables, fibre routes, telephone lines, gas mains,
+  water mains, sewers, drains, ditches, aqueducts, irrigation channels, levees, dykes, embankments, sea walls,
+  breakwaters, walls, hedges, fire lines, seismic lines, fault lines, transects, survey lines, conveyors, ski lifts,
+  runways, taxiways, boardwalks, tunnels, flowlines]
+
+# Names of point and footprint layers.
+objects: [wells, schools, clinics, pumps, towers, buildings, hospitals, pharmacies, health posts, kindergartens,
+  colleges, libraries, churches, mosques, temples, shrines, markets, shops, supermarkets, restaurants, hotels,
+  hostels, lodges, cabins, huts, shelters, tents, barns, sheds, stables, silos, granaries, greenhouses, polytunnels,
+  warehouses, factories, mills, sawmills, kilns, refineries, smelters, workshops, depots, garages, hangars, offices,
+  banks, post offices, police stations, fire stations, ranger posts, checkpoints, border posts, prisons, barracks,
+  courthouses, community halls, polling stations, care homes, museums, monuments, castles, ruins, burial mounds,
+  stadiums, playgrounds, swimming pools, bus stops, railway stations, petrol stations, charging points, toll booths,
+  junctions, level crossings, bridges, culverts, fords, weirs, sluices, locks, jetties, piers, marinas, moorings,
+  slipways, lighthouses, buoys, helipads, airstrips, boreholes, standpipes, hydrants, cisterns, water tanks, troughs,
+  latrines, manholes, outfalls, intakes, treatment works, substations, transformers, pylons, poles, masts, antennas,
+  wind turbines, solar panels, generators, oil rigs, well pads, storage tanks, valves, flare stacks, chimneys,
+  mine shafts, weather stations, rain gauges, sensors, camera traps, nests, beehives, burrows, corrals, gates,
+  sample plots, survey markers, street lights, reserves, concessions]
+
+# Names of raster quantities.
+surfaces: [elevation, rainfall, temperature, land surface temperature, air temperature, humidity, wind speed,
+  solar radiation, sunshine hours, evapotranspiration, soil moisture, soil ph, soil carbon, soil depth, clay content,
+  sand content, salinity, nitrogen, phosphorus, bulk density, canopy height, biomass, carbon stock, leaf area,
+  fuel load, crop yield, snow depth, ice thickness, water depth, bathymetry, groundwater level, turbidity,
+  chlorophyll, runoff, erosion rate, subsidence, night lights, noise level, air pollution, ozone, travel time,
+  land value, income, deprivation, fire risk, flood hazard, habitat suitability, species richness, ruggedness,
+  aridity]
+
+# What a count raster may hold.
+counts: [people, residents, inhabitants, households, families, children, pupils, pensioners, workers, jobs, voters,
+  refugees, tourists, commuters, patients, births, dwellings, vehicles, cattle, sheep, goats, pigs, chickens, camels,
+  horses]
+
+# Right before a name, each of these narrows it.
+qualifiers: [irrigated, protected, south-facing, state-owned, oak, north-facing, east-facing, west-facing, sea-facing,
+  rain-fed, unirrigated, drip-irrigated, spring-fed, well-drained, poorly drained, waterlogged, sodden, boggy, marshy,
+  swampy, damp, moist, parched, arid, semi-arid, humid, saline, brackish, freshwater, alkaline, acidic, chalky, sandy,
+  stony, rocky, gravelly, loamy, peaty, silty, muddy, dusty, clay, limestone, granite, volcanic, glacial, alluvial,
+  tidal, intertidal, estuarine, marine, coastal, offshore, onshore, riparian, riverside, lakeside, roadside, seaside,
+  waterfront, trackside, hillside, hilltop, clifftop, upland, lowland, highland, alpine, montane, subalpine,
+  valley-bottom, low-lying, upstream, downstream, windward, leeward, sheltered, windswept, shaded, sunlit, tropical,
+  subtropical, temperate, boreal, arctic, mediterranean, rural, suburban, peri-urban, inner-city, downtown, outlying,
+  remote, isolated, nearby, neighbouring, adjacent, distant, peripheral, private, public, privately owned,
+  publicly owned, communal, municipal, federal, tribal, indigenous, ancestral, church-owned, council-owned,
+  company-owned, foreign-owned, family-run, community-managed, cooperative, leased, rented, tenanted, freehold,
+  mortgaged, insured, uninsured, subsidised, taxable, tax-exempt, registered, unregistered, titled, untitled,
+  licensed, unlicensed, legal, illegal, authorised, unauthorised, certified, uncertified, disputed, contested,
+  occupied, unoccupied, vacant, derelict, disused, idle, neglected, unprotected, designated, listed, gazetted,
+  restricted, military, civilian, sacred, heritage, commercial, industrial, residential, recreational, ornamental,
+  experimental, educational, agro-industrial, subsistence, smallholder, organic, conventional, intensive, low-input,
+  mechanised, traditional, informal, makeshift, managed, unmanaged, natural, semi-natural, man-made, wild, native,
+  non-native, exotic, invasive, endemic, rare, endangered, threatened, vulnerable, fragile, resilient, pristine,
+  virgin, primeval, ancient, old-growth, mature, immature, young, veteran, primary, secondary, even-aged, mixed,
+  deciduous, evergreen, coniferous, broadleaf, hardwood, softwood, pine, spruce, fir, larch, birch, beech, ash, maple,
+  willow, poplar, aspen, alder, cedar, cypress, chestnut, eucalyptus, acacia, teak, mahogany, rubber, palm, oil palm,
+  coconut, wheat, barley, maize, rice, soybean, cotton, sugarcane, potato, cassava, sorghum, millet, rapeseed,
+  sunflower, tobacco, coffee, cocoa, banana, alfalfa, vegetable, dairy, beef, fodder, grazed, ungrazed, overgrazed,
+  mown, unmown, ploughed, unploughed, fertilised, unfertilised, sprayed, mulched, pruned, coppiced, weeded, terraced,
+  double-cropped, intercropped, fenced, unfenced, walled, hedged, gated, enclosed, unenclosed, guarded, patrolled,
+  monitored, unmonitored, inspected, uninspected, well-kept, serviced, staffed, unstaffed, automated, healthy,
+  unhealthy, diseased, infested, blighted, stressed, drought-stressed, wilting, stunted, vigorous, lush, thriving,
+  dormant, flowering, fruiting, ripe, unripe, leafy, thorny, weedy, overgrown, mossy, rotten, dense, sparse, patchy,
+  scattered, clustered, fragmented, contiguous, connected, disconnected, compact, elongated, narrow, circular,
+  rectangular, triangular, irregular, linear, curved, winding, braided, oval, shallow, deep, stagnant, flowing,
+  fast-flowing, calm, choppy, murky, turbid, polluted, contaminated, toxic, potable, eutrophic, oily, frozen, warm,
+  cold, heated, bumpy, rutted, compacted, loose, cracked, fertile, infertile, productive, unproductive, marginal,
+  prime, high-yielding, low-yielding, profitable, valuable, cheap, expensive, affordable, luxury, low-income, wealthy,
+  poor, crowded, busy, quiet, noisy, popular, scenic, accessible, inaccessible, navigable, passable, impassable,
+  walkable, usable, suitable, unsuitable, buildable, safe, unsafe, hazardous, high-risk, low-risk, flood-prone,
+  fire-prone, drought-prone, erosion-prone, flammable, stable, unstable, active, inactive, working, broken,
+  operational, faulty, temporary, seasonal, ephemeral, intermittent, paved, unpaved, lined, unlined, buried,
+  underground, overhead, floating, wooden, brick, steel, stone, plastic, thatched, tin-roofed, electrified, off-grid,
+  solar-powered, high-voltage, single-storey, high-rise, low-rise, high-density, low-density, strategic, eligible,
+  high-quality, low-grade, verified, unverified, disease-free, weed-free, carbon-rich, species-rich, nutrient-poor,
+  reddish, pale]
+
+# Right before a name, none of these does.
+harmless: [total, visible, mapped, detected, existing, overall, entire, whole, actual, combined, aggregate, observed,
+  measured, estimated, approximate, identified, identifiable, detectable, observable, discernible, recognisable,
+  apparent, classified, imaged, pictured, depicted, captured, summed, calculated, computed]
+
+# At the end of a request, each of these narrows or changes it in a way that no query holds.
+afterwords: [per person, per capita, per head, per household, per family, per resident, per child, per pupil,
+  per farmer, per farm worker, per cow, per head of cattle, per tractor, per visitor, per voter, per employee,
+  per dollar spent, per tonne of grain, per km of road, per mile of coast, per litre of water, per thousand people,
+  per unit of output, for every inhabitant, for each animal, relative to population, relative to income,
+  divided by population, in proportion to demand, as a share of the quota, on clay soil, on sandy soil, on peat,
+  on chalk, on limestone, on granite, on alluvium, on poor soil, on fertile soil, on salty ground, on stony ground,
+  on waterlogged ground, on common land, on leased land, on the floodplain, on the coast, on the islands,
+  on the mainland, on the outskirts, on the far bank, on the left bank, on the seaward side, on the windward side,
+  on this side of the river, in the shade, in full sun, in the middle, in the interior, in the foreground,
+  in the rain shadow, in rows, in strips, in clusters, in good condition, in poor condition, in active use, in bloom,
+  in leaf, in need of attention, in sight of the road, that is grazed, that is irrigated, that is fenced,
+  that is protected, that is mown, that is fertilised, that is in use, that is accessible, that is worth keeping,
+  that is hard to reach, that looks healthy, that looks neglected, that looks natural, that stands alone,
+  that touches a road, that borders the river, that drains to the sea, that nobody uses, that cattle can reach,
+  that meets the standard, with road access, with public access, with a fence, with a hedge, with straight edges,
+  with a regular shape, with good drainage, with weeds, with algae, with gaps, with signs of stress,
+  with room to expand, with a sea view, without irrigation, without shade, without access, without protection,
+  under drip irrigation, under plastic, under management, near the road, near the coast, near the border,
+  near my house, next to the railway, next to the school, beside the canal, by the river, along the shore,
+  along the highway, around the mine, around the edges, close to town, far from any road, away from people,
+  within walking distance, within easy reach, within earshot, off the beaten track, in the vicinity,
+  upstream of the dam, downstream of the bridge, north of the river, south of the highway, east of the railway,
+  west of the canal, behind the levee, beyond the ring road, across the river, opposite the harbour,
+  downwind of the factory, between the two rivers, facing the sea, towards the coast, as the crow flies, by road,
+  on foot, by boat, by travel time, from end to end, weighted by income, weighted by population, weighted by value,
+  weighted by risk, adjusted for rainfall, adjusted for population, corrected for bias, controlling for soil type,
+  normalised by demand, seasonally adjusted, with outliers removed, after smoothing, as a z-score, on a log scale,
+  as an anomaly, by soil type, by shape, by condition, by width, by perimeter, compared with the national average,
+  compared with normal, compared with similar places, compared with the neighbours, against the target,
+  against the benchmark, relative to the norm, versus the rest of the country, by international standards,
+  by the legal definition, with error bars, with a confidence interval, with the margin of error,
+  with high confidence, with a significance test, beyond reasonable doubt, at worst, at the upper bound,
+  correlated with income, in relation to poverty, at night, at dawn, at dusk, at noon, at high tide, at low tide,
+  at rush hour, in daylight, during working hours, after dark, for weeks on end, for days at a time, only briefly,
+  for long periods, without a break, in calm weather, in windy weather, when it rains, at full capacity, at risk,
+  suitable for building, suitable for grazing, fit for farming, open to the public, used for recreation,
+  set aside for wildlife, prone to erosion, exposed to wind, fed by springs, served by buses]
+
+# At the end of a request, none of these changes it.
+asides: [please, for my report, roughly, in total, if you can, thanks, thank you, many thanks, thanks in advance,
+  cheers, pls, thx, if possible, if you could, if you would, if you please, if that is ok, if it is no trouble,
+  when you can, when you get a chance, when you have a moment, at your convenience, as soon as you can, asap, quickly,
+  no rush, in all, all told, altogether, overall, all in all, in sum, all together, taken together, as a whole,
+  approximately, more or less, give or take, or thereabouts, ballpark, at a guess, at a glance, roughly speaking,
+  broadly speaking, in round numbers, exactly, precisely, as best you can, as far as you can tell,
+  from what you can see, by your estimate, by your reckoning, in your view, would you say, do you think, do you know,
+  for me, for us, for my boss, for my thesis, for my notes, for my records, for our files, for the record,
+  for reference, for a client, for a colleague, for a presentation, for a slide, for the meeting, for the newsletter,
+  for a school project, for my homework, for the appendix, for a grant application, out of interest, out of curiosity,
+  just curious, just wondering, just to check, just so i know, by the way, to start with, in plain english,
+  in simple terms, in short, in this image, in the picture, in this scene, here]
+
+# Statistics that SatQuery lacks.
+other_statistics: [skewness, kurtosis, mode, variance, interquartile range, coefficient of variation, geometric mean,
+  harmonic mean, trimmed mean, weighted mean, winsorised mean, root mean square, standard error,
+  mean absolute deviation, median absolute deviation, entropy, gini coefficient, autocorrelation, covariance,
+  correlation, z-score, midrange, sum of squares, confidence interval, moving average, cumulative sum, semivariance,
+  signal-to-noise ratio, theil index, circular mean]
