@@ -7,12 +7,12 @@ covers:
     plural: [lakes, ponds, water bodies, waterbodies, bodies of water, reservoirs, lagoons, pools of water, rivers, dams, lochs, waters]
     one: [lake, pond, water body, waterbody, body of water, reservoir, lagoon, river, loch]
   forest:
-    mass: [forest, woodland, tree cover, forest cover, canopy, tree canopy, forestland, forest land, wooded land, forested land, timber, timberland, woods, jungle, rainforest, bush, wood]
+    mass: [forest, woodland, tree cover, forest cover, canopy, tree canopy, forestland, forest land, wooded land, forested land, timber, timberland, woods, jungle, rainforest, wood]
     plural: [forests, woods, woodlands, woodlots, copses, groves, tree stands, treed areas, wooded areas, forested areas]
     one: [woodlot, copse, grove, stand of trees]
   cropland:
-    mass: [cropland, farmland, crop land, farm land, arable land, arable, agricultural land, agriculture, cultivated land, cultivation, farming land, crop, crop cover, pasture, grassland, tillage]
-    plural: [fields, crops, croplands, farmlands, crop fields, farm fields, farms, pastures, cultivated areas, agricultural areas]
+    mass: [cropland, farmland, crop land, farm land, arable land, arable, agricultural land, agriculture, cultivated land, cultivation, farming land, crop, crop cover, grassland, tillage]
+    plural: [fields, crops, croplands, farmlands, crop fields, farm fields, farms, cultivated areas, agricultural areas]
   vegetation:
     mass: [vegetation, green cover, greenery, plant cover, vegetation cover, vegetated land, green space, veg, plant life]
     plural: [plants, green areas, vegetated areas]
@@ -36,16 +36,17 @@ changes:
   - lost: [loss, losses, removal, decline, reduction, disappearance, destruction]
     gained: [gain, gains, expansion, growth, increase, addition]
 
-indices:
-  ndvi: [NDVI, NDVI, NDVI, NDVI, vegetation index, normalized difference vegetation index]
-  ndwi: [NDWI, NDWI, NDWI, NDWI, water index]
-  ndmi: [NDMI, moisture index]
-  ndbi: [NDBI, built-up index]
-  nbr: [NBR, burn ratio]
-  ndsi: [NDSI, snow index]
-  mndwi: [MNDWI, MNDWI]
-  ndre: [NDRE, red-edge index]
-  gndvi: [GNDVI]
+# The catalogue's own names are drawn too.
+indices: [NDVI, NDVI, NDVI, NDVI, NDVI, NDVI, vegetation index, normalized difference vegetation index, NDWI, NDWI, water index, NDMI, NDMI, moisture index, NDBI, built-up index, NBR, burn ratio, NDSI, snow index, MNDWI, NDRE, red-edge index, GNDVI, EVI, EVI, EVI2, SAVI, MSI, enhanced vegetation index, moisture stress index, NIR, NIR reflectance, near-infrared reflectance, red reflectance, red band, green band, blue reflectance, green reflectance, SWIR1, SWIR2 reflectance, VV backscatter, VH]
+statistics:
+  mean: [mean, average, avg]
+  median: [median]
+  min: [minimum, min]
+  max: [maximum, max]
+  std: [std, sd, stdev, std dev]
+  percentile: [90th percentile, 10th percentile, 95th percentile, 5th percentile, 75th percentile, 25th percentile, 80th percentile, upper quartile, lower quartile, p90, p10]
+syllables: [bar, cal, dor, fen, gri, hal, kel, lom, mar, nor, pel, ras, sil, tor, ver, wal, an, el, in, or, ur]
+adjective_endings: [ed, al, ic, ous, ish, ary, ine, ated, y]
 
 answer_units: [hectares, hectares, hectares, ha, acres, acres, square kilometres, square kilometers, sq km, km2, sq. km, square km, square metres, square meters, m2, sq m, metres squared, square miles, sq mi, mi2, sq miles, sqkm, sqm]
 size_units: [ha, ha, hectares, hectares, hectare, acres, acre, ac, m2, sq m, square metres, square meters, km2, sq km, square kilometres, square feet, sq mi]
@@ -63,7 +64,9 @@ place_ends: ["", "", "", "", " Ridge", " Creek", " Vale", " Flats", " Farm", " P
 # Conditions that can end a plain row, by the label that the row must not have already.
 endings:
   part: ["in the [north|part]", "in the [top half|part]", "across the [southern half|part]", ", [western half|part] only", "outside the [east|part not]"]
-  zone: ["in [Ely|zone]", "within [Ely|zone]", "inside the [Ely|zone] zone", "for [Ely|zone]", "in [Ely|zone] and [Ross|zone]", "outside [Ely|zone not]", "inside the [zones|zones]", "[per zone|each]"]
+  zone: ["in [Ely|zone]", "within [Ely|zone]", "inside the [Ely|zone] zone", "for [Ely|zone]", "in [Ely|zone] and [Ross|zone]", "outside [Ely|zone not]", "inside the [zones|zones]"]
   over: ["in patches over [2 ha|over]", ", counting only patches smaller than [3 ha|under]", ", ignoring anything below [1 ha|over]", "in blocks of at least [5 ha|over]", ", leaving out patches larger than [9 ha|under]"]
-  within: ["within [200 m|within] of [water|water near]", "more than [1 km|outside] from any [forest|forest near]", "less than [50 m|within] from the [largest|largest near] [lake|water near]", "no further than [300 m|within] from [cropland|cropland near]", "at least [100 m|outside] away from [water|water near]"]
-  unread: ["[on steep slopes|unread]", "[next to the road|unread]", "[along the coast|unread]", "[in the middle|unread]", "[in the valley|unread]", "[above the tree line|unread]", "[at the edges|unread]", "[on sandy soil|unread]", "[upstream of the bridge|unread]", "[beside the railway|unread]", "[in the uplands|unread]", "[in the top third|unread]"]
+  within: ["within [200 m|within] of [water|ground near]", "more than [1 km|outside] from any [forest|ground near]", "less than [50 m|within] from the [largest|largest near] [lake|ground near]", "no further than [300 m|within] from [cropland|ground near]", "at least [100 m|outside] away from [water|ground near]"]
+  each: ["[per zone|each]", "[by district|each]", "in [each zone|each]", "for [each parish|each]", ", [zone by zone|each]"]
+  date: ["in [2023|date]", "in [June|date]", "in the [2024|date] image", "in [May 2022|date]", "in the [later|later] image", "in the [first|first] image"]
+  unread: ["[next to the road|unread]", "[along the coast|unread]", "[in the middle|unread]", "[in the valley|unread]", "[above the tree line|unread]", "[at the edges|unread]", "[on sandy soil|unread]", "[upstream of the bridge|unread]", "[beside the railway|unread]", "[in the uplands|unread]", "[in the top third|unread]"]

@@ -3,8 +3,12 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from satquery.locations import QUERY_CORPUS
+from satquery.query.names import words_in
 from satquery.reading.question import clean_question
 from satquery.reading.tags import ASKS, Parse, parse_marks
 from satquery.tables.faults import unreadable
@@ -45,6 +49,24 @@ def read_marked(path: Path) -> list[MarkedQuestion]:
 
 def load_marked() -> list[MarkedQuestion]:
     return [row for path in sorted(QUERY_CORPUS.glob("*.tsv")) for row in read_marked(path)]
+
+
+def load_words() -> dict[str, Any]:
+    """The stand-ins that training swaps into the rows."""
+    return {
+        key: held
+        for path in sorted(QUERY_CORPUS.glob("*.yaml"))
+        for key, held in yaml.safe_load(path.read_bytes()).items()
+    }
+
+
+def filler_words() -> tuple[str, ...]:
+    """Those that the corpus has, and at least once leaves without a label."""
+    words, texts = load_words(), []
+    for request in (request for row in load_marked() for request in row.requests):
+        edges = [0, *(edge for tag in request.tags for edge in (tag.start, tag.end)), len(request.text)]
+        texts += [request.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    return tuple(sorted({word for text in (*texts, *words["harmless"], *words["asides"]) for word in words_in(text)}))
 
 
 def hash_marked() -> str:

@@ -2,18 +2,22 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from satquery.locations import QUERY_CORPUS
 from satquery.present.words import understood
+from satquery.query.covers import stem
 from satquery.query.meaning import meaning
-from satquery.query.model import Query
+from satquery.query.model import Query, Thing
+from satquery.query.tree import for_a_pair, over_dates
+from satquery.reading.attached import NOTHING, Attached, LayerFacts
 from satquery.reading.reader import Reader
 from satquery.reading.understanding import Previous, Understanding
+from satquery.reading.vocabulary import layer_key
 
-VALIDATION_STYLES, TEST_STYLES = ("planning", "helpdesk"), ("basin",)
+VALIDATION_STYLES, TEST_STYLES = ("planning", "helpdesk", "texting", "insurance"), ("basin", "campus", "charity")
 Verdict = Literal["right", "declined", "wrong"]
 VERDICTS: tuple[Verdict, ...] = ("right", "declined", "wrong")
 
@@ -24,6 +28,7 @@ class Case:
     query: Query
     previous: Query | None = None
     family: str = "all"
+    attached: Attached = NOTHING
 
 
 def load_styles(names: Sequence[str]) -> list[Case]:
@@ -36,15 +41,25 @@ def load_styles(names: Sequence[str]) -> list[Case]:
             Query.model_validate(row["query"]),
             row.get("previous") and Query.model_validate(row["previous"]),
             row["family"],
+            attached_in(row),
         )
         for row in rows
     ]
 
 
+def attached_in(row: Mapping[str, Any]) -> Attached:
+    """A row may name the `zones`, `classes` and `layers` that are attached, the last with their kinds."""
+    layers = {
+        name: LayerFacts(kind, "m" if layer_key(name) == "elevation" else None)
+        for name, kind in row.get("layers", {}).items()
+    }
+    return Attached(tuple(row.get("zones", ())), tuple(row.get("classes", ())), layers=layers)
+
+
 def understand(reader: Reader, cases: Sequence[Case]) -> list[Understanding]:
-    """With no zones attached, so a place's name must be known for one from the sentence alone."""
     return [
-        reader.understand([case.text], previous=Previous(case.previous) if case.previous else None)[0] for case in cases
+        reader.understand([case.text], None, case.attached, Previous(case.previous) if case.previous else None)[0]
+        for case in cases
     ]
 
 
@@ -55,7 +70,17 @@ def verdict(case: Case, got: Understanding, doubted: bool | None = None) -> Verd
         doubted = bool(query and query.unsure)
     if query is None or query.beyond or doubted or set(query.unread) - set(query.unsure):
         return "right" if case.query.beyond else "declined"
+    if case.query.beyond and _is_left_to_a_model(query, case):
+        return "right"
+    query = query if over_dates(case.query) else for_a_pair(query)
     return "right" if len(got.queries) == 1 and meaning(query) == meaning(case.query) else "wrong"
+
+
+def _is_left_to_a_model(query: Query, case: Case) -> bool:
+    """A thing that nothing attached supplies is never measured: a vision model may give its opinion on those words."""
+    known = {stem(name) for name in case.attached.classes}
+    things = [each for each in query.selections() if isinstance(each, Thing) and stem(each.words) not in known]
+    return query.measure == "open" or bool(things)
 
 
 def query_scores(cases: Sequence[Case], found: Sequence[Understanding]) -> dict[str, Any]:

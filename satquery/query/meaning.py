@@ -10,9 +10,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from satquery.query.covers import CLASS_NAMES, CLASSES_OF, COVERS, MASKS
+from satquery.query.amount import PER_HECTARE
+from satquery.query.covers import CLASS_NAMES, CLASSES_OF, COVERS, MASKS, stem
 from satquery.query.images import date_parts
-from satquery.query.measures import OPTIONS
+from satquery.query.measures import MEASURES, OPTIONS
 from satquery.query.model import (
     AllOf,
     AnyOf,
@@ -31,6 +32,7 @@ from satquery.query.model import (
     Thing,
     Zone,
 )
+from satquery.query.quantities import unit_of
 from satquery.query.tree import images_named, is_about_change, with_image
 
 _PIXELS = 8192
@@ -45,10 +47,19 @@ def meaning(query: Query) -> Hashable:
     query, names = with_image(query), _image_names(query)
     mapped = query.measure == "map" or (query.measure == "describe" and is_about_change(query))
     measure = "area" if mapped else query.measure
+    if query.per_date in ("first", "last") and not query.pick and measure in ("presence", "count", "share"):
+        measure = "area"  # each is over 0 on the same dates
     where, of = _selected(query.where, names), _selected(query.of, names)
     if measure == "share":
         where = where & of
-    unit = query.unit if measure in ("area", "net") else None
+    names_groups = query.pick or {query.per_zone, query.per_date} & {"most", "least", "first", "last"}
+    unit = query.unit if MEASURES[measure].in_area and MEASURES[measure].has_value and not names_groups else None
+    unit = query.unit if query.unit == "percent" and measure == "net" else unit
+    scale = PER_HECTARE.get(query.unit, 1) if MEASURES[measure].in_area else 1
+    pick = query.pick and (
+        query.pick.take,
+        *(end and f"{end / scale:.4g}" for end in (query.pick.above, query.pick.below)),
+    )
     index = query.index and (query.index.name, query.index.layer, names.get(query.index.on, query.index.on))
     on = names.get(query.on, query.on) if measure in ("covers", "describe", "open", "fact") else None
     return (
@@ -60,7 +71,7 @@ def meaning(query: Query) -> Hashable:
         query.per_zone,
         query.fact,
         on,
-        query.pick,
+        pick,
         query.per_date,
         *(getattr(query, name) for name in OPTIONS),
     )
@@ -105,13 +116,17 @@ def _selected(selection: Selection | None, names: dict[str | None, str]) -> np.n
         case Change(cover=str(name), how=how):
             was, now = _cover(name, "earlier"), _cover(name, "later")
             return {"lost": was & ~now, "gained": now & ~was, "kept": was & now, "any": was != now}[how]
-        case Index(layer=str()) | Point() | InLayer() | OverDates():
+        case OverDates(kind=kind, holds=holds):
+            return _random(kind, zlib.crc32(_selected(holds, names).tobytes())) < 0.5
+        case Index(layer=str(layer), name=name, above=above, below=below):
+            return _random(layer, name, *(end and f"{end:.4g}" for end in (above, below))) < 0.5
+        case Point() | InLayer():
             return _random(selection) < 0.5
         case Index(name=name, above=above, below=below):
-            values = np.round(4 * _random(name, on) - 2, 2) + 0.003
-            return (values > (-9 if above is None else above)) & (values < (9 if below is None else below))
+            values = (np.round(4 * _random(name, on) - 2, 2) + 0.003) * (30 if unit_of(name) else 1)
+            return (values > (-99 if above is None else above)) & (values < (99 if below is None else below))
         case Thing(words=words):
-            return _random("thing", words.lower(), on) < 0.5
+            return _random("thing", stem(words), on) < 0.5
         case Part(name=name):
             sides = [_SIDES.get(word, word) for word in name.split("-")]
             halves = [(_random("half", side in ("top", "bottom")) < 0.5) == (side in ("top", "left")) for side in sides]

@@ -11,8 +11,8 @@ _LABELS: dict[tuple[str, str], str] = {
     ("ground", "gained"): "flood(?:ed|ing|s)?, inundated, burn(?:ed|t), burn scars?",
     ("ground", "lost"): "deforest(?:ed|ation)",
     ("ground", ""): "water bod(?:y|ies), water, lakes?, rivers?, ponds?, reservoirs?, forests?, woods, woodlands?, "
-    "tree cover, crops, cropland, farmland, fields, vegetation, vegetated, built[- ]up, urban, towns?, city, buildings, "
-    "houses, bare (?:ground|soil|earth), bare, snow, clouds?",
+    "tree cover, crops, cropland, farmland, fields, vegetation, vegetated, built[- ]up, urban, towns?, city, "
+    "buildings, houses, bare (?:ground|soil|earth), bare, snow, clouds?",
     ("quantity", ""): ", ".join(INDICES),
     ("", "lost"): "lost, loss",
     ("", "gained"): "gained, gain, grown",

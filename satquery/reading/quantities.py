@@ -111,7 +111,7 @@ def metres(words: str, shared_unit: str = "") -> float | None:
 
 
 def level(words: str, unit: str | None = None, *, change: bool = False) -> float | None:
-    """In `unit`, the quantity's own. A percentage of an index could be relative or in points, so it is not understood."""
+    """In `unit`, the quantity's own. A percentage of an index could be relative or in points, so has none."""
     text, value = words.lower(), number(words)
     if is_percent(text):
         return math.degrees(math.atan(value / 100)) if value and unit == "°" else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from satquery.query.model import Features, IndexOf
@@ -28,7 +29,7 @@ _HIGHEST |= {"coldest": False, "coolest": False, "flattest": False, "lowest": Fa
 
 
 def with_superlatives(tags: Sequence[Tag], said: Mentions) -> list[Tag]:
-    """ "Greenest" names a quantity, and which end of it: of the zones or dates if there are any, or else of the pixels."""
+    """ "Greenest" names a quantity and its high end: among the zones or dates, or else among the pixels."""
     added = []
     for tag in of_kind(tags, "quantity"):
         if (high := _HIGHEST.get(said.words(tag).lower())) is None or of_kind(tags, "most", "least"):
@@ -44,7 +45,7 @@ def statistics(ask: str, tags: Sequence[Tag], said: Mentions) -> list[Statistic]
     """One for each that is listed. The words outrank the model's view of the whole sentence."""
     held = of_kind(tags, "stat")
     named = list(dict.fromkeys(tag.meant for tag in held))
-    if len(named) > 1 and not all(_LISTED.fullmatch(said.between(*two)) for two in zip(held, held[1:], strict=False)):
+    if len(named) > 1 and not all(_LISTED.fullmatch(said.between(*two)) for two in pairwise(held)):
         said.give_up(*held)  # "the spread of the means"
         named = named[:1]
     of_values = ask in OF_VALUES or (

@@ -239,7 +239,7 @@ def _over_dates(
     *,
     statistic: bool,
 ) -> Side:
-    """Ground that is ever, always or never something. That is said of the nearest words, and the rest only narrow it."""
+    """Ground that is ever, always or never something. The other conditions only narrow it."""
     whens = [tag for tag in tags if is_when(tag)]
     rest = [tag for tag in tags if tag not in (*spans, *whens)]
     held = [tag for tag in rest if is_noun(tag) or is_verb(tag) or tag.kind in ("above", "below")]

@@ -1,4 +1,4 @@
-"""What a run of words names: a cover, a quantity, a statistic or a layer. None is "nothing known", never a near thing."""
+"""What a run of words names: a cover, a quantity, a statistic or a layer. A near thing is never given."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping

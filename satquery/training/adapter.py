@@ -28,6 +28,7 @@ class FitResult:
     history: list[dict[str, float]] = field(default_factory=list)
     best: tuple[float, float] = (-1.0, -1.0)  # validation task accuracy, then combined accuracy
     epoch: int = 0
+    seconds: float = 0  # of a fit that can be resumed: in all its sittings
 
     def record(
         self,

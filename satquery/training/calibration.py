@@ -82,7 +82,7 @@ def calibrate_queries(reader: Reader, cases: Sequence[Case], settings: Calibrati
     assert queries
 
     def surprise(temperature: float) -> float:
-        queries.spec = QuerySpec(temperature=temperature)
+        queries.spec = queries.spec.model_copy(update={"temperature": temperature, "threshold": 0})
         judged = [
             (verdict(case, got), got.confidence or 1)
             for case, got in zip(cases, understand(reader, cases), strict=True)
@@ -90,7 +90,7 @@ def calibrate_queries(reader: Reader, cases: Sequence[Case], settings: Calibrati
         chances = [sure if found == "right" else 1 - sure for found, sure in judged if found != "declined"]
         return -float(np.log(np.clip(chances, 0.003, 1)).sum())  # some errors show no doubt at all
 
-    queries.spec = QuerySpec(temperature=min(_QUERY_TEMPERATURES, key=surprise))
+    queries.spec = queries.spec.model_copy(update={"temperature": min(_QUERY_TEMPERATURES, key=surprise)})
     points = query_sweep(cases, understand(reader, cases), THRESHOLDS)
     goal = max(settings.silent_errors, min(point["wrong"] for point in points))
     threshold = next(point["threshold"] for point in points if point["wrong"] <= goal)

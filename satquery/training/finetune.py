@@ -3,8 +3,8 @@
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
@@ -13,9 +13,9 @@ from tokenizers import Encoding
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as binary_loss
 
-from satquery.config import Config, FinetuneSettings
-from satquery.corpus.markup import MarkedQuestion, load_marked
-from satquery.corpus.rows import Row
+from satquery.config import Config
+from satquery.corpus.markup import MarkedQuestion, load_marked, load_words
+from satquery.corpus.rows import Row, corpus_hash
 from satquery.corpus.splits import Splits
 from satquery.devices import has_fast_bfloat16
 from satquery.progress import Progress
@@ -24,6 +24,7 @@ from satquery.reading.tags import LABELS
 from satquery.training import query_heads
 from satquery.training.adapter import Adapter, Batch, FitResult, accuracies, class_weights, labels_of, reference_loss
 from satquery.training.augment import augment
+from satquery.training.checkpoint import Checkpoint
 from satquery.training.encoder import Encoder
 from satquery.training.rewording import Rewording
 
@@ -68,7 +69,7 @@ class Learner:
 LORA_SCALE = 2
 WARM_UP = 0.08
 SMOOTHING = 0.05
-_CLOSING_EPOCHS, _CLOSING_RATE, _CLOSING_ROWS = 1, 0.45, 1.3
+_CLOSING_RATE = 0.4
 Taught = TypeVar("Taught", Row, MarkedQuestion)
 
 
@@ -162,9 +163,12 @@ class TunedReader(nn.Module):
         return tensors
 
 
-def fit_finetuned(splits: Splits, config: Config, seed: int, progress: Progress) -> FitResult:
+def fit_finetuned(folder: Path, splits: Splits, config: Config, seed: int, progress: Progress) -> FitResult:
+    """It resumes from the last epoch that was saved in `folder`, if that was of the same rows and settings."""
     marked = load_marked() if config.finetuned.query_rows else []
-    return tune(splits["train"], splits["validation"], config, seed, progress, marked)[1]
+    inputs = (config.finetuned, config.encoder, corpus_hash(splits["train"]), [row.requests for row in marked])
+    checkpoint = Checkpoint(folder, seed, f"{inputs} {load_words()}")
+    return tune(splits["train"], splits["validation"], config, seed, progress, marked, checkpoint)[1]
 
 
 def tune(
@@ -174,73 +178,52 @@ def tune(
     seed: int,
     progress: Progress,
     marked: Sequence[MarkedQuestion] = (),
+    checkpoint: Checkpoint | None = None,
 ) -> tuple[TunedReader, FitResult]:
     """The model after its last epoch, and the record of its best one on `validation`, if there is any.
 
     With `marked` rows it learns whole queries too, and the last epoch is the one kept: they gain to the very end.
+    A gentler epoch then follows, in which the marked rows that the model finds hardest come up most often.
     """
     settings, rng = config.finetuned, random.Random(seed)
     torch.manual_seed(seed)
     model, fitted = TunedReader(config, queries=bool(marked)), FitResult(seed)
     model.start_heads(train)
-    lesson = FitState(train, validation, Rewording(marked, rng) if marked else None, rng, fitted)
-    epochs = settings.epochs + (_CLOSING_EPOCHS if marked else 0)
-
-    def report(first: int, count: int) -> Progress:
-        return lambda share, message: progress((first + share * count) / epochs, f"Seed {seed}, {message}")
-
-    run_epochs(model, lesson, settings, report(0, settings.epochs))
-    if marked:
-        close(model, lesson, settings, report(settings.epochs, _CLOSING_EPOCHS))
-    return model, fitted
-
-
-@dataclass(frozen=True)
-class FitState:
-    train: Sequence[Row]
-    validation: Sequence[Row]
-    rewording: Rewording | None
-    rng: random.Random
-    fitted: FitResult
-
-
-def close(model: TunedReader, lesson: FitState, settings: FinetuneSettings, progress: Progress) -> None:
-    """A gentler round, in which the marked rows that the model finds hardest come up most often."""
-    assert lesson.rewording
-    lesson.rewording.favour(model.difficulty(lesson.rewording.rows))
-    gentler = {
-        "epochs": _CLOSING_EPOCHS,
-        "learning_rate": settings.learning_rate * _CLOSING_RATE,
-        "query_rows": round(settings.query_rows * _CLOSING_ROWS),
-    }
-    run_epochs(model, lesson, settings.model_copy(update=gentler), progress)
-
-
-def run_epochs(model: TunedReader, lesson: FitState, settings: FinetuneSettings, progress: Progress) -> None:
-    device, rng = model.encoder.device, lesson.rng
     trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(trainable, settings.learning_rate, weight_decay=settings.weight_decay, fused=True)
-    task_loss = partial(model.loss, weights=torch.tensor(class_weights(lesson.train), device=device))
-    learner = Learner(trainable)
-    for epoch in learner.through(range(settings.epochs)):
-        model.train()
+    if checkpoint:
+        checkpoint.restore(trainable, optimiser, rng, fitted)
+    rewording, learner = Rewording(marked, rng) if marked else None, Learner(trainable)
+    task_loss = partial(model.loss, weights=torch.tensor(class_weights(train), device=model.encoder.device))
+    epochs = settings.epochs + bool(marked)
+    for epoch in learner.through(range(len(fitted.history), epochs)):
+        closing = epoch == settings.epochs
         jobs: list[tuple[Callable[..., Tensor], tuple[list, list[Encoding]]]]
-        jobs = [(task_loss, batch) for batch in _batches(augment(lesson.train, rng), model, settings.batch_size, rng)]
-        if lesson.rewording:
-            drawn = lesson.rewording.draw(settings.query_rows)
+        jobs = [(task_loss, batch) for batch in _batches(augment(train, rng), model, settings.batch_size, rng)]
+        if rewording:
+            if closing:
+                rewording.favour(model.difficulty(rewording.rows))
+            drawn = rewording.draw(settings.query_rows)
             jobs += [(model.marked_loss, batch) for batch in _batches(drawn, model, settings.batch_size, rng)]
         rng.shuffle(jobs)
+        model.train()
         losses = []
         for step, (loss, batch) in enumerate(jobs):
-            done = (epoch + (step + 0.5) / len(jobs)) / settings.epochs
-            optimiser.param_groups[0]["lr"] = settings.learning_rate * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+            within = (step + 0.5) / len(jobs)
+            done, peak = (within, _CLOSING_RATE) if closing else ((epoch + within) / settings.epochs, 1)
+            rate = settings.learning_rate * peak * min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+            optimiser.param_groups[0]["lr"] = rate
             losses.append(learner.set_gradients(loss, *batch))
             nn.utils.clip_grad_norm_(trainable, 1.0)
             optimiser.step()
-            progress(done, f"epoch {len(lesson.fitted.history) + 1}")
-        if rows := lesson.validation:
-            scores = accuracies(model.logits([row.text for row in rows]), labels_of(rows, device))
-            lesson.fitted.record(sum(losses) / len(losses), scores, model.delta, keep=bool(lesson.rewording))
+            progress((epoch + within) / epochs, f"Seed {seed}, epoch {epoch + 1}")
+        if validation:
+            labels = labels_of(validation, model.encoder.device)
+            scores = accuracies(model.logits([row.text for row in validation]), labels)
+            fitted.record(sum(losses) / len(losses), scores, model.delta, keep=bool(rewording))
+        if checkpoint:
+            checkpoint.save(trainable, optimiser, rng, fitted)
+    return model, fitted
 
 
 def _batches(

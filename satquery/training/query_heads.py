@@ -15,6 +15,7 @@ from satquery.labels import TASKS, Task
 from satquery.reading.lexical import RADAR
 from satquery.reading.mentions import is_when
 from satquery.reading.tags import ASKS, KINDS, OUTPUTS, ROLES, SCOPES, Parse, Tag
+from satquery.reading.vocabulary import cover_called
 
 _SMOOTHING = 0.002
 _ASKS_OF_TASK: dict[Task, tuple[str, ...]] = {
@@ -104,12 +105,15 @@ def _tasks(request: Parse) -> tuple[Task, ...]:
         return single, "change", "unsupported", *fused
     moves = [tag for tag in tags if tag.role]
     # What is flooded or burnt can be asked of one image, and a thing may only be called new.
-    open_to_both = moves and all(tag.kind in ("water", "burn") for tag in moves)
+    covers = [cover_called(request.text[tag.start : tag.end]) for tag in moves]
+    open_to_both = moves and all(cover and cover.name in ("water", "burn scar") for cover in covers)
     if request.follows or open_to_both or (moves and any(tag.kind == "thing" for tag in tags)):
         return single, "change", *fused
     if moves or request.ask in ("net", "transitions"):
         return "change", *fused
-    if sum(map(is_when, tags)) > 1 or (request.ask == "larger" and any(map(is_when, tags))):
+    if any(tag.kind in ("factor", "rate", "ever", "always", "breaks") for tag in tags) or request.ask == "onset":
+        return single, "change", *fused
+    if sum(map(is_when, tags)) > 1 or (request.ask in ("larger", "ratio") and any(map(is_when, tags))):
         return single, "change", *fused
     return (single, "caption", *fused) if request.ask == "covers" else (single, *fused)
 

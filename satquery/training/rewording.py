@@ -8,13 +8,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import yaml
-
-from satquery.corpus.markup import MarkedQuestion
-from satquery.locations import QUERY_CORPUS
+from satquery.corpus.markup import MarkedQuestion, load_words
+from satquery.query.model import FACTS
+from satquery.query.quantities import catalogue
 from satquery.reading import quantities
 from satquery.reading.mentions import is_noun, is_when
-from satquery.reading.tags import CHANGES, INDEX_NAMES, Parse, Tag, parse_marks
+from satquery.reading.reductions import OF_VALUES
+from satquery.reading.tags import CHANGES, IMAGES, Parse, Tag, parse_marks
 from satquery.training.augment import JOINS, slip
 
 Piece = tuple[str, Tag | None]  # a run of text, with its tag if it has one
@@ -28,16 +28,21 @@ _RIVALS = {"part": ("part",), "zone": ("zone", "zones", "each", "most", "least")
 _RIVALS |= {"over": ("over", "under", "largest", "smallest"), "unread": ("unread",)}
 
 
+_RIVALS |= {"each": (*_RIVALS["zone"], "dates", "more", "fewer"), "date": IMAGES}
+_OF_TIME = ("dates", "starts", "ends", "trend", "ever", "always", "rate", "factor")
+_MEASURED = ("area", "count", "presence", "map", "length", "mean_patch", "median_patch", *OF_VALUES)
+_LISTS = {"thing": ("lines", "objects"), "quantity": ("indices", "surfaces", "counts")}
+
+
 class Rewording:
     def __init__(self, rows: Sequence[MarkedQuestion], rng: random.Random) -> None:
         self.rows, self._deck, self._rng = list(rows), list(rows), rng
-        self._words = yaml.safe_load((QUERY_CORPUS / "words.yaml").read_bytes())
-        self._forms = {
-            (cover, word): form
-            for cover, forms in self._words["covers"].items()
-            for form, words in forms.items()
-            for word in words
+        self._words = load_words()
+        self._forms = {word: form for forms in self._words["covers"].values() for form in forms for word in forms[form]}
+        self._lists = {
+            (kind, word.lower()): name for kind, names in _LISTS.items() for name in names for word in self._words[name]
         }
+        self._catalogue = [name for each in catalogue().values() for name in (each.title, each.title, each.long_name)]
         requests = [row.requests[0] for row in rows if len(row.requests) == 1]
         self._short = [each for each in requests if len(each.text) < 70 and not re.search(r"[.?!:;] ", each.text)]
         self._places = sorted({each.text[t.start : t.end] for each in requests for t in each.tags if t.kind == "zone"})
@@ -60,10 +65,11 @@ class Rewording:
         requests = list(row.requests)
         if len(requests) == 1 and self._short and not requests[0].follows and self._chance(0.07):
             requests = self._join(self._rng.choice(self._short), requests[0])
-        styles = self._chance(0.15), 0.12 * self._chance(0.2), self._chance(0.06)
+        styles = self._chance(0.2), 0.12 * self._chance(0.2), self._chance(0.08)
         reworded = []
         for place, request in enumerate(requests):
-            pieces = self._swap(self._extend(request))
+            request = self._with_other_statistic(request)
+            pieces = self._qualify(request, self._swap(self._extend(request)))
             if len(requests) == 1 and len(request.text) < 80 and self._chance(0.08):
                 pieces = self._among_background(pieces)
             reworded.append(_as_parse(request, [(self._spoilt(text, tag, *styles), tag) for text, tag in pieces]))
@@ -83,19 +89,54 @@ class Rewording:
 
     def _extend(self, request: Parse) -> list[Piece]:
         pieces, tags = _pieces(request), request.tags
-        plain = request.ask in ("area", "count", "presence", "map") and not request.follows and len(request.text) < 75
-        if not (plain and any(map(is_noun, tags)) and self._chance(0.2)) or re.search(r"[.?!:;,] | - ", request.text):
+        plain = request.ask in _MEASURED and not request.follows and len(request.text) < 75
+        if not (
+            plain and any(is_noun(tag) or tag.kind == "quantity" for tag in tags) and self._chance(0.2)
+        ) or re.search(r"[.?!:;,] | - ", request.text):
             return pieces
         name = self._rng.choice(list(self._words["endings"]))
-        if any(tag.kind in (*_RIVALS[name], "thing", "cannot") or tag.scope for tag in tags):
+        barred = (*_RIVALS[name], "cannot", *["thing"] * (request.ask == "map"), *_OF_TIME * (name == "date"))
+        if any(tag.kind in barred or tag.scope or (tag.role and name == "date") for tag in tags):
             return pieces
-        text, marks = parse_marks(self._rng.choice(self._words["endings"][name]))
-        last = ""
-        if pieces[-1][1] is None:
-            body = pieces[-1][0].rstrip(".?! ")
-            pieces[-1], last = (body, None), pieces[-1][0][len(body) :]
-        space = "" if text.startswith(",") else " "
-        return [*pieces, (space, None), *_pieces(Parse(text, "", False, tuple(marks))), (last, None)]
+        if name == "over" and (request.ask in OF_VALUES or any(tag.kind in ("thing", "quantity") for tag in tags)):
+            return pieces
+        return _ending_with(pieces, self._rng.choice(self._words["endings"][name]))
+
+    def _qualify(self, request: Parse, pieces: list[Piece]) -> list[Piece]:
+        """Minimal pairs: one more word or phrase, which either changes the request or does not."""
+        if request.ask in ("open", "describe", *FACTS):
+            return pieces
+        pick, words, draw = self._rng.choice, self._words, self._rng.random()
+        nouns = [
+            at
+            for at, (text, tag) in enumerate(pieces)
+            if tag and (tag.kind == "ground" or (request.ask != "map" and ("thing", text.lower()) in self._lists))
+            if not pieces[at - 1][0][-1:].strip()
+        ]
+        if nouns and draw < 0.13:
+            word = pick(words["harmless"]) if draw < 0.04 else self._invented() if draw < 0.055 else ""
+            tag, at = None if draw < 0.04 else Tag(0, 0, "unread"), pick(nouns)
+            return [*pieces[:at], (word or pick(words["qualifiers"]), tag), (" ", None), *pieces[at:]]
+        if draw < 0.91 or re.search(r"[.?!:;] ", request.text):
+            return pieces
+        comma = ", " * self._chance(0.3)
+        return _ending_with(
+            pieces, comma + (f"[{pick(words['afterwords'])}|unread]" if draw > 0.955 else pick(words["asides"]))
+        )
+
+    def _invented(self) -> str:
+        return "".join(self._rng.sample(self._words["syllables"], 2)) + self._rng.choice(
+            self._words["adjective_endings"]
+        )
+
+    def _with_other_statistic(self, request: Parse) -> Parse:
+        pieces, table = _pieces(request), self._words["statistics"]
+        held = [at for at, (_, tag) in enumerate(pieces) if tag and tag.kind == "stat"]
+        if len(held) != 1 or pieces[held[0]][0].lower() not in table.get(request.ask, ()) or self._chance(0.6):
+            return request
+        ask = self._rng.choice([*table, ""])
+        pieces[held[0]] = self._rng.choice(table.get(ask) or self._words["other_statistics"]), pieces[held[0]][1]
+        return _as_parse(replace(request, ask=ask or "mean"), pieces)
 
     def _among_background(self, pieces: list[Piece]) -> list[Piece]:
         sentence = self._rng.choice(self._background)
@@ -106,39 +147,33 @@ class Rewording:
 
     def _swap(self, pieces: list[Piece]) -> list[Piece]:
         tags = [tag for _, tag in pieces if tag]
-        covers, indices = self._other_covers(pieces), list(INDEX_NAMES)
-        one_index = len({tag.kind for tag in tags if tag.kind in indices}) == 1
-        index: str = self._rng.choices(indices, [len(self._words["indices"][name]) ** 2 for name in indices])[0]
-        index = index if one_index and self._chance(0.5) else ""
         one_change = sum(tag.role in (*CHANGES, "from", "to") for tag in tags) == 1
         one_date = sum(map(is_when, tags)) == 1
+        names = {(tag.kind, text.lower()) for text, tag in pieces if tag and tag.role not in CHANGES}
+        others = {each: self._other_name(*each) for each in sorted(names)}  # a name that is said twice stays one
         return [
-            self._stand_in(text, tag, covers, index, one_change, one_date) if tag else (text, None)
+            (other, tag)
+            if tag and tag.role not in CHANGES and (other := others[tag.kind, text.lower()])
+            else self._stand_in(text, tag, one_change, one_date)
+            if tag
+            else (text, None)
             for text, tag in pieces
         ]
 
-    def _other_covers(self, pieces: list[Piece]) -> dict[str, str]:
-        """Two different covers stay different, and one that a word such as "flooded" also names stays as it is."""
-        nouns = [(text.lower(), tag) for text, tag in pieces if tag and is_noun(tag)]
-        fixed = {tag.kind for text, tag in nouns if (tag.kind, text) not in self._forms or tag.role in CHANGES}
-        if self._chance(0.4):
-            return {tag.kind: tag.kind for _, tag in nouns if tag.kind not in fixed and self._chance(0.5)}
-        weights, chosen = {name: w for name, w in self._words["weights"].items() if name not in fixed}, {}
-        for kind in dict.fromkeys(tag.kind for _, tag in nouns if tag.kind not in fixed):
-            (chosen[kind],) = self._rng.choices(list(weights), list(weights.values()))
-            del weights[chosen[kind]]
-        return chosen
+    def _other_name(self, kind: str, name: str) -> str | None:
+        pick, words = self._rng.choice, self._words
+        if kind == "ground" and name in self._forms and self._chance(0.7):
+            if self._chance(0.15):
+                return pick(words["other_ground"]["plural" if self._forms[name] == "plural" else "mass"])
+            (cover,) = self._rng.choices(list(words["weights"]), list(words["weights"].values()))
+            options = words["covers"][cover].get(self._forms[name], words["covers"][cover]["mass"])
+            return pick(options[:2] if self._chance(0.35) else options)
+        if (listed := self._lists.get((kind, name))) and self._chance(0.5):
+            return pick(self._catalogue if listed == "indices" and self._chance(0.15) else words[listed])
+        return None
 
-    def _stand_in(
-        self, text: str, tag: Tag, covers: dict[str, str], index: str, one_change: bool, one_date: bool
-    ) -> Piece:
+    def _stand_in(self, text: str, tag: Tag, one_change: bool, one_date: bool) -> Piece:
         pick, words, lowered = self._rng.choice, self._words, text.lower()
-        if tag.kind in covers:
-            forms = words["covers"][covers[tag.kind]]
-            options = forms.get(self._forms[tag.kind, lowered], forms["mass"])
-            return pick(options[:2] if self._chance(0.35) else options), replace(tag, kind=covers[tag.kind])
-        if index and tag.kind in INDEX_NAMES and not tag.role:
-            return pick(words["indices"][index]), replace(tag, kind=index)
         if self._chance(0.4):
             return text, tag
         if not tag.kind and (form := next((f for f in words["changes"] if lowered in f.get(tag.role, ())), None)):
@@ -159,6 +194,8 @@ class Rewording:
         if tag.kind == "zone":
             made = pick(words["place_starts"]) + pick(words["place_ends"])
             return pick(self._places) if self._places and self._chance(0.4) else made, tag
+        if tag.kind == "date" and one_date and text in _MONTHS:
+            return pick(_MONTHS), tag
         if tag.kind == "date" and one_date and re.search(r"\d{4}", text):
             return self._date(year_only=text.isdigit() and self._chance(0.85)), tag
         return text, tag
@@ -187,6 +224,14 @@ class Rewording:
         if tag is None and terse:
             text = re.sub(r"(?i)\b(?:the|an?|is|are|there|do|does) ", "", text)
         return re.sub(r"[A-Za-z]{5,}", lambda word: slip(word[0], self._rng) if self._chance(slips) else word[0], text)
+
+
+def _ending_with(pieces: list[Piece], marked: str) -> list[Piece]:
+    text, marks = parse_marks(marked)
+    body, last = pieces[-1][0].rstrip(".?! "), pieces[-1][0]
+    space = "" if text.startswith(",") else " "
+    ending = _pieces(Parse(text, "", False, tuple(marks)))
+    return [*pieces[:-1], (body + space, None), *ending, (last[len(body) :], None)]
 
 
 def _background(requests: Sequence[Parse]) -> Iterator[str]:

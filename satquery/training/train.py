@@ -5,12 +5,13 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from satquery.atomic import write_json
 from satquery.config import Config
-from satquery.corpus.markup import hash_marked
+from satquery.corpus.markup import filler_words, hash_marked
 from satquery.corpus.metrics import corpus_scores, gate
 from satquery.corpus.rows import Row, corpus_hash
 from satquery.corpus.splits import Splits, make_splits, split_report
@@ -39,15 +40,16 @@ def train(rows: Sequence[Row], config: Config, out: Path, progress: Progress = q
     if config.reader == "lexical":
         raise SatQueryError("invalid_option", "The lexical reader has nothing to train; choose finetuned or frozen.")
     from satquery.training.adapter import class_weights, fit_frozen
+    from satquery.training.checkpoint import remove_checkpoints
     from satquery.training.finetune import fit_finetuned
-    from satquery.training.seeds import fit_seeds
+    from satquery.training.seeds import Fit, fit_seeds
 
     started = time.monotonic()
     config = config.model_copy(update={"threshold": None, "model": None})
     splits = make_splits(rows, config.corpus)
-    fit, seeds = (
-        (fit_frozen, config.frozen.seeds) if config.reader == "frozen" else (fit_finetuned, config.finetuned.seeds)
-    )
+    frozen = config.reader == "frozen"
+    seeds = config.frozen.seeds if frozen else config.finetuned.seeds
+    fit: Fit = fit_frozen if frozen else partial(fit_finetuned, out)
     fits = fit_seeds(fit, splits, config, seeds, progress)
     chosen = max(range(len(fits)), key=lambda i: fits[i].best)
 
@@ -74,7 +76,7 @@ def train(rows: Sequence[Row], config: Config, out: Path, progress: Progress = q
         "gate": gate(metrics["test"], config.calibration.gate),
         "metrics": metrics,
         "history": fits[chosen].history,
-        "seconds": round(time.monotonic() - started),
+        "seconds": round(fits[chosen].seconds or time.monotonic() - started),
     }
     if reader.require_network().artifact.spec.query:
         styles = {"validation": load_styles(VALIDATION_STYLES), "test": load_styles(TEST_STYLES)}
@@ -82,6 +84,7 @@ def train(rows: Sequence[Row], config: Config, out: Path, progress: Progress = q
         metadata |= {"query_corpus_hash": hash_marked(), "queries": scores}
     save_artifact(replace(reader.require_network().artifact, metadata=metadata), out)
     write_json(out / SWEEP, sweep_report(reader, rows, config))
+    remove_checkpoints(out)
     return metadata
 
 
@@ -94,8 +97,8 @@ def _calibrate(tensors: dict[str, Any], splits: Splits, config: Config) -> tuple
         width=encoder.width,
         max_length=encoder.max_length,
         calibration=ConfidenceCalibration(threshold=config.calibration.reference_threshold),
-        format_version=2 if "query.weight" in tensors else 1,
-        query=QuerySpec() if "query.weight" in tensors else None,
+        format_version=3 if "query.weight" in tensors else 1,
+        query=QuerySpec(filler=filler_words()) if "query.weight" in tensors else None,
     )
     reader = Reader(config, Artifact(spec, tensors))
     effect = calibrate(reader, splits["validation"], config.calibration)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from satquery.corpus.styles import Case, query_scores, query_sweep, understand
+from satquery.corpus.styles import Case, attached_in, query_scores, query_sweep, understand
 from satquery.corpus.sweep import THRESHOLDS
 from satquery.errors import SatQueryError
 from satquery.progress import Progress
 from satquery.query.model import Query
+from satquery.reading.attached import Attached
 from satquery.reading.reader import Reader
 from satquery.tables.faults import unreadable
 from satquery.tables.header import as_text, fold
@@ -27,12 +28,20 @@ def score_queries(reader: Reader, records: Sequence[Record], path: Path, progres
         if done % _REPORT_EVERY == 0:
             progress(done / len(given), f"Scored {done:,} of {len(given):,} queries")
         family = as_text(_cell(record, "family")) or "all"
-        cases.append(Case(record.question, query, _previous(reader, record, path), family))
+        cases.append(Case(record.question, query, _previous(reader, record, path), family, _attached(record, path)))
         found += understand(reader, cases[-1:])
     scores = query_scores(cases, found)
     for miss in scores["misses"]:
         miss["row"] = given[miss.pop("index")][0].number
     return scores | {"sweep": query_sweep(cases, found, THRESHOLDS) if reader.queries else []}
+
+
+def _attached(record: Record, path: Path) -> Attached:
+    given = {name: cell for name in ("zones", "classes", "layers") if (cell := _cell(record, name))}
+    if any(not isinstance(cell, dict if name == "layers" else list) for name, cell in given.items()):
+        cause = "its `zones` and `classes` must be lists of names, and its `layers` names with their kinds; use JSON"
+        raise unreadable(path, cause, record.number)
+    return attached_in(given)
 
 
 def _cell(record: Record, column: str) -> Any:
