@@ -70,6 +70,8 @@ def verdict(case: Case, got: Understanding, doubted: bool | None = None) -> Verd
         doubted = bool(query and query.unsure)
     if query is None or query.beyond or doubted or set(query.unread) - set(query.unsure):
         return "right" if case.query.beyond else "declined"
+    if query.layer and query.layer.name not in case.attached.layers:  # dispatch refuses it
+        return "right" if case.query.beyond else "declined"
     if case.query.beyond and _is_left_to_a_model(query, case):
         return "right"
     query = query if over_dates(case.query) else for_a_pair(query)

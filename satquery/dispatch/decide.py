@@ -5,12 +5,21 @@ from collections.abc import Sequence
 from satquery.config import Config, DispatchSettings
 from satquery.dispatch.choice import dispatch, wanted_by
 from satquery.dispatch.planner import make_plan
-from satquery.dispatch.series import SHORTEST, between, dates_named, dates_of, dates_taken, is_series, narrowed
+from satquery.dispatch.series import (
+    SHORTEST,
+    between,
+    dates_named,
+    dates_of,
+    dates_taken,
+    is_series,
+    narrowed,
+    without_period,
+)
 from satquery.dispatch.stand_ins import why_it_stands_in
 from satquery.labels import Capability, Wanted
 from satquery.query.model import Query
 from satquery.query.tasks import compares_dates
-from satquery.query.tree import for_a_pair, needs_series
+from satquery.query.tree import for_a_pair, needs_series, over_dates
 from satquery.schemas import Asset, Decision, Dispatch, Pair, Reading, Step
 
 
@@ -29,8 +38,8 @@ def decide(
         queries = [Query(measure="open", prompt=question)]
     if is_series(assets):
         return _on_series(question, reading, queries, assets, config, force_task, reference)
-    if pair and pair.relation == "temporal":
-        queries = [for_a_pair(query) for query in queries]
+    has_two_dates = pair.relation == "temporal" if pair else reference is not None
+    queries = [for_a_pair(query) if has_two_dates or not over_dates(query) else query for query in queries]
     return _on_few(question, reading, queries, assets, pair, config, force_task, reference)
 
 
@@ -75,6 +84,7 @@ def _on_series(
     """Each request is decided on the one or two dates that it takes, or that stand for all of them."""
     decisions, steps, notes = [], list[Step](), []
     for number, query in enumerate(queries or [None]):
+        query = query and without_period(query, assets)
         taken = dates_taken(query, assets) if query else [0]
         few, whole = [assets[index] for index in taken], bool(query and needs_series(query))
         own = _on_few(

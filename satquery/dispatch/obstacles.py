@@ -36,6 +36,7 @@ from satquery.query.tree import (
     conditions,
     counted_ground,
     images_named,
+    is_about_change,
     needs_series,
     over_dates,
     places_of,
@@ -182,6 +183,14 @@ class _Check:
             raise Cannot(
                 "Marks teach the map of one date or two, not a series.", "Ask about one date, or clear the marks."
             )
+        if (
+            needs_series(query)
+            and query.dates
+            and not (len(query.dates) == 1 and query.per_date and is_about_change(query))
+        ):
+            raise Cannot(
+                "A question about every date cannot be kept to a part of the series.", "Attach only those dates."
+            )
         for part in (query, *(Query(where=each.holds) for each in over_dates(query))) if is_series(assets) else ():
             named, dates = (
                 dates_named(part, assets),
@@ -207,8 +216,8 @@ class _Check:
         if query.beyond:
             raise Cannot(
                 f"SatQuery cannot tell “{query.beyond}” from these images.",
-                "It measures the area, share and patches of land covers, their change between two dates, and indices "
-                "such as NDVI.",
+                "It measures land covers, their change, bands and indices. If you have that as a map, such as people "
+                "or heights, add it as a layer.",
             )
         if query.measure == "map" and query.where is None:
             raise Cannot("The question names nothing to look for.", "Name it, as in “Where is the water?”.")

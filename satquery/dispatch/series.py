@@ -8,7 +8,7 @@ from satquery.errors import Cannot
 from satquery.query.images import date_parts, falls_on
 from satquery.query.model import Query
 from satquery.query.tasks import compares_dates
-from satquery.query.tree import images_named, is_about_change, on_image, over_dates
+from satquery.query.tree import images_named, is_about_change, needs_series, on_image, over_dates
 from satquery.schemas import Asset, Decision, Pair, Step
 
 SHORTEST = 3  # dates of a series, which come in order of time
@@ -38,8 +38,19 @@ def dates_taken(query: Query, assets: Sequence[Asset]) -> list[int]:
         return [exact[0], exact[-1]]
     if not exact:
         return [0, 1 if "second" in named else last]
-    # "Since June" has its one date at the start, unless that is the last date or the earlier one is named too.
-    return [0, exact[0]] if exact[0] == last or (exact[0] and "earlier" in named) else [exact[0], last]
+    # "Since June" has its one date at the start, unless it is the last, is `on`, or the earlier one is named too.
+    is_end = exact[0] == last or (exact[0] and ("earlier" in named or query.on in named))
+    return [0, exact[0]] if is_end else [exact[0], last]
+
+
+def without_period(query: Query, assets: Sequence[Asset]) -> Query:
+    """A question about every date may name the period that the series covers: "from March to October"."""
+    if not (needs_series(query) and 0 < len(query.dates) <= 2):
+        return query
+    first, last = assets[0].date or "", assets[-1].date or ""
+    start, end = query.dates[0], query.dates[-1]
+    opens, closes = falls_on(first, start) or (start[0] != "-" and start < first), falls_on(last, end) or end > last
+    return query.model_copy(update={"dates": (), "on": None}) if opens and closes else query
 
 
 def dates_of(step: Step, assets: Sequence[Asset]) -> str | None:

@@ -62,6 +62,7 @@ class Amendment:
     index: IndexOf | None = None
     span: tuple[str, bool] | None = None  # of the last ground: ever or always, and whether that is negated
     growth: tuple[float, bool] | None = None  # the factor between the dates, and whether it is of shrinking
+    than_on: str | None = None  # the image on which the last ground is the other side of a comparison
     drops: tuple[tuple[str, ...], ...] = ()  # for each condition to take off, what it may be; see `query.drop`
     levels: dict[str, float | None] = field(default_factory=dict)  # of the last index; None is the last level
     on: str | None = None
@@ -85,10 +86,10 @@ def _amended(last: Query, change: Amendment) -> Query:
         return Query.model_validate(change.fields)
     if last.beyond and not change.ground:
         return last
+    if any(without(last, meanings) is None for meanings in change.drops):
+        raise _Misfit
     for meanings in change.drops:
-        if (lighter := without(last, meanings)) is None:
-            raise _Misfit
-        last = lighter
+        last = without(last, meanings) or last  # two may name one condition
     where, of, index, on = last.where, last.of, last.index, last.on
     if change.of_last:
         of = where
@@ -113,6 +114,14 @@ def _amended(last: Query, change: Amendment) -> Query:
     if measure in STATISTICS and index is None and (named := next(iter(_of_type(where, Index)), None)):
         index = IndexOf(name=named.name, on=named.on, layer=named.layer)
     of = change.of or of
+    if last.measure == "share" and measure not in ("share", "net") and not change.of_last:
+        where = _with(where, last.of if of == change.of else of)  # only what lay in the whole was counted
+    if MEASURES[measure].reads == "dates" or change.fields.get("per_date"):
+        where = rewritten(where, lambda each: each.holds if isinstance(each, OverDates) else each)
+    if change.than_on:
+        if is_about_change(last) or last.reducer.reads != "ground":
+            raise _Misfit
+        where, of = on_image(where, "later", unset_only=True), on_image(where, change.than_on)
     if change.growth:
         where, of = _grown(where, change, last)
     if measure == "share" and last.measure != "share" and not (change.of or change.of_last):
@@ -143,7 +152,7 @@ def _amended(last: Query, change: Amendment) -> Query:
         "index": change.fields.get("index", index) if measure in STATISTICS else None,
         "unit": "ha" if unit == "percent" and measure != "net" else unit,
         "per_zone": per_zone if measure in BY_ZONE else None,
-        "on": None if (change.how or change.growth or change.span) and not change.on else on,
+        "on": None if (change.how or change.growth or change.span or change.than_on) and not change.on else on,
         "unread": [*last.unread, *change.unread],
     }
     amended = Query.model_validate(fields)
@@ -185,6 +194,8 @@ def _measure(last: Query, change: Amendment, index: IndexOf | None) -> str:
         return "net"
     if last.measure in _OF_PATCHES.values() and asked in _OF_PATCHES and not change.index:
         return _OF_PATCHES[asked]
+    if asked == "map" and last.reducer.reads == "features" and not change.ground:
+        return last.measure  # whose map shows them
     if asked == "count" and last.measure in ("features", "sum", "length") and not change.ground:
         return "features" if last.layer else "sum"
     if (
@@ -318,7 +329,9 @@ def _places(where: Selection | None, of: Selection | None, change: Amendment) ->
     old = [each for each in held if any(part.kind in kinds for part in walk(each))] or held
 
     def placed(side: Selection | None) -> Selection | None:
-        kept = [each for each in conditions(_inner(side)) if adds or each not in old]
+        kept = [
+            each for each in conditions(_inner(side)) if (adds or each not in old) and Not(of=each) not in change.places
+        ]
         return _wrapped(side, all_of([*kept, *change.places]))
 
     # A share that was taken within a place is taken within the new one.
@@ -369,7 +382,9 @@ def _grown(where: Selection | None, change: Amendment, last: Query) -> Sides:
         change.fields["factor"] = times  # of two different grounds
         return where, last.of
     change.fields["factor"] = None if times == 1 else round(1 / times if shrinks else times, 6)
-    dates = sorted({*last.dates, *filter(date_parts, images_named(last))})
+    if change.on:
+        raise _Misfit
+    dates = sorted(change.fields.pop("dates", None) or {*last.dates, *filter(date_parts, images_named(last))})
     earlier, later = (
         on_image(rewritten(where, as_cover), on) for on in (dates if len(dates) == 2 else ("earlier", "later"))
     )

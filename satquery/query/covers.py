@@ -61,7 +61,8 @@ TABLE = (
         spoken="forested, forestland, forestry, forrest, wooded, treed, canopy, timber, timberland, standing timber, "
         "standing trees, jungle, rainforest, woodlot, copse, grove, spinney, stand",
         events={
-            "lost": "deforested, deforestation, clearing, cleared, clearance, clear cut, clear felled, clear felling, "
+            "lost": "deforested, deforestation, defor, clearing, cleared, clearance, clear cut, "
+            "clear felled, clear felling, "
             "felled, felling, logged, logging, cutblock, cut down",
             "gained": "afforested, afforestation, reforested, reforestation",
         },
@@ -169,7 +170,8 @@ TABLE = (
     CoverType("land", None, "#ffe600", "group", title="dry land", spoken="dry, ground, terra firma, terrestrial"),
     CoverType(
         "burn scar", None, "#ff6a00", "mask", title="burnt ground",
-        spoken="burn, burnt, burned, burning, fire, wildfire, fire scar, fire damage, scorched, charred, blackened",
+        spoken="burn, burnt, burned, burning, fire, wildfire, bushfire, fire scar, fire damage, "
+        "scorched, charred, blackened",
         events={"gained": "incinerated, torched, blaze, went up in smoke, went up in flames"},
     ),
 )  # fmt: skip

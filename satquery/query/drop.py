@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from satquery.query.model import Change, Cover, Index, InLayer, Near, Part, Patches, Query, Selection, Zone
-from satquery.query.tree import changed, on_image, rewritten
+from satquery.query.tree import changed, images_named, on_image, rewritten
 
 
 def without(query: Query, meanings: Sequence[str]) -> Query | None:
@@ -19,12 +19,14 @@ def without(query: Query, meanings: Sequence[str]) -> Query | None:
 def _without(query: Query, kind: str) -> Query:
     if kind == "groups":
         return changed(query, per_zone=None, per_date=None)
+    if kind == "by date":
+        return changed(query, per_date=None)
     if kind == "pick":
         each = {name: "each" for name in ("per_zone", "per_date") if getattr(query, name) and query.pick}
         return changed(query, pick=None, **each)
     if kind == "rate":
         return changed(query, per=None)
-    if kind == "date":
+    if kind == "date" or kind[1:] in (*images_named(query), *query.dates):
         index = (
             query.index.model_copy(update={"on": None})
             if query.index and query.index.on != "difference"
@@ -55,7 +57,7 @@ def _is_named(each: Selection, name: str) -> bool:
         each.cover
         if isinstance(each, Change)
         else each.name
-        if isinstance(each, Cover | Zone | Index | InLayer)
+        if isinstance(each, Cover | Zone | Part | Index | InLayer)
         else None
     )
     return name in {str(held).lower() for held in (own, getattr(each, "layer", None)) if held}

@@ -244,7 +244,7 @@ class Statistic(Measure):
 
 class Mean(Statistic):
     name, title, phrase, takes = "mean", "Mean", "the mean {index}{over}{on}", ("per",)
-    spoken = "mean, average, averaged, avg, ave, av, arithmetic mean, typical, typically"
+    spoken = "mean, average, averaged, avg, avrg, ave, av, arithmetic mean, typical, typically"
 
     def of_spread(self, query: "Query", spread: Spread) -> float:
         return spread.mean
@@ -273,7 +273,7 @@ class Deviation(Statistic):
     name, title, phrase = "std", "Standard deviation", "the standard deviation of {index}{across}{on}"
     spoken = (
         "standard deviation, std, sd, stdev, stddev, std deviation, st dev, standard dev, sigma, deviation, spread, "
-        "spread out, variability, variable, vary, variation, dispersion, scatter"
+        "spread out, variability, variable, vary, variation, dispersion, scatter, varying, varied, σ, 1 sigma"
     )
 
     def of_spread(self, query: "Query", spread: Spread) -> float:

@@ -165,6 +165,9 @@ def on_two_dates(span: OverDates, one: str = "earlier", other: str = "later") ->
 
 
 def for_a_pair(query: Query) -> Query:
+    """Without what only tells the dates of a series apart."""
+    if query.on in query.dates and is_about_change(query):
+        query = query.model_copy(update={"on": None})
     if not over_dates(query):
         return query
     where, of = (

@@ -1,20 +1,20 @@
 """From a measure and tagged words to queries. A tag that finds no place is listed in `unread`, never dropped."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from satquery.errors import SatQueryError
-from satquery.query.meaning import never_overlap
+from satquery.query.images import date_parts
 from satquery.query.measures import MEASURES, STATISTICS
-from satquery.query.model import FACTS, Change, Cover, Point, Query, Selection, Thing
+from satquery.query.model import FACTS, Change, Features, Point, Query, Thing
 from satquery.query.tree import as_cover, changed, is_about_change, on_image, rewritten
-from satquery.reading import groups, quantities, reductions
-from satquery.reading.mentions import SHAPES, Mentions, is_noun, is_verb, is_when, of_kind
+from satquery.reading import comparisons, groups, quantities, reductions
+from satquery.reading.mentions import SHAPES, Mentions, is_noun, is_when, of_kind
 from satquery.reading.reference import as_earlier, on_reference
 from satquery.reading.sides import Side, side
-from satquery.reading.tags import CHANGES, MOVES, Tag
+from satquery.reading.tags import CHANGES, Tag
 from satquery.reading.vocabulary import Statistic, is_single_object
 
 _OF_GROUND = re.compile(
@@ -27,14 +27,7 @@ _WHOLE_IMAGE = re.compile(r"\b(?:image|scene|picture|tile|photo|raster|file|foot
 _TWO_SIDED = ("larger", "ratio")
 _NEEDS_GROUND = ("share", "count", "presence", "map", "mean_patch", "median_patch", "frequency", "onset")
 _OF_FIGURES = ("dates", "starts", "ends", "trend", "breaks", "quantity")
-_OTHER_END = {"max": "min", "min": "max", "most": "least", "least": "most"}
-_CATEGORIES: tuple[Callable[[Tag], bool], ...] = (
-    lambda tag: is_noun(tag) or tag.kind in ("quantity", "above", "below") or tag.role in MOVES,
-    is_verb,
-    is_when,
-    lambda tag: tag.kind in ("part", "zone", "zones"),
-    lambda tag: tag.kind in ("over", "under", "largest", "smallest", "within", "outside"),
-)
+_OTHER_END = {"max": "min", "min": "max"}
 
 
 def assemble(text: str, ask: str, tags: Sequence[Tag]) -> list[Query]:
@@ -60,7 +53,8 @@ def common_fields(said: Mentions, measure: str | None, tags: Sequence[Tag]) -> d
         if measure == "length":
             said.give_up(*([] if quantities.unit_in(words) == ("kilometer", False) else [tag]))
         elif measure in STATISTICS and measure != "ranges":
-            said.give_up(*([] if unit != "percent" and not quantities.is_area_unit(words) else [tag]))
+            own = [each.meant.unit for each in of_kind(tags, "quantity")]
+            said.give_up(*([] if any(quantities.is_unit(words, each) for each in own) else [tag]))
         elif unit is None or fields.get("unit", unit) != unit:
             said.give_up(tag)
         elif not tag.negated and (unit != "percent" or measure != "share"):
@@ -76,7 +70,9 @@ def common_fields(said: Mentions, measure: str | None, tags: Sequence[Tag]) -> d
 
 def _queries(said: Mentions, wanted: Statistic, tags: list[Tag]) -> list[Query]:
     ask = wanted.measure
-    whens = [on for tag in tags if is_when(tag) and (on := said.image(tag))]
+    whens = [
+        on for tag in tags if is_when(tag) and not (tag.negated and tag.kind == "date") and (on := said.image(tag))
+    ]
     one_image = whens[0] if len(set(whens)) == 1 else None
     if ask in FACTS and not of_kind(tags, "most", "least", "starts", "ends"):
         return [Query.model_validate({"measure": "fact", "fact": ask, "on": one_image})]
@@ -96,7 +92,10 @@ def _queries(said: Mentions, wanted: Statistic, tags: list[Tag]) -> list[Query]:
             *(tag for tag in tags if options["layer"] and tag.kind in SHAPES and _are_listed(tag, layer, said))
         )
     elif measure == "length":
-        return [Query(measure="open", beyond="length")]
+        # Dispatch then says which layer is lacking.
+        if not (lacking := next(iter(of_kind(tags, "thing")), None)):
+            return [Query(measure="map", unread=said.unread() or [said.text])]
+        options["layer"], tags = Features(name=said.name(lacking)), [tag for tag in tags if tag is not lacking]
     if measure == "count" and not _OF_GROUND.search(said.text.lower()):
         tags = [_as_thing(tag, said) for tag in tags]
     if measure == "area" and not options.get("layer") and any(groups.is_a_share(said.words(t)) for t in _picks(tags)):
@@ -113,25 +112,32 @@ def _queries(said: Mentions, wanted: Statistic, tags: list[Tag]) -> list[Query]:
     if "per_zone" in fields:
         main, base = ([tag for tag in each if tag.kind != "zones"] for each in (main, base))
     if measure == "share":
-        first, fields["of"] = _share(said, main, anchors, base)
+        first, fields["of"] = comparisons.share(said, main, anchors, base)
         where = first.selection()
     elif measure in _TWO_SIDED:
-        first, where, more = _compared(said, measure, main, anchors, base)
+        first, where, more = comparisons.compared(said, measure, main, anchors, base)
         fields |= more
         measure = measure if fields["of"] else "area"
     else:
         both = sorted([*main, *base], key=lambda tag: tag.start)
         statistic, table = measure in STATISTICS, measure == "transitions"
-        first = side(both, said, anchors, statistic=statistic, table=table, any_way=measure == "describe")
+        before = "earlier" if measure == "ranges" and "sever" in said.text.lower() else None  # what the fire fell on
+        first = side(
+            both, said, anchors, default_on=before, statistic=statistic, table=table, any_way=measure == "describe"
+        )
         where = first.selection()
     said.give_up(*(of_kind(tags, "factor") if measure != "larger" else []))
 
     measure = _of_quantity(measure, first, fields, tags, said)
+    if measure == "transitions":
+        said.dates += filter(date_parts, whens)
     if measure == "net":
+        if any(groups.is_a_share(said.words(tag)) for tag in _picks(tags)):
+            fields["unit"] = "percent"
         where = on_image(rewritten(where, as_cover), None)
         if where is None or isinstance(where, Change):
             measure, where, fields = "transitions", None, {}
-        said.dates += [on for on in whens if on[-1].isdigit()]
+        said.dates += filter(date_parts, whens)
         first.images = []
     measure = _with_pick(measure, fields, tags, said)
     if measure == "mean" and isinstance(where, Point) and "per_zone" not in fields:
@@ -143,16 +149,20 @@ def _queries(said: Mentions, wanted: Statistic, tags: list[Tag]) -> list[Query]:
         said.give_up(*([] if said.lost else [Tag(0, len(said.text))]))
         measure, fields = "map", {}  # which has no value: the whole image's area would pass for one
 
-    if fields.get("per_date") and any(re.fullmatch(r"\d{4}", on) for on in first.images):
-        said.dates, first.images = [*said.dates, *first.images], []  # "in 2022, when …" asks it of each date
-        where = on_image(where, None)
-        fields |= {"index": index.model_copy(update={"on": None})} if (index := fields.get("index")) else {}
+    if (fields.get("per_date") or MEASURES[measure].reads == "dates") and (named := list(filter(date_parts, whens))):
+        said.dates, first.images, where = [*said.dates, *named], [], on_image(where, None)  # they bound the series
+        if (index := fields.get("index")) and index.on != "difference":
+            fields["index"] = index.model_copy(update={"on": None})
+        fields["of"] = on_image(fields.get("of"), None)
     dates = tuple(dict.fromkeys(said.dates))[:8]
+    ends = [tag for tag in of_kind(tags, "date") if not reductions.is_a_start(tag, said)]
+    if len(dates) == len(ends) == 1 and measure != "transitions" and not fields.get("per_date"):
+        fields["on"] = dates[0]  # "flooded in May" ends in May, where "since May" begins there
     query = Query.model_validate(
         {"measure": measure, "where": where, "dates": dates, "unread": said.unread(), **fields}
     )
     if is_about_change(query) or not first.images:
-        return [query]
+        return [query if is_about_change(query) else query.model_copy(update={"on": None})]
     return [_on(query, on) for on in first.images]
 
 
@@ -167,7 +177,7 @@ def _are_listed(one: Tag, other: Tag, said: Mentions) -> bool:
 def _measure(ask: str, tags: Sequence[Tag], said: Mentions) -> str:
     moving = any(tag.role in (*CHANGES, "from", "to") for tag in tags)
     measured = [tag for tag in of_kind(tags, "quantity") if not tag.scope]
-    if any(tag.meant.summed for tag in measured) and ask in ("count", "area", "map", "mean", "same", "describe"):
+    if any(tag.meant.summed for tag in measured) and ask in ("count", "area", "map", "mean", "same", "presence"):
         said.give_up(*of_kind(tags, "stat"))
         return "sum"
     if of_kind(tags, "breaks"):
@@ -207,13 +217,15 @@ def _of_quantity(measure: str, first: Side, fields: dict[str, Any], tags: list[T
     if measure == "ranges":
         fields |= reductions.breaks(tags, said, _meant(fields, tags))
         measure = measure if "breaks" in fields else "mean"
+    if fields.get("breaks") != "burn severity" and first.index:
+        said.give_up(*(tag for tag in named if tag.meant.reversed and tag.meant.name == first.index.name))
     if fields["index"] is None:
         said.give_up(*([] if said.lost else [Tag(0, len(said.text))]))
         for name in ("rank", "breaks"):
             fields.pop(name, None)
         return "area"
     if any(tag.role == "fell" for tag in tags):  # the sharpest drop is the lowest difference
-        fields |= {"per_zone": _OTHER_END[end]} if (end := fields.get("per_zone")) in _OTHER_END else {}
+        said.give_up(*(of_kind(tags, "stat") if measure == "percentile" else []))
         return _OTHER_END.get(measure, measure)
     return measure
 
@@ -232,35 +244,10 @@ def _with_pick(measure: str, fields: dict[str, Any], tags: list[Tag], said: Ment
         said.give_up(*_picks(tags))
     elif found := groups.limits(said, tags, measure, fields.get("unit", "ha"), _meant(fields, tags)):
         fields["pick"] = fields.get("pick", {}) | found
+    signed = measure == "net" or (measure in STATISTICS and fields["index"].on == "difference")
+    if signed and any(tag.role == ("lost" if measure == "net" else "fell") for tag in tags):
+        groups.turn_over(fields)  # the greatest loss is the lowest figure
     return measure
-
-
-def _compared(
-    said: Mentions, measure: str, main: list[Tag], anchors: list[Tag], base: list[Tag]
-) -> tuple[Side, Selection | None, dict[str, Any]]:
-    """The first side, `where`, and the other fields of a comparison."""
-    tags = [*main, *base]
-    shrinks = not base and any(tag.role == "lost" for tag in main)
-    times = reductions.factor(tags, said, less=shrinks or bool(of_kind(tags, "least"))) if measure == "larger" else None
-    if (
-        not base
-        and not any(tag.role for tag in main)
-        and (times or measure == "ratio")
-        and not _has_two_sides(main, said)
-    ):
-        shrinks = bool(times and times < 1)  # "has it doubled?" compares the dates
-        main = [*main, Tag(len(said.text), len(said.text), role="lost" if shrinks else "gained")]
-    first, other = _comparison(said, main, anchors, base)
-    where, swapped = first.selection(), measure == "larger" and bool(of_kind(tags, "least")) and not shrinks
-    fields: dict[str, Any] = {"of": where if swapped else other}
-    if times and times != 1 and fields["of"]:
-        fields["factor"] = round(1 / times if swapped or shrinks else times, 6)
-    return first, other if swapped else where, fields
-
-
-def _has_two_sides(main: list[Tag], said: Mentions) -> bool:
-    pairs = ([tag for tag in main if belongs(tag)] for belongs in _CATEGORIES[:4])
-    return any(len(pair) == 2 and _differ(pair, said) for pair in pairs)
 
 
 def _without_echo(tags: list[Tag], said: Mentions) -> list[Tag]:
@@ -284,89 +271,3 @@ def _on(query: Query, on: str) -> Query:
     of = on_image(query.of, on, unset_only=True)
     dated = seen or any(getattr(each, "on", None) for each in changed(query, where=where, of=of).selections())
     return changed(query, where=where, of=of, index=index, on=None if dated else on)
-
-
-def _share(said: Mentions, main: list[Tag], anchors: list[Tag], base: list[Tag]) -> tuple[Side, Selection | None]:
-    nouns = [[tag for tag in each if is_noun(tag)] for each in (main, base)]
-    base_near = bool(of_kind(base, "within", "outside"))
-    # A size or a distance with no noun of its own is said of the whole's: "what share of the forest is in big patches".
-    sized = of_kind(main, "over", "under", "largest", "smallest") and not nouns[0] and not any(map(is_verb, main))
-    own = [*main, *(tag for tag in base if sized and not of_kind([tag], "over", "under", "largest", "smallest"))]
-    whole_on = next((on for tag in base if is_when(tag) and (on := said.image(tag))), None)
-    table = bool(nouns[1]) and not any(map(is_verb, main))
-    part = side(own, said, () if base_near else anchors, lent=nouns[1], table=table)
-
-    # What was lost or kept is a share of what there was; what is new, of what there is.
-    changes = part.found.changes
-    if any(tag.role == "gained" for tag in base) and not part.found.over_time:
-        part = side(own, said, () if base_near else anchors, default_on="earlier")  # what the flood fell on
-    fresh = (
-        changes
-        and all(c.how == "gained" for c in changes)
-        and {t.kind for t in nouns[1]} <= {t.kind for t in nouns[0] or nouns[1]}
-    )
-    dated = [on for each in part.found.conditions if (on := getattr(each, "on", None))]
-    on = ("later" if fresh else "earlier") if part.found.over_time or part.found.free_verbs else None
-    if on and dated == ["earlier"] and not changes:
-        on = "later"  # "what share of the fields used to be forest"
-    on = on or next(iter([*dated, *part.images]), None)
-    whole = side(base, said, anchors if base_near else (), lent=nouns[0], default_on=on, table=bool(on))
-    if whole_on and not whole.ground and not part.found.over_time:
-        part.images = part.images or [whole_on]
-    if part.ground and part.places and not whole.places and not sized:
-        whole.places, part.places = part.places, part.places if part.limits else []
-    where, of = part.selection(), whole.selection()
-    if where and of and never_overlap(where, of):
-        said.give_up(*base)  # a ratio of two grounds, which is no share
-    return part, of
-
-
-def _differ(pair: list[Tag], said: Mentions) -> bool:
-    """Whether the two could be the sides of a comparison: "new … appeared" says one thing twice."""
-    one, other = pair
-    named = one.kind in ("part", "zone", "date", "thing") and said.words(one) != said.words(other)
-    return not of_kind(pair, "above", "below") and (named or (one.kind, one.role) != (other.kind, other.role))
-
-
-def _comparison(said: Mentions, main: list[Tag], anchors: list[Tag], base: list[Tag]) -> tuple[Side, Selection | None]:
-    if not base:
-        for belongs in _CATEGORIES[:4]:
-            if len(found := [tag for tag in main if belongs(tag)]) == 2 and _differ(found, said):
-                main, base = [tag for tag in main if tag is not found[1]], [found[1]]
-                break
-    if not base:
-        first = side(main, said, anchors)
-        if len(first.found.changes) == 1 and (change := first.found.changes[0]).cover and change.how != "kept":
-            order = ("earlier", "later") if change.how == "lost" else ("later", "earlier")
-            one, other = (
-                replace(
-                    first, ground=[Cover(name=change.cover, on=on) if each == change else each for each in first.ground]
-                )
-                for on in order
-            )
-            return one, other.selection()
-        said.give_up(Tag(0, len(said.text)))
-        return first, None
-
-    # Each side takes from the other whatever it does not say itself.
-    whole_sides = all(any(map(_CATEGORIES[0], each)) for each in (main, base))
-    shared = [belongs for belongs in _CATEGORIES if not (whole_sides and belongs is _CATEGORIES[-1])]
-    only_base_dated = any(map(is_when, base)) and not any(map(is_when, main)) and not whole_sides
-    sides = []
-    for own, rest in ((main, base), (base, main)):
-        has_change = any(tag.role in CHANGES for tag in own)
-        lacking = [
-            b
-            for b in shared
-            if not any(map(b, own)) and not (b is is_when and only_base_dated) and not (b is is_verb and has_change)
-        ]
-        tags = sorted([*own, *(tag for tag in rest if any(b(tag) for b in lacking))], key=lambda tag: tag.start)
-        if not any(map(is_noun, own)) and any(map(is_verb, own)):
-            tags = [replace(tag, role="") if is_noun(tag) else tag for tag in tags]  # "more flooded than dried up"
-        on = ("earlier" if of_kind(base, "later") else "later") if only_base_dated else None
-        sides.append(side(tags, said, anchors if of_kind(tags, "within", "outside") else (), default_on=on))
-    if sides[0].selection() in (None, sides[1].selection()):
-        said.give_up(*base)
-    if any(each.index for each in sides):  # two means, where only areas can be compared
-        said.give_up(*of_kind([*main, *base], "quantity"))
-    return sides[0], sides[1].selection()

@@ -10,13 +10,14 @@ from satquery.query.images import date_parts
 from satquery.query.measures import STATISTICS
 from satquery.query.model import FACTS, Features, How, IndexOf, Query
 from satquery.query.quantities import unit_of
-from satquery.reading import groups, names, quantities, reductions
+from satquery.query.tree import is_about_change
+from satquery.reading import groups, quantities, reductions
 from satquery.reading.assemble import common_fields
+from satquery.reading.drops import meanings_of
 from satquery.reading.lookup import Measured
 from satquery.reading.mentions import Mentions, is_noun, is_verb, is_when, of_kind
 from satquery.reading.sides import bounds, distances, patch_limits, places, side
 from satquery.reading.tags import MOVES, Tag
-from satquery.reading.vocabulary import cover_called, layer_key, quantity_called
 
 _HOW: dict[str, How] = {
     "lost": "lost",
@@ -27,21 +28,7 @@ _HOW: dict[str, How] = {
     "rose": "gained",
 }
 _NOT_HOW: dict[str, How] = {"lost": "kept", "gained": "kept", "kept": "lost", "changed": "kept"}
-# What each kind of condition may be called, when it is to be taken off.
-_DROPS = {
-    "size": r"\bsize|small|tiny|big|large|minimum|mapping unit|\bmmu|patch|hectare|\bha\b|acre",
-    "distance": r"distan|buffer|proxim|near|far|close|radius|\d ?(?:k?m|met|mile|f[e]*t)",
-    "place": r"whole|entire|full (?:image|scene|extent|area|tile|picture)|(?:every|any)where|overall|location|place"
-    r"|all over|spatial",
-    "zone": r"zone|district|boundar|parish|ward|polygon",
-    "part": r"\b(?:half|halves|quadrant|quarter|part|side)\b",
-    "level": r"threshold|cut-?off|level|index",
-    "date": r"\bdate|(?<!per )\byear\b",
-    "groups": r"breakdown|break-down|\bper[- ](?!year|month|annum)|\bby\b|split|total|altogether|combined|rank|table"
-    r"|series|one (?:figure|number)",
-    "pick": r"\btop\b|all of them|all the",
-    "rate": r"\brate\b|per[- ](?:year|month|annum)|annual|yearly|monthly",
-}
+_LOCATES = re.compile(r"\b(?:in|inside|within|on|along|outside|at) (?:\w+ )?$")
 
 
 def amendment(text: str, ask: str, tags: Sequence[Tag], last: Query) -> Amendment:
@@ -94,7 +81,7 @@ def amendment(text: str, ask: str, tags: Sequence[Tag], last: Query) -> Amendmen
         fields |= reductions.breaks(tags, said, known)
     less = bool(of_kind(tags, "least") or (verb and verb.role == "lost"))
     times = reductions.factor(tags, said, less=less)
-    if measure == "larger" and (times or (verb and last.measure != "larger")) and not base:
+    if measure in ("larger", "ratio") and (times or (verb and last.measure != measure)) and not base:
         if verb and verb.role not in ("lost", "gained"):
             said.give_up(verb)
         verb, growth = None, (times or 1, less or (times or 1) < 1)
@@ -102,7 +89,10 @@ def amendment(text: str, ask: str, tags: Sequence[Tag], last: Query) -> Amendmen
         growth = None
         fields |= {"factor": times} if times and not less else {}
         said.give_up(*(of_kind(tags, "factor", "least") if less and measure == "larger" else []))
-    said.give_up(*of_kind(tags, "reference"))
+    said.give_up(*(of_kind(tags, "reference") if is_about_change(last) or changing else []))
+    if fields.get("per_date") and ons:
+        fields["dates"], ons = tuple(filter(date_parts, ons)), []
+    than_on = said.image(base[0]) if len(base) == 1 and is_when(base[0]) and measure in ("larger", "ratio") else None
     whole = side([replace(tag, scope="") for tag in base if tag.kind != "ref"], said, table=True)
     return Amendment(
         text,
@@ -118,7 +108,8 @@ def amendment(text: str, ask: str, tags: Sequence[Tag], last: Query) -> Amendmen
         index=IndexOf(name=known.name, layer=known.layer) if known and indices and not own_levels else None,
         span=_span(main, said) if not has_noun else None,
         growth=growth,
-        drops=_drops(of_kind(tags, "drop"), said),
+        than_on=than_on,
+        drops=tuple(meanings_of(said.words(tag)) for tag in of_kind(tags, "drop")),
         levels={**repeated, **said_levels},
         on=ons[0] if ons and not changing else None,
         of=whole.selection(),
@@ -145,9 +136,6 @@ def _measure(ask: str, tags: list[Tag], said: Mentions) -> tuple[dict[str, Any],
     return fields | ({} if measure == "same" else {"measure": measure}), tags
 
 
-_LOCATES = re.compile(r"\b(?:in|inside|within|on|along|outside|at) (?:\w+ )?$")
-
-
 def _known(indices: list[Tag], last: Query) -> Measured | None:
     """The quantity that its levels are of."""
     if indices:
@@ -164,21 +152,3 @@ def _span(tags: Sequence[Tag], said: Mentions) -> tuple[str, bool] | None:
     spans = of_kind(tags, "ever", "always")
     said.give_up(*(spans if spans and any(map(is_when, tags)) else []))
     return (spans[0].kind, spans[0].negated) if spans else None
-
-
-def _drops(tags: Sequence[Tag], said: Mentions) -> tuple[tuple[str, ...], ...]:
-    """For each, what it may mean: kinds of condition, or a cover, a quantity, a layer or a zone by name."""
-    found = []
-    for words in map(said.words, tags):
-        kinds = [name for name, pattern in _DROPS.items() if re.search(pattern, words.lower())]
-        kinds += ["part"] * bool(names.part(words)) + ["date"] * bool(names.date(words))
-        first = words.split()[0]
-        cover = cover_called(words) or cover_called(first)
-        named = (cover and cover.name, quantity_called(words) or quantity_called(first), layer_key(words), words)
-        found.append(
-            (*kinds, *(f"={each.lower()}" for each in named if each), *(["any"] * bool(_ANY.fullmatch(words.lower()))))
-        )
-    return tuple(found)
-
-
-_ANY = re.compile(r"(?:that |the |any |all )?(?:limit|filter|condition|restriction|constraint|cut-?off|threshold)s?")

@@ -75,7 +75,8 @@ def grounds(
     plain = [group for group in groups if not group.roles and group.on is None]
     spare = _give_images(plain, ends, [tag for tag in tags if is_when(tag)], said)
     for group in plain:
-        group.on = group.on or _usual_date(group, moving, ends, bool(free)) or default_on
+        usual = _usual_date(group, moving, ends, bool(free)) or default_on
+        group.on = group.on or ("later" if usual and group.first.kind == "burn scar" else usual)
 
     selections = [(group, _selection(group, said)) for group in groups]
     conditions = [*_combine(selections, said), *(_selection(group, said) for group in layers)]
@@ -124,6 +125,8 @@ def _bind(verb: Tag, groups: list[_Group], lent: Sequence[Tag]) -> bool:
         if verb.role == "kept":
             groups.append(_lend_verb(verb, groups[0].first))
         return True
+    if verb.role == "gained" and any(group.first.start == verb.end + 1 for group in groups):
+        return True  # "new clearings" are no gain
     if nouns := [*(group.first for group in groups), *lent]:
         if verb.role != "changed" or not groups:
             groups.append(_lend_verb(verb, min(nouns, key=lambda noun: gap(verb, noun))))

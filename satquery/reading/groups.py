@@ -12,13 +12,20 @@ from satquery.reading.mentions import Mentions, of_kind
 from satquery.reading.sides import level_of
 from satquery.reading.tags import Tag
 
+_NEXT_TO_NOTHING = 0.0001  # a pick's limits are strict
+_INCLUSIVE = re.compile(
+    r"at (?:least|most)|or (?:more|fewer|less|over|above|under)|no (?:more|fewer|less)|[≥≤]|[<>]="
+    r"|\d\+|reach|up to|minimum"
+)
 _OVER_TIME = {"starts": "first", "ends": "last", "trend": "trend"}
 
 
 def grouping(said: Mentions, measure: str | None, tags: Sequence[Tag]) -> dict[str, Any]:
     """`per_zone`, `per_date` and how many to take. `measure` is None where a follow-up keeps the last."""
     zones, dates = of_kind(tags, "each"), of_kind(tags, "dates", *_OVER_TIME)
-    ranks = of_kind(tags, "most", "least") if measure != "larger" else []
+    ranks = (
+        of_kind(tags, "most", "least") if measure not in ("larger", "ratio") or of_kind(tags, "each", "dates") else []
+    )
     timed, fields = of_kind(dates, *_OVER_TIME), dict[str, Any]()
     said.give_up(*(tag for held in (ranks, timed) for tag in held if tag.kind != held[0].kind))
     if dates:
@@ -54,11 +61,25 @@ def limits(said: Mentions, tags: Sequence[Tag], measure: str, unit: str, quantit
     for tag in held:
         value = figure(said.words(tag), lender, measure, unit, quantity)
         end = "above" if (tag.kind == "more") != tag.negated else "below"
+        around = said.text[max(tag.start - 16, 0) : tag.end + 24].lower()
+        if value is not None and measure in ("count", "features") and value % 1 == 0:
+            value += (1 if end == "below" else -1) * bool(_INCLUSIVE.search(around) or (end, value) == ("below", 0))
+        elif (end, value) == ("below", 0) and not MEASURES[measure].two_dates and MEASURES[measure].reads != "index":
+            value = _NEXT_TO_NOTHING
         if value is None or found.get(end, value) != value:
             said.give_up(tag)
         else:
             found[end] = value
     return found
+
+
+def turn_over(fields: dict[str, Any]) -> None:
+    """The same pick, of a figure that is negative where the question's is positive."""
+    for name in ("per_zone", "per_date"):
+        fields |= {name: {"most": "least", "least": "most"}.get(fields[name], fields[name])} if name in fields else {}
+    if pick := fields.get("pick"):
+        above, below = (-abs(pick[end]) if end in pick else None for end in ("below", "above"))
+        fields["pick"] = pick | {"above": above, "below": below}
 
 
 def is_a_share(words: str) -> bool:
@@ -85,4 +106,6 @@ def figure(words: str, lender: str, measure: str, unit: str, quantity: Measured 
         return None if metres is None else metres / 1000
     if reducer.reads == "index" and measure != "sum":
         return level_of(words, quantity)
-    return None if quantities.unit_in(words) and not re.search(r"\dk\b", words) else number
+    if number and re.search(r"\dk$", words.lower()):
+        return 1000 * number
+    return None if quantities.unit_in(words) else number

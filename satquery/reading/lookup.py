@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from satquery.query.covers import COVERS, cover_meant, stem
 from satquery.query.model import InLayer, Thing
-from satquery.query.names import is_typo_of, word_spans
+from satquery.query.names import is_typo_of, word_spans, words_in
 from satquery.query.quantities import INDICES, OWN_VALUES, unit_of
 from satquery.reading import quantities
 from satquery.reading.attached import Attached
-from satquery.reading.mentions import SHAPES, of_kind, request_span
+from satquery.reading.mentions import SHAPES, is_verb, of_kind, request_span
 from satquery.reading.places import with_places
 from satquery.reading.tags import CHANGES, Parse, Tag
 from satquery.reading.vocabulary import (
@@ -24,10 +24,16 @@ from satquery.reading.vocabulary import (
     is_single_object,
     layer_key,
     quantity_called,
+    share_as_rank,
     statistic_called,
 )
 
 _OPEN = ("ground", "thing", "quantity", "cannot", "unread")  # the kinds of tag that may hold any name
+_HOMES = re.compile(r"(?:house|home|dwelling|propert(?:y|ie))s?", re.IGNORECASE)
+_VAGUE = {
+    band: re.compile(words, re.IGNORECASE)
+    for band, words in {"vv": "backscatter|radar", "swir16": "swir|short.?wave", "rededge071": "red.?edge"}.items()
+}
 _ENDS = ("from", "to")
 _PASSED_OVER = object()  # an attached name in the request, to which the model gave no part
 _LONGEST = 5  # words of a name
@@ -46,6 +52,7 @@ class Measured(NamedTuple):
     layer: str | None = None
     unit: str | None = None  # of a layer's values
     summed: bool = False  # it counts something, such as people
+    reversed: bool = False  # dNBR is the earlier minus the later, and a query's difference the other way round
 
 
 def look_up(parse: Parse, attached: Attached, filler: Collection[str] = ()) -> Parse:
@@ -55,7 +62,7 @@ def look_up(parse: Parse, attached: Attached, filler: Collection[str] = ()) -> P
     """
     parse = with_places(_with_reference(parse), attached.zones, filler)
     if attached.classes or attached.legend or attached.layers:
-        parse = _with_own_names(parse, attached)
+        parse = _with_own_names(parse, attached, filler)
     tags = [found for tag in parse.tags for found in _named(tag, parse, attached)]
     return replace(parse, tags=tuple(_with_heights(tags, parse.text, attached)))
 
@@ -70,13 +77,13 @@ def _held(parse: Parse, start: int, end: int) -> list[Tag]:
 
 
 def _with_reference(parse: Parse) -> Parse:
-    for match in _REFERENCE.finditer(parse.text):
-        scope = next((tag.scope for tag in _held(parse, *match.span())), "")
-        parse = _retagged(parse, Tag(*match.span(), "reference", scope=scope))
+    for match in _REFERENCE.finditer(parse.text, *request_span(parse)):
+        if not of_kind(held := _held(parse, *match.span()), "drop"):
+            parse = _retagged(parse, Tag(*match.span(), "reference", scope=held[0].scope if held else ""))
     return parse
 
 
-def _with_own_names(parse: Parse, attached: Attached) -> Parse:
+def _with_own_names(parse: Parse, attached: Attached, filler: Collection[str]) -> Parse:
     """An attached name gets one tag, however the model cut it up: a solar farm is no kind of farm."""
     names = {stem(name) for name in (*attached.classes, *attached.legend, *attached.layers) if not cover_meant(name)}
     names |= {stem(name) for name in attached.layers if name.lower() not in COVERS}
@@ -87,7 +94,11 @@ def _with_own_names(parse: Parse, attached: Attached) -> Parse:
             if stem(text[start:end]) not in names or any(start < tag.end and tag.start < end for tag in done):
                 continue
             if not (held := _held(parse, start, end)):
-                if first <= start < last and parse.ask not in ("open", "describe"):
+                if (
+                    first <= start < last
+                    and parse.ask not in ("open", "describe")
+                    and text[start:end].lower() not in filler
+                ):
                     parse = _retagged(parse, Tag(start, end, "unread", meant=_PASSED_OVER))
                 continue
             if held[0].start < start or end < held[-1].end or (length == 1 and held[0].kind not in _OPEN):
@@ -124,13 +135,15 @@ def _layer(name: str, attached: Attached) -> Tag:
     return Tag(0, 0, "quantity", meant=Measured(OWN_VALUES, name, facts.unit, summed=facts.kind != "surface"))
 
 
-def _layer_called(words: str, attached: Attached) -> Tag | None:
+def _layer_called(words: str, attached: Attached, *, slips: bool) -> Tag | None:
     """By another word for it, or by a value that some of its features have: "schools", or "primary roads"."""
     keys = {name: layer_key(name) for name in attached.layers}
     if stem(words) in SLOPE and (heights := _heights(attached)):
         return Tag(0, 0, "quantity", meant=Measured("slope", heights, "°"))
-    said = layer_key(words, slips=True)
-    same = [name for name, key in keys.items() if key == said] or [n for n, k in keys.items() if is_typo_of(said, k)]
+    said = layer_key(words, slips=slips)
+    same = [name for name, key in keys.items() if key == said] or [
+        n for n, k in keys.items() if slips and is_typo_of(said, k)
+    ]
     if same:
         return _layer(same[0], attached) if len(same) == 1 else None
     head, _, last = words.rpartition(" ")
@@ -153,27 +166,49 @@ def _heights(attached: Attached) -> str | None:
 
 def _named(tag: Tag, parse: Parse, attached: Attached) -> Iterator[Tag]:
     words = parse.text[tag.start : tag.end]
+    slips = not parse.rare.isdisjoint(words_in(words))  # a common word is no slip for another: sand is not a stand
     if tag.kind == "stat":
-        meant = statistic_called(words)
+        meant = statistic_called(words) or (parse.ask == "percentile" and share_as_rank(words, parse.text))
         yield replace(tag, meant=meant) if meant else Tag(tag.start, tag.end, "unread")
         return
     if tag.kind not in _OPEN or tag.meant is _PASSED_OVER:
         yield tag
         return
-    own = _own(words, attached)
-    if not own and tag.kind == "ground" and (cover := cover_called(words)):
+    own, cover = _own(words, attached), cover_called(words, slips=slips)
+    if own and own.kind in SHAPES and cover and any(is_verb(each) for each in parse.tags):
+        own = None  # a layer has no new buildings, but built-up land can be new
+    if not own and tag.kind == "ground" and cover:
         yield from _cover(tag, cover, words)
-    elif found := own or (attached.layers and _layer_called(words, attached)):
+    elif found := own or (tag.kind != "unread" and _layer_called(words, attached, slips=slips)):
         role = "" if found.kind in SHAPES and tag.role in _ENDS else tag.role
         yield replace(tag, kind=found.kind, meant=found.meant, role=role)
     elif quantity := _quantity(tag, words):
         yield quantity
-    elif (cover := cover_called(words, slips=False)) and _is_cover_after_all(tag, parse, words):
+    elif cover and _is_cover_after_all(tag, parse, words):
         yield from _cover(tag, cover, words)
+    elif wider := _wider(tag, parse, words, attached):
+        yield from (Tag(tag.start, tag.end, "unread"), wider)  # which the nearest query takes
+    elif tag.kind == "ground" and is_any_ground(words):
+        yield from [replace(tag, kind="")] * (tag.role in CHANGES)
     elif tag.kind == "ground":
-        yield from _unknown_ground(tag, parse, words)
+        yield replace(tag, kind="thing") if _is_for_vision(parse) else Tag(tag.start, tag.end, "unread")
     else:
         yield replace(tag, kind="cannot") if tag.kind == "quantity" else tag
+
+
+def _is_for_vision(parse: Parse) -> bool:
+    return parse.ask in ("open", "describe") and not any(tag.role for tag in parse.tags)
+
+
+def _wider(tag: Tag, parse: Parse, words: str, attached: Attached) -> Tag | None:
+    """What is known, of which the words name only a kind or do not say which."""
+    if _is_for_vision(parse):
+        return None
+    if _HOMES.fullmatch(words) and (layer := _layer_called("buildings", attached, slips=False)):
+        return replace(tag, kind=layer.kind, meant=layer.meant)
+    if tag.kind == "quantity" and (band := next((band for band, vague in _VAGUE.items() if vague.search(words)), None)):
+        return replace(tag, meant=Measured(band, unit=unit_of(band)))
+    return replace(tag, kind=name) if tag.kind == "ground" and (name := cover_around(words)) else None
 
 
 def _cover(tag: Tag, cover: CoverMeant, words: str) -> Iterator[Tag]:
@@ -189,17 +224,6 @@ def _is_cover_after_all(tag: Tag, parse: Parse, words: str) -> bool:
     return tag.kind == "quantity" or bool(cover_meant(words))
 
 
-def _unknown_ground(tag: Tag, parse: Parse, words: str) -> Iterator[Tag]:
-    if is_any_ground(words):
-        yield from [replace(tag, kind="")] if tag.role in CHANGES else []
-    elif parse.ask in ("open", "describe") and not any(each.role for each in parse.tags):
-        yield replace(tag, kind="thing")
-    else:
-        yield Tag(tag.start, tag.end, "unread")
-        if wider := cover_around(words):  # for the nearest query
-            yield replace(tag, kind=wider)
-
-
 def _quantity(tag: Tag, words: str) -> Tag | None:
     """Words that the model did not take for one must be its very name, so that "red" things and WET ground are not."""
     if tag.kind != "quantity" and not (len(words) > 2 and (words.isupper() or words.lower() in INDICES)):
@@ -207,17 +231,20 @@ def _quantity(tag: Tag, words: str) -> Tag | None:
     if name := quantity_called(words, slips=tag.kind == "quantity"):
         return replace(tag, kind="quantity", meant=Measured(name, unit=unit_of(name)))
     if (delta := _DIFFERENCE.match(words)) and (name := quantity_called(words[delta.end() :], slips=False)):
-        return replace(tag, kind="quantity", role="difference", meant=Measured(name, unit=unit_of(name)))
+        role = "fell" if name == "nbr" else "difference"
+        return replace(
+            tag, kind="quantity", role=role, meant=Measured(name, unit=unit_of(name), reversed=name == "nbr")
+        )
     return None
 
 
 def _with_heights(tags: list[Tag], text: str, attached: Attached) -> Iterator[Tag]:
     """ "Above 200 m" names its quantity by its unit."""
     heights = _heights(attached)
-    named = any(tag.meant.layer and tag.meant.name == OWN_VALUES for tag in of_kind(tags, "quantity"))
+    named = any(tag.meant[:2] == (OWN_VALUES, heights) for tag in of_kind(tags, "quantity"))
     for tag in tags:
         is_level = tag.kind in ("above", "below", "breaks")
-        if heights and is_level and not named and quantities.metres(text[tag.start : tag.end].split(",")[-1]):
+        if heights and is_level and not named and quantities.is_a_height(text[tag.start : tag.end]):
             yield replace(_layer(heights, attached), start=tag.start, end=tag.start, scope=tag.scope)
             named = True
         yield tag

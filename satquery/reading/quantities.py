@@ -13,7 +13,7 @@ from satquery.query.amount import PER_HECTARE, Unit
 _SPELLINGS = {
     "hectare": "ha has hect hec hectare hectares hectar hectars hektar hectarea hectareas ettari",
     "acre": "ac acre acres acreage acer acers",
-    "meter": "m mt mts mtr mtrs metre metres meter meters metro metros",
+    "meter": "m masl mt mts mtr mtrs metre metres meter meters metro metros",
     "kilometer": "k km kms kilometre kilometres kilometer kilometers klick klicks",
     "mile": "mi mile miles mileage",
     "foot": "ft foot feet footage",
@@ -97,6 +97,18 @@ def is_area_unit(words: str) -> bool:
     return bool(unit and (unit[1] or unit[0] in ("hectare", "acre")))
 
 
+def is_unit(words: str, unit: str | None) -> bool:
+    """Whether they name a quantity's own unit."""
+    if unit in _LENGTHS:
+        return unit_in(words) == (_LENGTHS[unit], False)
+    names = {"dB": r"db|decibels?", "°": r"°|deg(?:rees?)?", "°C": r"(?:°|deg(?:rees?)?)? ?(?:c|celsius|centigrade)?"}
+    return bool(unit and re.fullmatch(names.get(unit, re.escape(unit.lower())), words.lower()))
+
+
+def is_a_height(words: str) -> bool:
+    return bool(re.search(r"(?:\d|\b)(?:m|masl|met(?:er|re)s?|ft|feet)\b", words.lower()))
+
+
 def hectares(words: str, shared_unit: str = "") -> float | None:
     """`shared_unit` are the words that lend theirs, as in "between 1 and 5 ha"."""
     unit = unit_in(words) or (unit_in(shared_unit) if _is_bare(words) else None)
@@ -130,6 +142,10 @@ def level(words: str, unit: str | None = None, *, change: bool = False) -> float
     return next((_LEVELS[names[0]] for names in close if names), None)
 
 
+def in_digits(words: str) -> str:
+    return alpha2digit(words.replace("-", " "), "en", 0)
+
+
 def is_percent(words: str) -> bool:
     return bool(re.search(r"%|per ?cent|\bpct\b", words.lower()))
 
@@ -137,7 +153,10 @@ def is_percent(words: str) -> bool:
 def numbers(words: str) -> list[str]:
     """Each number of a list, as in "0.2, 0.4-0.6 and -0.1"."""
     text = alpha2digit(words.lower().replace("−", "-").replace("minus ", "-"), "en", 0)
-    return re.findall(r"(?:(?<![\d.a-z°%])-)?(?:\d{1,3}(?:,000)+|\d*\.\d+|\d+)", re.sub(r"(?<=\d) - (?=\d)", " ", text))
+    text = re.sub(r"(?:±|\+/-) ?([\d.]+)", r"-\1, \1", re.sub(r"(?<![\d.])0,(?=\d+(?![\d.]))", "0.", text))
+    return re.findall(
+        r"(?:(?<![\d.a-z°%])-)?(?:\d{1,2},\d00(?!\d)|\d*\.\d+|\d+)", re.sub(r"(?<=\d) - (?=\d)", " ", text)
+    )
 
 
 def times(words: str) -> float | None:
@@ -150,11 +169,11 @@ def times(words: str) -> float | None:
 def period(words: str) -> Literal["year", "month"] | None:
     """Of a rate. One that names none is by the year."""
     text = words.lower()
-    if re.search(r"\d|da(?:y|ily)|week|decade|hour|season|quarter|centur|\b(?:two|five|ten)\b", text):
+    if re.search(r"(?<!-)\d|da(?:y|ily)|week|decade|hour|season|quarter|centur|\b(?:two|five|ten)\b", text):
         return None
     if re.search(r"\bmo(?:s?\b|n|tn)|mth", text):
         return "month"
-    return "year" if re.search(r"\by|an+u|\bp\.?a\b|rate|fast|quick|pace|speed|rapid|/ ?a\b", text) else None
+    return "year" if re.search(r"\by|an+u|\bp\.?a\b|rate|fast|quick|pace|speed|rapid|slow|/ ?a\b", text) else None
 
 
 def point(words: str) -> tuple[float, float] | None:

@@ -19,10 +19,11 @@ OF_PATCHES = {"mean": "mean_patch", "median": "median_patch"}
 _SOMEWHERE = re.compile(
     r"\b(?:in|inside|within|on|along|outside|under|across|at|by|with|have|has|contain\w*) (?:\w+ )?$"
 )
-_LISTED = re.compile(r" ?(?:,|,? ?and|&|/|\+) ?(?:the )?")
+_LISTED = re.compile(r" ?(?:,|,? ?and(?: also)?|&|/|\+|±|\+/-|together with|as well as|plus)? ?(?:the )?")
 _STEPS = re.compile(
     r"\b(?:steps?|every|intervals?|increments?|wide|bins? of|bands? of|bin size)\b|\d ?m? (?:bins|bands)"
 )
+_SIZE = re.compile(r"\b(?:size[sd]?|big|large|patch\w*)\b")
 _USUAL_BREAKS = (0.0, 0.2, 0.4, 0.6, 0.8)  # of a normalised difference, when the question gives none
 _HIGHEST = {"greenest": True, "hottest": True, "warmest": True, "steepest": True, "highest": True}
 _HIGHEST |= {"coldest": False, "coolest": False, "flattest": False, "lowest": False}
@@ -45,6 +46,8 @@ def statistics(ask: str, tags: Sequence[Tag], said: Mentions) -> list[Statistic]
     """One for each that is listed. The words outrank the model's view of the whole sentence."""
     held = of_kind(tags, "stat")
     named = list(dict.fromkeys(tag.meant for tag in held))
+    if len(named) == 2 and named[1].measure == "mean" and said.between(*held[:2]) == " ":
+        said.give_up(*held)  # "the highest mean"
     if len(named) > 1 and not all(_LISTED.fullmatch(said.between(*two)) for two in pairwise(held)):
         said.give_up(*held)  # "the spread of the means"
         named = named[:1]
@@ -65,9 +68,6 @@ def statistics(ask: str, tags: Sequence[Tag], said: Mentions) -> list[Statistic]
     return named or [Statistic(ask)]
 
 
-_SIZE = re.compile(r"\b(?:size[sd]?|big|large|patch\w*)\b")
-
-
 def _levels(tags: Sequence[Tag]) -> list[Tag]:
     return of_kind(tags, "above", "below")
 
@@ -86,19 +86,29 @@ def measured_layer(measure: str, tags: Sequence[Tag], said: Mentions) -> Tag | N
     return next((tag for tag in layers if not (grounds and _SOMEWHERE.search(said.before(tag)))), None)
 
 
+def is_ground(layer: Tag) -> bool:
+    return layer.kind == "polygons" and layer_key(layer.meant.name) != "buildings"
+
+
+def is_a_start(date: Tag, said: Mentions) -> bool:
+    """Whether a change is since that date, and not up to it."""
+    return date.scope == "base" or not re.search(
+        r"\b(?:by|as of|until|till|up to|in|on|during|at) (?:the )?$", said.before(date)
+    )
+
+
 def of_layer(measure: str, layer: Tag, tags: Sequence[Tag], said: Mentions) -> tuple[str, Features | None]:
     """Lines are measured, and points and footprints counted. Other polygons are ground like any other."""
     features = Features(name=layer.meant.name, field=layer.meant.field, equals=layer.meant.equals)
-    is_ground = layer.kind == "polygons" and layer_key(features.name) != "buildings"
     in_area = any(quantities.is_area_unit(said.words(tag)) for tag in of_kind(tags, "unit"))
     if measure in ("count", "length"):
         return "features" if measure == "count" else "length", features
     if measure in ("area", "map") and layer.kind != "polygons":
         said.give_up(*([layer] if in_area else []))
         return "length" if layer.kind == "lines" else "features", features
-    if measure == "map" and not (is_ground or in_area):
+    if measure == "map" and not (is_ground(layer) or in_area):
         return "features", features
-    if measure in ("share", "larger", "ratio", "net", *OF_PATCHES.values()) and not is_ground:
+    if measure in ("net", *OF_PATCHES.values()) and not is_ground(layer):
         said.give_up(layer)  # it would be of the pixels that they touch, and not of the features
     return measure, None
 
@@ -107,7 +117,7 @@ def breaks(tags: Sequence[Tag], said: Mentions, quantity: Measured | None) -> di
     """`breaks`, with the `index` that named ranges divide."""
     held = of_kind(tags, "breaks")
     words = " , ".join(map(said.words, held))
-    if "sever" in said.text.lower() and not quantities.numbers(words) and (not quantity or quantity.name == "nbr"):
+    if "sev" in said.text.lower() and not quantities.numbers(words) and (not quantity or quantity.name == "nbr"):
         name = "burn severity"
         return {"breaks": name, "index": IndexOf(name=NAMED_RANGES[name].quantity, on="difference")}
     unit, normalised = re.sub(r"^.*\d", "", words), bool(quantity and quantity.name in INDICES)

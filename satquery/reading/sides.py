@@ -8,7 +8,7 @@ from typing import Any
 from satquery.query.images import date_parts
 from satquery.query.model import Change, Cover, Index, IndexOf, Near, Not, Part, Patches, Point, Selection, Zone, walk
 from satquery.query.quantities import INDICES
-from satquery.query.tree import all_of, any_of, is_seen
+from satquery.query.tree import all_of, any_of, is_seen, on_image
 from satquery.reading import names, quantities
 from satquery.reading.grounds import Grounds, grounds
 from satquery.reading.lookup import Measured
@@ -99,6 +99,8 @@ def index_conditions(
         return [], None
 
     def owner(tag: Tag, among: list[Tag]) -> Tag:
+        heights = [each for each in among if each.meant.unit in ("m", "ft") and quantities.is_a_height(said.words(tag))]
+        among = heights or [each for each in among if not each.meant.summed] or among
         before = [index for index in among if index.start <= tag.start]
         closest = nearest(tag, among)
         return closest if not before or 0 <= closest.start - tag.end <= 1 else before[-1]
@@ -153,6 +155,8 @@ def bounds(levels: Sequence[Tag], said: Mentions, quantity: Measured | None, *, 
 
 def _index_range(index: Tag, on: str | None, move: str | None, levels: list[Tag], said: Mentions) -> Selection | None:
     limits = bounds(levels, said, index.meant, change=bool(move))
+    if index.meant.reversed and min(limits.values(), default=0) < 0:
+        said.give_up(*levels)
     if index.meant.summed or not (levels or index.meant.name in INDICES):
         said.give_up(index)  # a count depends on its cell's size, and only an index has a usual notable move
         return None
@@ -204,7 +208,16 @@ def side(
 ) -> Side:
     """With `any_way`, "what is new?" and "what has gone?" may be answered with change of every kind."""
     spans = of_kind(tags, "ever", "always")
-    if spans and not (statistic and is_pair(spans, said)):
+    whens = [tag for tag in tags if is_when(tag)]
+    if (
+        len(whens) == 2
+        and whens[1].negated
+        and not whens[0].negated
+        and re.search(r"\bbut\b|\band\b", said.between(*whens))
+    ):
+        return _then_not(whens, tags, said, anchors)
+    each_of_two = statistic and is_pair(spans, said) and not re.search(r"\b(?:that|which|where)\b", said.text.lower())
+    if spans and not each_of_two:
         return _over_dates(spans, tags, said, anchors, lent, statistic=statistic)
     if any(tag.role in MOVES for tag in tags):
         default_on = "earlier"  # the forest where NDVI fell is the forest that there was
@@ -228,6 +241,18 @@ def side(
         said.give_up(*of_kind(tags, "over", "under", "largest", "smallest"))
     near = _near(tags, anchors, said, on)
     return Side(found, ground, near, places(tags, said), limits if ground else {}, index, images)
+
+
+def _then_not(whens: list[Tag], tags: Sequence[Tag], said: Mentions, anchors: Sequence[Tag]) -> Side:
+    """ "Water in 2019 but not in 2023"."""
+    whole = side([tag for tag in tags if tag not in whens], said, anchors)
+    one, other = (said.image(replace(tag, negated=False)) for tag in whens)
+    holds = all_of(whole.ground)
+    if whole.found.over_time or not (one and other and holds):
+        said.give_up(*whens)
+    elif (then := on_image(holds, one)) and (not_then := on_image(holds, other)):
+        whole.ground = [then, Not(of=not_then)]
+    return whole
 
 
 def _over_dates(

@@ -9,7 +9,7 @@ from satquery.query.tree import on_image, on_two_dates, rewritten
 from satquery.reading.mentions import Mentions
 from satquery.reading.tags import Tag
 
-_OF_TWO = re.compile(r"\b(?:both|n?either|n?or|and|two)\b")
+_OF_TWO = re.compile(r"\b(?:both|n?either|two|alike)\b|^(?:n?or|and|as well as|and also|and/or)$")
 
 
 def is_pair(spans: Sequence[Tag], said: Mentions) -> bool:
@@ -30,15 +30,13 @@ def over_dates(holds: Selection, spans: Sequence[Tag], whens: Sequence[Tag], sai
 
     ons = list(dict.fromkeys(on for tag in whens if (on := said.image(tag))))
     plain = rewritten(holds, stayed)
-    found: Selection = OverDates.model_validate({"is": kind, "holds": on_image(plain, None) if not ons else plain})
+    found: Selection = OverDates.model_validate({"is": kind, "holds": on_image(plain, None)})
     assert isinstance(found, OverDates)
-    if len(ons) == 2 and is_pair(spans, said):
-        said.dates += [on for on in ons if date_parts(on)] * isinstance(plain, Change)
+    if not is_pair(spans, said):
+        said.dates += filter(date_parts, ons)  # they bound the series
+        said.give_up(*(tag for tag in whens if tag.kind != "date"))
+    elif len(ons) not in (0, 2) or (ons and isinstance(plain, Change)):
+        said.give_up(*whens)
+    else:
         found = on_two_dates(found, *ons)
-    elif ons and not (len(ons) == 1 and re.fullmatch(r"\d{4}", ons[0])):
-        said.give_up(*whens)  # it is of every date that is attached, and not of some
-    elif ons:
-        said.dates += ons
-    elif is_pair(spans, said):
-        found = on_two_dates(found)
     return Not(of=found) if negated else found

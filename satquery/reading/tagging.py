@@ -43,6 +43,7 @@ class Tagging:
             ASKS[self._opening[OUTPUTS["ask"]].argmax()],
             bool(self._opening[OUTPUTS["follows"]][0] > 0),
             self._tags(),
+            frozenset(text[start:end].lower() for (start, end), n in zip(self._spans, pieces, strict=True) if n > 1),
         )
 
     def request_texts(self) -> list[str]:

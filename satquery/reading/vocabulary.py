@@ -24,7 +24,8 @@ _ANY_GROUND = _stems(
 )
 _ANY_VALUE = _stems(
     "band channel value reflectance refl reflectivity backscatter backscattering signal surface level polarisation "
-    "polarization pol intensity brightness return sigma0 radar the of in reading score"
+    "polarization pol polarised polarized coefficient σ0 intensity brightness return sigma0 radar "
+    "the of in reading score"
 )
 _ANY_FEATURE = _stems("layer network feature point line polygon location data file map raster grid model osm my the")
 _NEGATION = re.compile(r"^(?:non|not|neither|no)\b[- ]?|^(?:non|un)(?=[a-z]{4})(?!der)|(?:[- ]free|less)$|'s\b")
@@ -32,21 +33,26 @@ _QUARTILES = {
     r"(?:lower|first|1st|bottom) quartile|q1": 25,
     r"(?:upper|third|3rd|top) quartile|q3": 75,
     r"(?:second|2nd) quartile|q2": 50,
+    r"(?:lower|lowest|1st|bottom) decile": 10,
+    r"(?:upper|9th|top) decile": 90,
 }
 _PERCENTILE = re.compile(r"\b(?:(?:per)?centile|pctl?|pctile|perc|quantile)s?\b|%ile|^p ?(?=\d)")
 # Each row's words are one thing. A house is only one kind of building, and a highway of road.
 _SAME_LAYER = {
-    "roads": "road, street, roadway",
+    "roads": "road, rd, street, roadway",
     "railways": "railway, railroad, rail, train track",
     "buildings": "building, structure, building footprint, footprint, bldg",
     "wells": "well, borehole",
+    "fences": "fence, fencing",
+    "powerlines": "power line, transmission line",
     "pipelines": "pipeline, pipe",
-    "population": "population, pop, popn, people, ppl, person, resident, inhabitant, headcount, worldpop, landscan",
-    "elevation": "elevation, elev, height, altitude, dem, dtm, srtm, terrain, terrain height, ground height, "
+    "population": "population, pop, popn, people, ppl, person, resident, inhabitant, habitant, "
+    "folk, headcount, worldpop, landscan",
+    "elevation": "elevation, elev, alt, height, altitude, dem, dtm, srtm, terrain, terrain height, ground height, "
     "ground elevation, terrain elevation, sea level, high, higher, highest, low, lower, lowest, asl",
     "rainfall": "rainfall, rain, precipitation, precip",
 }
-SLOPE = _stems("slope gradient steep steeper steepest steepness incline sloping flatter flattest")
+SLOPE = _stems("slope gradient steep steeper steepest steepness inclination incline sloping flatter flattest")
 
 
 class _Names:
@@ -159,12 +165,16 @@ class Statistic(NamedTuple):
 
 @cache
 def _statistics() -> _Names:
-    return _Names(_listed({name: each.spoken for name, each in MEASURES.items()}), _stems("value the on of its"))
+    return _Names(
+        _listed({name: each.spoken for name, each in MEASURES.items()}),
+        _stems("value the on of its spatial sample overall"),
+    )
 
 
 @lru_cache(4096)
 def statistic_called(words: str) -> Statistic | None:
     text = " ".join("percentile" if is_typo_of(word, "percentile") else word for word in words.lower().split())
+    text = quantities.in_digits(text) if re.search("tile|cile", text) else text
     rank: float | None = next((rank for names, rank in _QUARTILES.items() if re.fullmatch(names, text)), None)
     if rank is None and (_PERCENTILE.search(text) or re.fullmatch(r"\d+(?:st|nd|rd|th)", text)):
         rank = quantities.number(re.sub(r"^p(?= ?\d)", "", text))
@@ -175,6 +185,21 @@ def statistic_called(words: str) -> Statistic | None:
         return Statistic("median") if rank == 50 else Statistic("percentile", rank)
     found = _statistics().find(text)
     return Statistic(found.pop()) if len(found) == 1 else None
+
+
+def share_as_rank(words: str, text: str) -> Statistic | None:
+    """ "Below which value do 10% of the pixels fall?" asks for a percentile."""
+    share, lowered = quantities.number(words), text.lower()
+    if share is None or not (quantities.is_percent(words) or share < 1):
+        return None
+    rank = share if quantities.is_percent(words) else 100 * share
+    above = re.search(r"\b(?:top|above|over|highest|greenest|higher)\b|(?<!not )exceed", lowered)
+    below = re.search(r"\b(?:bottom|below|under|lowest|lower)\b|not exceed", lowered)
+    return (
+        Statistic("percentile", round(100 - rank if above else rank, 4))
+        if bool(above) != bool(below) and rank < 100
+        else None
+    )
 
 
 @cache

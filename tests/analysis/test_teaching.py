@@ -12,7 +12,7 @@ from PIL import Image
 from satquery import Mark
 from satquery.methods import windows
 from satquery.query.covers import stem
-from satquery.reading.own_classes import disguise
+from satquery.reading.attached import Attached
 from tests.scenes import BANDS, optical, write_tiff
 from tests.selections import both, cover
 
@@ -259,9 +259,10 @@ def test_a_things_words_cannot_break_the_names_file(ask, painted, tmp_path):
     assert "“glass houses”" in [each.text for each in ElementTree.parse(f"{result.files['classes']}.aux.xml").iter()]
 
 
-def test_a_zones_name_is_no_class():
-    worded = disguise("How much rice is in Rice Valley?", ["rice", "water"], ["Rice Valley"])
-    assert (worded.text, worded.names) == ("How much greenhouses is in Rice Valley?", {"greenhouses": "rice"})
+def test_a_zones_name_is_no_class(reader):
+    attached = Attached(zones=("Rice Valley",), classes=("rice", "water"))
+    (meant,) = reader.understand(["How much rice is in Rice Valley?"], attached=attached)
+    assert [each.kind for each in meant.queries[0].where.of] == ["thing", "zone"]
 
 
 def test_a_colour_picture_is_taught_without_any_model(ask, tmp_path):

@@ -161,12 +161,23 @@ def test_damaged_weights_are_an_error_and_the_rules_serve(model):
     assert "keyword rules" in found.warnings[0]
 
 
+def test_a_model_with_other_query_labels_reads_its_own_tasks_and_the_shipped_one_the_query(model):
+    artifact = load_artifact(model)
+    labels, layer = LABELS[:70], {name: artifact.tensors[name][:70].copy() for name in ("query.weight", "query.bias")}
+    calibration = artifact.spec.calibration.model_copy(update={"threshold": 0.61})
+    spec = artifact.spec.model_copy(
+        update={"format_version": 2, "query": QuerySpec(labels=labels), "calibration": calibration}
+    )
+    save_file(artifact.tensors | layer, model / WEIGHTS, {"satquery": spec.model_dump_json()})
+    found = Router(model=model).interpret("What is the standard deviation of NDVI?")
+    assert (found.warnings, found.threshold, found.task, found.query.measure) == ([], 0.61, "vqa", "std")
+
+
 @pytest.mark.parametrize(
     ("spec", "drop", "cause"),
     [
         ({"revision": "fake"}, "", "not the configured encoder"),
         ({"tasks": ("a",) * 6}, "", "label order"),
-        ({"query": QuerySpec(labels=LABELS[::-1])}, "", "other covers, indices or measures"),
         ({}, "norm.bias", "layers"),
     ],
 )

@@ -19,6 +19,7 @@ from satquery.reading.network import Network
 from satquery.training import calibration, finetune
 from satquery.training import train as training
 from satquery.training.adapter import Adapter, class_weights
+from satquery.training.checkpoint import Checkpoint
 from satquery.training.encoder import Encoder, cached_embeddings
 from satquery.training.finetune import tune
 from satquery.training.rewording import Rewording
@@ -55,6 +56,7 @@ def test_the_shipped_model_scores_what_it_reports(reader, splits):
     readings = reader.read([row.text for row in splits["test"]])
     accuracy = np.mean([row.task == found.task for row, found in zip(splits["test"], readings, strict=True)])
     assert accuracy == pytest.approx(reader.network.artifact.metadata["gate"]["test_accuracy"], abs=0.005)
+    assert accuracy >= 0.95
 
 
 def test_the_artifacts_stay_small():
@@ -107,8 +109,8 @@ def test_a_small_training_learns_and_serves(name, corpus, shallow, tmp_path):
 
 def test_a_small_training_learns_queries_too(corpus, shallow, tmp_path, monkeypatch):
     rows = [
-        parse_marked("area", "How much [forest|forest] is there?"),
-        parse_marked("count", "Count the [lakes|water]"),
+        parse_marked("area", "How much [forest|ground] is there?"),
+        parse_marked("count", "Count the [lakes|ground]"),
     ]
     monkeypatch.setattr(finetune, "load_marked", lambda: rows)
     monkeypatch.setattr(calibration, "_QUERY_TEMPERATURES", (1.0,))
@@ -116,19 +118,39 @@ def test_a_small_training_learns_queries_too(corpus, shallow, tmp_path, monkeypa
         monkeypatch.setattr(module, "load_styles", lambda name, load=load_styles: load(name)[::15])
     config = load_config(shallow | {"finetuned": {"epochs": 1, "batch_size": 16, "query_rows": 700}})
     metadata = train([row for row in corpus if len(row.text) < 50][::30], config, tmp_path)
-    assert (load_artifact(tmp_path).spec.format_version, metadata["queries"]["test"]["rows"]) == (2, 25)
+    assert (load_artifact(tmp_path).spec.format_version, metadata["queries"]["test"]["rows"]) == (3, 81)
     assert len(read_report(tmp_path / SWEEP)["queries"]["points"]) == 50
     found = Router(shallow, model=tmp_path).interpret("Count the ponds").query
     assert (found.measure, found.where.name) == ("count", "water")
 
 
 def test_a_rewording_keeps_its_tags_on_their_words():
-    row = parse_marked("area", "[Acres|unit] of [forest|forest] [lost|lost] in [Ely|zone], over [5 ha|over]")
+    row = parse_marked("area", "[Acres|unit] of [forest|ground] [lost|lost] in [Ely|zone], over [5 ha|over]")
     drawn = [each.requests[-1] for each in Rewording([row], random.Random(0)).draw(200)]
     assert len({each.text for each in drawn}) > 150
     sizes = [each.text[tag.start : tag.end] for each in drawn for tag in each.tags if tag.kind == "over"]
     assert sum(quantities.hectares(size) is not None for size in sizes) > 0.95 * len(sizes)
-    assert {tag.kind for each in drawn for tag in each.tags} >= {"water", "forest", "cropland", "bare"}
+    grounds = [each.text[tag.start : tag.end] for each in drawn for tag in each.tags if tag.kind == "ground"]
+    assert len(set(grounds)) > 40
+    assert 5 < sum(any(tag.kind == "unread" for tag in each.tags) for each in drawn) < 60
+
+
+def test_an_interrupted_training_goes_on_to_the_same_weights(splits, shallow, tmp_path):
+    config, rows = load_config(shallow | {"finetuned": {"epochs": 2, "batch_size": 8}}), splits["train"][:24]
+
+    def fit(folder, progress=lambda *_: None):
+        return tune(rows, rows[:4], config, 1, progress, checkpoint=Checkpoint(folder, 1, ""))[0].delta()
+
+    def interrupt(done, _):
+        if done > 0.5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fit(tmp_path / "stopped", interrupt)
+    shares = []
+    resumed, whole = fit(tmp_path / "stopped", lambda done, _: shares.append(done)), fit(tmp_path / "whole")
+    assert min(shares) > 0.5
+    assert all(torch.allclose(resumed[name], whole[name], atol=1e-3) for name in whole)
 
 
 @pytest.mark.parametrize("seed", [1, 3])

@@ -9,6 +9,7 @@ import pytest
 from satquery.corpus.rows import load_corpus
 from satquery.errors import SatQueryError
 from satquery.pipeline import Pipeline
+from satquery.reading.attached import Attached
 from satquery.request import Request
 from satquery.ui.crowds import CrowdPipeline
 
@@ -35,7 +36,7 @@ def test_a_crowd_is_read_as_a_lone_visitor_is_even_if_the_second_reader_dies(con
         try:
             assert begun.wait(60)
             assert list(pool.map(crowd.understand, questions)) == list(map(plain.understand, questions))
-            options = {"previous": earlier, "places": ["Ely"]}
+            options = {"previous": earlier, "attached": Attached(zones=("Ely",))}
             assert crowd.understand("and in Ely?", 0.9, **options) == plain.understand("and in Ely?", 0.9, **options)
             assert read_here == []
             with pytest.raises(SatQueryError, match="empty"):
