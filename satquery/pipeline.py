@@ -180,7 +180,9 @@ class Pipeline:
             request.question,
             request.threshold,
             queries=request.queries,
-            attached=names_of(zones.names if zones else (), inputs.labels, inputs.layers),
+            attached=names_of(
+                zones.names if zones else (), inputs.labels, inputs.layers, reference.class_names if reference else ()
+            ),
             previous=request.previous,
         )
         pair = None

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from satquery.config import Limits
 from satquery.dispatch.about import abilities
 from satquery.dispatch.capabilities import ABILITIES, NEEDS, TITLES, images_needed
 from satquery.dispatch.images import is_one_observation
@@ -58,7 +57,6 @@ def dispatch(
     pair: Pair | None,
     declared: Sequence[Capability],
     force_task: Capability | None = None,
-    _limits: Limits | None = None,
     *,
     reference: bool = False,
 ) -> Dispatch:

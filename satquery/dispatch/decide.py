@@ -55,7 +55,7 @@ def _on_few(
 ) -> Decision:
     first, settings = next(iter(queries), None), config.dispatch
     usual = reference is not None
-    chosen = dispatch(reading, first, assets, pair, settings.capabilities, force_task, config.limits, reference=usual)
+    chosen = dispatch(reading, first, assets, pair, settings.capabilities, force_task, reference=usual)
     plan = make_plan(reading, queries, assets, pair, chosen, settings, forced=force_task is not None, reference=usual)
     query = plan.steps[0].query if plan.steps else first
     if chosen.rule == "as_asked" and plan.steps and (why := why_it_stands_in(plan.steps[0], forced=bool(force_task))):

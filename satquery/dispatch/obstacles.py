@@ -257,11 +257,6 @@ class _Check:
         read = [each for each in (*query.selections(), query.index) if getattr(each, "on", None) == "reference"]
         in_words = query.measure in ("describe", "open", "fact") and query.on == "reference"
         own = [each for each in query.selections() if is_legend_class(each)]
-        if own and query.reducer.two_dates:
-            raise Cannot(
-                "A class of the reference map has one date, and so no net change.",
-                "Ask how much of it was flooded, or what was lost or gained on it.",
-            )
         looks = query.reducer.reads == "picture" or (query.measure == "describe" and len(self.scenes) == 1)
         told = all(each in own or (isinstance(each, Cover) and each.name in CLASSES_OF) for each in read)
         if in_words or (own and looks) or not told:

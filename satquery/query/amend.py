@@ -198,12 +198,7 @@ def _measure(last: Query, change: Amendment, index: IndexOf | None) -> str:
         return last.measure  # whose map shows them
     if asked == "count" and last.measure in ("features", "sum", "length") and not change.ground:
         return "features" if last.layer else "sum"
-    if (
-        asked == "share"
-        and last.reducer.reads in ("features", "index")
-        and not change.ground
-        and last.measure != "ranges"
-    ):
+    if (asked == "share" or unit == "percent") and (last.layer or last.measure == "sum") and not change.ground:
         raise _Misfit  # it would be of the ground, and not of what was counted
     if asked:
         return "area" if asked == "map" and last.measure == "area" and unit else str(asked)

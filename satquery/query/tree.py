@@ -208,8 +208,17 @@ def sides_of(query: Query) -> tuple[Selection | None, Selection | None]:
     """`where` and `of`; for a measure of two dates, `where` on the later one and on the earlier."""
     if not query.reducer.two_dates:
         return query.where, query.of
-    covers = rewritten(query.where, as_cover)
-    return on_image(covers, "later"), on_image(covers, "earlier")
+
+    def on(date: str) -> Selection | None:
+        """The reference map has one date, so what it selects is the same ground on both."""
+        return rewritten(
+            query.where,
+            lambda each: (
+                on_image(as_cover(each), date) if is_seen(each) and getattr(each, "on", "") != "reference" else each
+            ),
+        )
+
+    return on("later"), on("earlier")
 
 
 def reads_classes(query: Query) -> bool:

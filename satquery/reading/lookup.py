@@ -123,7 +123,8 @@ def _own(words: str, attached: Attached) -> Tag | None:
             continue
         if any(stem(name) == stem(said) for name in attached.classes):
             return Tag(0, 0, "thing", meant=said[:200])
-        if name := next((name for name in attached.legend if stem(name) == stem(said)), None):
+        name = next((name for name in attached.legend if stem(name) == stem(said)), None)
+        if name and not cover_called(said, slips=False):  # "the lake" is the image's, whatever a legend calls water
             return Tag(0, 0, "thing", meant=Thing(words=name[:200], on="reference"))
     return None
 

@@ -19,7 +19,7 @@ def as_earlier(tags: Sequence[Tag], said: Mentions) -> list[Tag]:
 
 def on_reference(query: Query, words: str) -> Query:
     turned = query if query.beyond else _on_reference(query)
-    return turned.with_unread([words] * ("reference" not in images_named(turned)))
+    return turned.with_unread([words] * ("reference" not in images_named(turned) or query.reducer.two_dates))
 
 
 def _on_reference(query: Query) -> Query:

@@ -3,7 +3,7 @@
 import pytest
 
 from satquery.query.amend import Amendment, amend
-from satquery.query.model import Cover, Part, Query, Zone
+from satquery.query.model import Cover, IndexOf, Part, Query, Zone
 from tests.selections import ELY, FLOOD, FOREST, NORTH, WATER, both, cover, index
 
 NDVI, HEIGHT = {"name": "ndvi"}, {"layer": "dem"}
@@ -31,7 +31,11 @@ EVER = {"where": {"is": "ever", "holds": WATER}}
         ),
         ({"measure": "mean", "index": HEIGHT, "where": WATER}, {"on": "earlier"}, {"where": cover("water", "earlier")}),
         ({"where": LOW}, {"levels": {"below": 200}}, {"where": LOW | {"below": 200}}),
-        ({"where": LOW}, {"index": "ndvi", "levels": {"above": 0.5}}, {"where": both(LOW, index("ndvi", above=0.5))}),
+        (
+            {"where": LOW},
+            {"index": IndexOf(name="ndvi"), "levels": {"above": 0.5}},
+            {"where": both(LOW, index("ndvi", above=0.5))},
+        ),
         (OVER, {"fields": {"unit": "km2"}}, {"unit": "km2", "pick": {"above": 1}}),
         (OVER, {"places": (Zone(name="Ely"),)}, {"where": both(FLOOD, ELY), "per_zone": None, "pick": None}),
         ({"where": WATER, "per_date": "most"}, {"ground": (Cover(name="forest"),)}, {"where": FOREST}),
