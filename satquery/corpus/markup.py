@@ -1,6 +1,8 @@
 """The query corpus: questions with their meaningful words marked. See docs/query-corpus.md."""
 
 import hashlib
+import json
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -67,6 +69,13 @@ def filler_words() -> tuple[str, ...]:
         edges = [0, *(edge for tag in request.tags for edge in (tag.start, tag.end)), len(request.text)]
         texts += [request.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     return tuple(sorted({word for text in (*texts, *words["harmless"], *words["asides"]) for word in words_in(text)}))
+
+
+def word_counts() -> dict[str, int]:
+    """For mending slips. The stand-ins count as common, since training draws them often."""
+    counts = Counter(word for row in load_marked() for word in words_in(row.text))
+    counts.update(dict.fromkeys(words_in(json.dumps(load_words())), 10))
+    return {word: count for word, count in sorted(counts.items()) if word.isalpha() and len(word) > 3}
 
 
 def hash_marked() -> str:

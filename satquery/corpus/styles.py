@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from satquery.errors import Cannot
 from satquery.locations import QUERY_CORPUS
 from satquery.present.words import understood
 from satquery.query.covers import stem
 from satquery.query.meaning import meaning
-from satquery.query.model import Query, Thing
+from satquery.query.model import Query, Thing, Zone
+from satquery.query.names import find_zone
 from satquery.query.tree import for_a_pair, over_dates
 from satquery.reading.attached import NOTHING, Attached, LayerFacts
 from satquery.reading.reader import Reader
@@ -70,12 +72,27 @@ def verdict(case: Case, got: Understanding, doubted: bool | None = None) -> Verd
         doubted = bool(query and query.unsure)
     if query is None or query.beyond or doubted or set(query.unread) - set(query.unsure):
         return "right" if case.query.beyond else "declined"
-    if query.layer and query.layer.name not in case.attached.layers:  # dispatch refuses it
+    if _names_what_is_not_there(query, case):
         return "right" if case.query.beyond else "declined"
     if case.query.beyond and _is_left_to_a_model(query, case):
         return "right"
     query = query if over_dates(case.query) else for_a_pair(query)
     return "right" if len(got.queries) == 1 and meaning(query) == meaning(case.query) else "wrong"
+
+
+def _names_what_is_not_there(query: Query, case: Case) -> bool:
+    """Dispatch then refuses it. Where a row lists no zones, those of its own query are taken to be attached."""
+    zones = [
+        *case.attached.zones,
+        *(each.name for each in case.query.selections() if isinstance(each, Zone) and each.name),
+    ]
+    try:
+        for each in query.selections():
+            if isinstance(each, Zone) and each.name:
+                find_zone(each.name, zones)
+    except Cannot:
+        return True
+    return bool(query.layer and query.layer.name not in case.attached.layers)
 
 
 def _is_left_to_a_model(query: Query, case: Case) -> bool:

@@ -156,6 +156,8 @@ def _amended(last: Query, change: Amendment) -> Query:
         "unread": [*last.unread, *change.unread],
     }
     amended = Query.model_validate(fields)
+    if change == Amendment(change.words):
+        raise _Misfit  # it said something, and none of it was understood
     if measure == "share" and where and of and never_overlap(where, of):
         raise _Misfit
     return amended if is_about_change(amended) or needs_series(amended) else amended.model_copy(update={"dates": ()})

@@ -192,11 +192,3 @@ def _is_slip(given: str, held: str) -> bool:
     doubled = typed + meant == other[at - 1] and other[at - 1] not in "aeiouy"  # Shanxi is not Shaanxi
     long = min(len(joined(ours)), len(joined(theirs))) >= _SHORTEST_SLIP
     return long and inside and (doubled or len(typed) == 2)
-
-
-def is_typo_of(typed: str, word: str) -> bool:
-    """Of an ordinary word. In a short one a changed letter makes another word: lanes are not lakes."""
-    if typed[:1] != word[:1] or len(word) < 4 or abs(len(typed) - len(word)) > 1 or not _is_one_edit(typed, word):
-        return False
-    _, ours, theirs = _differing(typed, word)
-    return len(ours) == 2 or len(word) > 6 or (len(ours) != len(theirs) and max(len(typed), len(word)) > 4)

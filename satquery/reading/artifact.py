@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import PositiveFloat, ValidationError
+from pydantic import Field, PositiveFloat, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
@@ -44,6 +44,7 @@ class QuerySpec(Section):
 
     labels: tuple[str, ...] = LABELS
     filler: tuple[str, ...] = ()  # the words that its corpus leaves without a label
+    words: dict[str, int] = Field(default_factory=dict)  # how often its corpus has each
     temperature: PositiveFloat = 1.0
     threshold: Share = 0.0  # under it, the doubtful words are listed and the other reading is offered
 

@@ -24,6 +24,7 @@ _MOST_PATCHES = re.compile(r"\bfewest\b|\bmost (?:[\w-]+ ){0,3}(?:patches|lakes|
 _ON_BOTH = re.compile(r"\b(?:that|which|still|also|both|was|were|is|are|but|not)\b")
 _ALL_COVERS = re.compile(r"\bland[- ]?(?:cover|use)|\blulc\b|\bclasses\b|\bcover types\b")
 _WHOLE_IMAGE = re.compile(r"\b(?:image|scene|picture|tile|photo|raster|file|footprint|everything)\b")
+_OF_ITS = re.compile(r"\bof (?:its|their) $")
 _TWO_SIDED = ("larger", "ratio")
 _NEEDS_GROUND = ("share", "count", "presence", "map", "mean_patch", "median_patch", "frequency", "onset")
 _OF_FIGURES = ("dates", "starts", "ends", "trend", "breaks", "quantity")
@@ -32,6 +33,7 @@ _OTHER_END = {"max": "min", "min": "max"}
 
 def assemble(text: str, ask: str, tags: Sequence[Tag]) -> list[Query]:
     """Usually one query; one for each date or statistic if a figure is asked for several."""
+    tags = reductions.with_severity(tags, Mentions(text))
     said = Mentions(text, of_kind(tags, "unread", "ref", "drop"))
     if cannot := of_kind(tags, "cannot"):
         return [Query(measure="open", beyond=", ".join(dict.fromkeys(map(said.words, cannot))))]
@@ -100,6 +102,10 @@ def _queries(said: Mentions, wanted: Statistic, tags: list[Tag]) -> list[Query]:
         tags = [_as_thing(tag, said) for tag in tags]
     if measure == "area" and not options.get("layer") and any(groups.is_a_share(said.words(t)) for t in _picks(tags)):
         measure = "share"
+    if measure == "share" and not any(tag.scope == "base" for tag in tags):
+        tags = [
+            replace(tag, scope="base") if is_noun(tag) and _OF_ITS.search(said.before(tag)) else tag for tag in tags
+        ]
 
     fields = options | common_fields(said, measure, tags)
     if fields.get("unit") == "percent" and measure != "net":

@@ -5,7 +5,7 @@ import re
 from satquery.reading import names, quantities
 from satquery.reading.vocabulary import SLOPE, cover_called, layer_key, quantity_called
 
-_LIMIT = r"(?:limit|filter|condition|restriction|constraint|cut-?off|threshold|requirement|rule|bit|thing)s?"
+_LIMIT = r"(?:limit|filter|condition|restriction|cut-?off|threshold|requirement|criteri(?:on|a)|rule)s?"
 _AROUND = re.compile(rf"^(?:(?:the|that|any|all|how) )+|(?: {_LIMIT})+$")
 _KINDS = {
     "size": r"sizes?|small\w*|tiny|big(?:ger|gest)?|large\w*|min(?:imum)?|mapping unit|mmu|patch\w*"
@@ -35,8 +35,8 @@ def meanings_of(words: str) -> tuple[str, ...]:
         return ("size",) if quantities.hectares(core) else ("distance", "=elevation")
     if exact := names.part(core) or names.date(core):
         return f"={core}", f"={exact}"
-    cover = cover_called(core, slips=False)
-    named = [core, cover and cover.name, quantity_called(core, slips=False), layer_key(core), "slope" * (core in SLOPE)]
+    cover = cover_called(core)
+    named = [core, cover and cover.name, quantity_called(core), layer_key(core), "slope" * (core in SLOPE)]
     kinds = [kind for kind, pattern in _KINDS.items() if re.search(rf"\b(?:{pattern})\b", text)]
     is_numbered = re.search(r"\d", core) and "pick" not in kinds  # as Ward 9 is
     return *(f"={name}" for name in named if name), *([] if is_numbered else kinds)

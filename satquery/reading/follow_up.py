@@ -8,7 +8,7 @@ from typing import Any
 from satquery.query.amend import Amendment
 from satquery.query.images import date_parts
 from satquery.query.measures import STATISTICS
-from satquery.query.model import FACTS, Features, How, IndexOf, Query
+from satquery.query.model import FACTS, Features, How, Index, IndexOf, Patches, Query
 from satquery.query.quantities import unit_of
 from satquery.query.tree import is_about_change
 from satquery.reading import groups, quantities, reductions
@@ -35,7 +35,7 @@ def amendment(text: str, ask: str, tags: Sequence[Tag], last: Query) -> Amendmen
     said = Mentions(text, of_kind(tags, "unread"))
     if cannot := of_kind(tags, "cannot"):
         return Amendment(text, {"measure": "open", "beyond": ", ".join(map(said.words, cannot))})
-    tags = reductions.with_superlatives(tags, said)
+    tags = reductions.with_superlatives(_in_context(tags, last), said)
     fields, tags = _measure(ask, tags, said)
     fields |= common_fields(said, fields.get("measure"), tags) | ({"prompt": text} if ask == "open" else {})
     main, anchors, base = ([tag for tag in tags if tag.scope == scope] for scope in ("", "near", "base"))
@@ -115,6 +115,26 @@ def amendment(text: str, ask: str, tags: Sequence[Tag], last: Query) -> Amendmen
         of=whole.selection(),
         unread=tuple(said.unread()),
     )
+
+
+def _in_context(tags: Sequence[Tag], last: Query) -> list[Tag]:
+    """The model does not see the query before. After "which zones have over 30 ha?", "and over 80?" is of zones too."""
+    kinds: dict[str, str] = {}
+    if not any(isinstance(each, Patches) for each in last.selections()) and not any(map(is_noun, tags)):
+        if last.pick and (last.pick.above, last.pick.below) != (None, None):
+            kinds |= {"over": "more", "under": "fewer"}
+            kinds |= (
+                {}
+                if any(isinstance(each, Index) for each in last.selections())
+                else {"above": "more", "below": "fewer"}
+            )
+        if last.per_zone or last.per_date:
+            kinds |= {"largest": "most", "smallest": "least"}
+    if not (last.per_zone or last.per_date or of_kind(tags, "each", "dates")):
+        kinds |= {"more": "over", "fewer": "under"} if last.reducer.reads == "ground" else {}
+    # In "the whole image, not just the north", the north is what is taken off.
+    redundant = [tag for tag in of_kind(tags, "part", "zone") if tag.negated and of_kind(tags, "drop")]
+    return [replace(tag, kind=kinds.get(tag.kind, tag.kind)) for tag in tags if tag not in redundant]
 
 
 def _measure(ask: str, tags: list[Tag], said: Mentions) -> tuple[dict[str, Any], list[Tag]]:

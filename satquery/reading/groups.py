@@ -46,7 +46,7 @@ def grouping(said: Mentions, measure: str | None, tags: Sequence[Tag]) -> dict[s
             said.give_up(*(dates if reducer.reads != "dates" else ranks))
             del fields["per_date"]
     if ranks and {"most", "least"} & {*fields.values()}:
-        found = quantities.rank(" ".join(map(said.words, ranks)))
+        found = quantities.rank(" ".join(map(said.words, [*ranks, *zones, *of_kind(dates, "dates")])))
         if found is None or found[0]:
             said.give_up(*ranks)
         elif found[1] > 1:

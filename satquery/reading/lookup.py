@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from satquery.query.covers import COVERS, cover_meant, stem
 from satquery.query.model import InLayer, Thing
-from satquery.query.names import is_typo_of, word_spans, words_in
+from satquery.query.names import word_spans, words_in
 from satquery.query.quantities import INDICES, OWN_VALUES, unit_of
 from satquery.reading import quantities
 from satquery.reading.attached import Attached
@@ -34,6 +34,7 @@ _VAGUE = {
     band: re.compile(words, re.IGNORECASE)
     for band, words in {"vv": "backscatter|radar", "swir16": "swir|short.?wave", "rededge071": "red.?edge"}.items()
 }
+_GRAMMAR = re.compile(r"an?|the|in|of|on|is|was|and|bins?|ranges?|class(?:es)?")
 _ENDS = ("from", "to")
 _PASSED_OVER = object()  # an attached name in the request, to which the model gave no part
 _LONGEST = 5  # words of a name
@@ -63,7 +64,7 @@ def look_up(parse: Parse, attached: Attached, filler: Collection[str] = ()) -> P
     parse = with_places(_with_reference(parse), attached.zones, filler)
     if attached.classes or attached.legend or attached.layers:
         parse = _with_own_names(parse, attached, filler)
-    tags = [found for tag in parse.tags for found in _named(tag, parse, attached)]
+    tags = [found for tag in parse.tags for found in _named_whole_or_apart(tag, parse, attached)]
     return replace(parse, tags=tuple(_with_heights(tags, parse.text, attached)))
 
 
@@ -124,7 +125,7 @@ def _own(words: str, attached: Attached) -> Tag | None:
         if any(stem(name) == stem(said) for name in attached.classes):
             return Tag(0, 0, "thing", meant=said[:200])
         name = next((name for name in attached.legend if stem(name) == stem(said)), None)
-        if name and not cover_called(said, slips=False):  # "the lake" is the image's, whatever a legend calls water
+        if name and not cover_called(said):  # "the lake" is the image's, whatever a legend calls water
             return Tag(0, 0, "thing", meant=Thing(words=name[:200], on="reference"))
     return None
 
@@ -136,15 +137,13 @@ def _layer(name: str, attached: Attached) -> Tag:
     return Tag(0, 0, "quantity", meant=Measured(OWN_VALUES, name, facts.unit, summed=facts.kind != "surface"))
 
 
-def _layer_called(words: str, attached: Attached, *, slips: bool) -> Tag | None:
+def _layer_called(words: str, attached: Attached) -> Tag | None:
     """By another word for it, or by a value that some of its features have: "schools", or "primary roads"."""
     keys = {name: layer_key(name) for name in attached.layers}
-    if stem(words) in SLOPE and (heights := _heights(attached)):
+    if all(stem(word) in SLOPE for word in words_in(words)) and (heights := _heights(attached)):
         return Tag(0, 0, "quantity", meant=Measured("slope", heights, "°"))
-    said = layer_key(words, slips=slips)
-    same = [name for name, key in keys.items() if key == said] or [
-        n for n, k in keys.items() if slips and is_typo_of(said, k)
-    ]
+    said = layer_key(words)
+    same = [name for name, key in keys.items() if key == said]
     if same:
         return _layer(same[0], attached) if len(same) == 1 else None
     head, _, last = words.rpartition(" ")
@@ -165,9 +164,26 @@ def _heights(attached: Attached) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
+def _named_whole_or_apart(tag: Tag, parse: Parse, attached: Attached) -> list[Tag]:
+    """A tag may have run on into the word beside it, as in "lowest NDVI" and "an EVI"."""
+    whole = list(_named(tag, parse, attached))
+    spans = [(tag.start + start, tag.start + end) for start, end in word_spans(parse.text[tag.start : tag.end])]
+    if tag.kind not in ("ground", "quantity", "stat") or not of_kind(whole, "unread", "cannot") or len(spans) < 2:
+        return whole
+    for extra, rest in ((spans[0], (spans[1][0], tag.end)), (spans[-1], (tag.start, spans[-2][1]))):
+        named = list(_named(replace(tag, start=rest[0], end=rest[1]), parse, attached))
+        word = parse.text[slice(*extra)].lower()
+        if of_kind(named, "unread", "cannot"):
+            continue
+        if _GRAMMAR.fullmatch(word):
+            return named
+        if tag.kind == "quantity" and extra == spans[0] and (meant := statistic_called(word)):
+            return [Tag(*extra, "stat", meant=meant), *named]
+    return whole
+
+
 def _named(tag: Tag, parse: Parse, attached: Attached) -> Iterator[Tag]:
     words = parse.text[tag.start : tag.end]
-    slips = not parse.rare.isdisjoint(words_in(words))  # a common word is no slip for another: sand is not a stand
     if tag.kind == "stat":
         meant = statistic_called(words) or (parse.ask == "percentile" and share_as_rank(words, parse.text))
         yield replace(tag, meant=meant) if meant else Tag(tag.start, tag.end, "unread")
@@ -175,12 +191,12 @@ def _named(tag: Tag, parse: Parse, attached: Attached) -> Iterator[Tag]:
     if tag.kind not in _OPEN or tag.meant is _PASSED_OVER:
         yield tag
         return
-    own, cover = _own(words, attached), cover_called(words, slips=slips)
+    own, cover = _own(words, attached), cover_called(words)
     if own and own.kind in SHAPES and cover and any(is_verb(each) for each in parse.tags):
         own = None  # a layer has no new buildings, but built-up land can be new
     if not own and tag.kind == "ground" and cover:
         yield from _cover(tag, cover, words)
-    elif found := own or (tag.kind != "unread" and _layer_called(words, attached, slips=slips)):
+    elif found := own or (tag.kind != "unread" and _layer_called(words, attached)):
         role = "" if found.kind in SHAPES and tag.role in _ENDS else tag.role
         yield replace(tag, kind=found.kind, meant=found.meant, role=role)
     elif quantity := _quantity(tag, words):
@@ -205,7 +221,7 @@ def _wider(tag: Tag, parse: Parse, words: str, attached: Attached) -> Tag | None
     """What is known, of which the words name only a kind or do not say which."""
     if _is_for_vision(parse):
         return None
-    if _HOMES.fullmatch(words) and (layer := _layer_called("buildings", attached, slips=False)):
+    if _HOMES.fullmatch(words) and (layer := _layer_called("buildings", attached)):
         return replace(tag, kind=layer.kind, meant=layer.meant)
     if tag.kind == "quantity" and (band := next((band for band, vague in _VAGUE.items() if vague.search(words)), None)):
         return replace(tag, meant=Measured(band, unit=unit_of(band)))
@@ -229,9 +245,9 @@ def _quantity(tag: Tag, words: str) -> Tag | None:
     """Words that the model did not take for one must be its very name, so that "red" things and WET ground are not."""
     if tag.kind != "quantity" and not (len(words) > 2 and (words.isupper() or words.lower() in INDICES)):
         return None
-    if name := quantity_called(words, slips=tag.kind == "quantity"):
+    if name := quantity_called(words):
         return replace(tag, kind="quantity", meant=Measured(name, unit=unit_of(name)))
-    if (delta := _DIFFERENCE.match(words)) and (name := quantity_called(words[delta.end() :], slips=False)):
+    if (delta := _DIFFERENCE.match(words)) and (name := quantity_called(words[delta.end() :])):
         role = "fell" if name == "nbr" else "difference"
         return replace(
             tag, kind="quantity", role=role, meant=Measured(name, unit=unit_of(name), reversed=name == "nbr")

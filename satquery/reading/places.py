@@ -63,7 +63,7 @@ def with_places(parse: Parse, places: Sequence[str], filler: Collection[str] = (
 
 def _has_a_meaning(tag: Tag, words: str) -> bool:
     if tag.kind in _NAMES:
-        return bool(cover_called(words, slips=False) or quantity_called(words, slips=False))
+        return bool(cover_called(words) or quantity_called(words))
     return tag.kind not in (*_OPEN, "zones", "thing")
 
 

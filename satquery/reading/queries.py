@@ -13,7 +13,8 @@ from satquery.reading.attached import Attached
 from satquery.reading.leftovers import leftovers
 from satquery.reading.lookup import look_up
 from satquery.reading.network import Network, Output
-from satquery.reading.repairs import with_task, with_whole_numbers
+from satquery.reading.repairs import tidied, with_task
+from satquery.reading.spelling import mended
 from satquery.reading.tagging import Doubt, Tagging
 from satquery.reading.tags import IMAGES, Parse
 from satquery.reading.understanding import queries_of
@@ -42,12 +43,17 @@ class QueryReader:
         self.spec: QuerySpec = network.artifact.spec.query
         self._filler = frozenset(self.spec.filler)
 
+    def _is_common(self, word: str) -> bool:
+        return self.network.tokenizer.token_to_id(word) is not None
+
     def is_a_follow_up(self, text: str, output: Output) -> bool:
         """Whatever its task: a few words such as "make it acres" read much like chat."""
         parse = Tagging(text, output).parse
         return parse.follows and bool(parse.tags)
 
     def read(self, text: str, output: Output, task: Task, attached: Attached, last: Query | None) -> Meant:
+        if (spelt := mended(text, self.spec.words, self._is_common, attached)) != text:
+            text, output = spelt, self.network.run([spelt])[0]
         taggings = [Tagging(text, output)]
         if len(texts := taggings[0].request_texts()[:_MOST_REQUESTS]) > 1:
             # Each is read again on its own, so that one's words cannot leak into the other.
@@ -60,7 +66,7 @@ class QueryReader:
             before, label = queries[-1] if queries else last, task if len(taggings) == 1 else "unsupported"
 
             def build(parse: Parse, before: Query | None = before, label: Task = label) -> list[Query]:
-                named = with_task(look_up(with_whole_numbers(parse), attached, self._filler), label)
+                named = with_task(look_up(tidied(parse), attached, self._filler), label)
                 left = leftovers(named, self._filler)
                 return [query.with_unread(left) for query in queries_of([named], before)]
 
@@ -107,7 +113,7 @@ def _is_a_request(parse: Parse) -> bool:
     """ "I represent Ely" and "and make it acres" are parts of the request beside them."""
     kinds = {tag.kind or "change" for tag in parse.tags}
     if parse.follows:
-        only_narrows = all(tag.kind == "unit" or tag.negated for tag in parse.tags) and bool(parse.tags)
+        only_narrows = all(tag.kind == "unit" or tag.negated for tag in parse.tags)
         return not only_narrows or parse.ask not in ("same", "area")
     return bool(kinds - {"zone", "zones", "part", "unit", *IMAGES}) or parse.ask not in (
         "area",

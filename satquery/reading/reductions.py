@@ -24,16 +24,25 @@ _STEPS = re.compile(
     r"\b(?:steps?|every|intervals?|increments?|wide|bins? of|bands? of|bin size)\b|\d ?m? (?:bins|bands)"
 )
 _SIZE = re.compile(r"\b(?:size[sd]?|big|large|patch\w*)\b")
+_SEVERITY = re.compile(r"\b(?:burn|fire)[- ]sev\w*", re.IGNORECASE)
 _USUAL_BREAKS = (0.0, 0.2, 0.4, 0.6, 0.8)  # of a normalised difference, when the question gives none
 _HIGHEST = {"greenest": True, "hottest": True, "warmest": True, "steepest": True, "highest": True}
 _HIGHEST |= {"coldest": False, "coolest": False, "flattest": False, "lowest": False}
+
+
+def with_severity(tags: Sequence[Tag], said: Mentions) -> list[Tag]:
+    """ "Burn severity" is one name, whichever of its words the model took for what."""
+    if not (found := _SEVERITY.search(said.text)) or not of_kind(tags, "breaks"):
+        return list(tags)
+    others = [tag for tag in tags if tag.end <= found.start() or found.end() <= tag.start]
+    return [*others, Tag(*found.span(), "breaks")]
 
 
 def with_superlatives(tags: Sequence[Tag], said: Mentions) -> list[Tag]:
     """ "Greenest" names a quantity and its high end: among the zones or dates, or else among the pixels."""
     added = []
     for tag in of_kind(tags, "quantity"):
-        if (high := _HIGHEST.get(said.words(tag).lower())) is None or of_kind(tags, "most", "least"):
+        if (high := _HIGHEST.get(said.words(tag).lower().partition(" ")[0])) is None or of_kind(tags, "most", "least"):
             continue
         if of_kind(tags, "each", "dates"):
             added.append(Tag(tag.start, tag.end, "most" if high else "least"))

@@ -7,23 +7,39 @@ from satquery.labels import Task
 from satquery.reading.mentions import is_noun, is_verb, is_when, of_kind
 from satquery.reading.tags import Parse, Tag
 
-_NUMERIC = ("above", "below", "over", "under", "within", "outside", "date", "more", "fewer", "breaks", "point")
-_NUMBER = re.compile(r"(?<![\w.])-?\d*[.,]?\d+(?:[.,/:-]\d+)*")
 _YEARS = re.compile(r"(\d{4}) ?(?:[-–/]|to) ?(\d{4})")
+_OVER_TIME = ("dates", "starts", "ends", "trend", "ever", "always")
+_OF_TIME = re.compile(r"(?:(?:of|the|two) )*(?:dates?|images?|imgs?|pictures?|occasions?|times?|years?|scenes?)")
 
 
-def with_whole_numbers(parse: Parse) -> Parse:
-    """A tag that holds part of a number takes all of it: the "3" of "0.3" is no level."""
-    numbers, tags = [match.span() for match in _NUMBER.finditer(parse.text)], list[Tag]()
+def tidied(parse: Parse) -> Parse:
+    """Cuts and joins that the words themselves settle."""
+    tags, text = list[Tag](), parse.text
+    over_time = parse.ask == "frequency" or of_kind(parse.tags, *_OVER_TIME)
     for tag in parse.tags:
-        if tag.kind in _NUMERIC:
-            for start, end in numbers:
-                is_range = re.fullmatch(r"[\d.]+-[\d.]+", parse.text[start:end])
-                if start < tag.end and tag.start < end and not is_range:
-                    tag = replace(tag, start=min(start, tag.start), end=max(end, tag.end))
-        if tag.kind == "date" and (years := _YEARS.fullmatch(parse.text, tag.start, tag.end)):
+        words = text[tag.start : tag.end].lower()
+        if tag.kind == "date" and (years := _YEARS.fullmatch(text, tag.start, tag.end)):
             tags += [replace(tag, start=years.start(n), end=years.end(n)) for n in (1, 2)]
-        elif not (tags and tags[-1].kind == tag.kind and tags[-1].start <= tag.start and tag.end <= tags[-1].end):
+        elif (
+            tags
+            and tag.kind in _OVER_TIME
+            and tags[-1].kind in _OVER_TIME[-2:]
+            and _OF_TIME.fullmatch(text[tags[-1].end + 1 : tag.end])
+            and tag.kind != "dates"
+        ):
+            tags[-1] = replace(tags[-1], end=tag.end)  # "either date" is one phrase
+        elif tag.kind in ("ever", "always") and re.search(r"^(?:never|neither|(?:at|on) no\b|not once)", words):
+            tags.append(replace(tag, kind="ever", negated=True))
+        elif (
+            tag.kind == "ground"
+            and tag.role == "gained"
+            and words.startswith("under")
+            and (over_time or "water" not in words)
+        ):
+            tags.append(replace(tag, role=""))  # on each date, ground is under water or it is not
+        elif parse.ask == "ranges" and tag.kind in ("above", "below") and not of_kind(parse.tags, "breaks"):
+            tags.append(replace(tag, kind="breaks"))
+        else:
             tags.append(tag)
     return replace(parse, tags=tuple(tags))
 

@@ -1,5 +1,6 @@
 """From the query layer's logits to tags, and to the next likeliest ways of tagging the same words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -10,6 +11,12 @@ from satquery.reading.network import Output
 from satquery.reading.tags import ASKS, KINDS, OUTPUTS, ROLES, SCOPES, Parse, Tag
 
 _MOST_DOUBTS = 5
+# The tokenizer cuts these up, and they have one part between them.
+_ONE_WORD = re.compile(
+    r"(?:(?<![\w.)%])-)?(?<![\w.])(?!(?:19|20)\d\d\b(?![.,]\d))(?:\d{1,3}(?:,\d{3})+|\d*\.\d+|\d+)"
+    r"(?: ?(?:%|° ?[cf]?|(?:k?m|ha|db|deg(?:rees)?|met(?:re|er)s|hectares|acres|percent)\b))?|\bbuilt[- ]up\b",
+    re.IGNORECASE,
+)
 _AMOUNTS = ("over", "under", "within", "outside", "above", "below", "date", "more", "fewer", "breaks", "point")
 _GLUE = frozenset("-.,/'")  # inside "0.3" or "north-east", these go with the words around them
 
@@ -29,7 +36,12 @@ class Tagging:
         self.text, self._opening = text, output.query[0]
         encoding = output.encoding
         word_ids, offsets = encoding.word_ids, encoding.offsets
-        firsts = [at for at in range(1, len(word_ids) - 1) if word_ids[at] != word_ids[at - 1]]
+        inside = {at for match in _ONE_WORD.finditer(text) for at in range(match.start() + 1, match.end())}
+        firsts = [
+            at
+            for at in range(1, len(word_ids) - 1)
+            if word_ids[at] != word_ids[at - 1] and offsets[at][0] not in inside
+        ]
         ends = [*firsts[1:], len(word_ids) - 1][: len(firsts)]
         self._spans = [(offsets[first][0], offsets[end - 1][1]) for first, end in zip(firsts, ends, strict=True)]
         # A word that is spelt in several pieces is judged by all of them.
@@ -43,7 +55,6 @@ class Tagging:
             ASKS[self._opening[OUTPUTS["ask"]].argmax()],
             bool(self._opening[OUTPUTS["follows"]][0] > 0),
             self._tags(),
-            frozenset(text[start:end].lower() for (start, end), n in zip(self._spans, pieces, strict=True) if n > 1),
         )
 
     def request_texts(self) -> list[str]:

@@ -88,4 +88,3 @@ class Parse:
     ask: str  # one of ASKS
     follows: bool  # it amends the request before
     tags: tuple[Tag, ...]
-    rare: frozenset[str] = frozenset()  # the words that the encoder knows only in pieces, and so may be misspelt

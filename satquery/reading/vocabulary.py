@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from satquery.query.covers import COVER_TYPES, COVERS, stem
 from satquery.query.measures import MEASURES
-from satquery.query.names import is_typo_of, spaced, words_in
+from satquery.query.names import spaced, words_in
 from satquery.query.quantities import BANDS, INDICES, SPOKEN, catalogue
 from satquery.reading import quantities
 
@@ -59,31 +59,19 @@ class _Names:
     """Phrases and what each names, whatever their case, number, spacing and hyphens."""
 
     def __init__(self, named: Iterable[tuple[str, str]], neutral: Collection[str] = ()) -> None:
-        self._neutral, self._whole, self._words = neutral, dict[str, str](), set[str]()
+        self._neutral, self._whole = neutral, dict[str, str]()
         for phrase, name in named:
             self._whole.setdefault(stem(phrase), name)
-            self._words.update(words_in(phrase))
 
-    def exact(self, words: Collection[str]) -> set[str]:
+    def find(self, text: str) -> set[str]:
         """What the phrase names, or else each of its telling words. Empty if any of those is unknown."""
+        words = words_in(text)
         telling = [word for word in words if stem(word) not in self._neutral]
         for phrase in (words, telling):
             if name := self._whole.get(stem(" ".join(phrase))):
                 return {name}
         found = {self._whole.get(stem(word), "") for word in telling}
         return set() if "" in found else found
-
-    def find(self, text: str, *, slips: bool = True) -> set[str]:
-        words = words_in(text)
-        return self.exact(words) or (self.exact([self._mended(word) for word in words]) if slips else set())
-
-    def _mended(self, word: str) -> str:
-        if stem(word) in self._whole or stem(word) in self._neutral or word in self._words:
-            return word
-        known = (form for each in self._words if each[0] == word[0] for form in (each, f"{each}s"))
-        close = {stem(each): each for each in known if is_typo_of(word, each)}
-        one_meaning = len({self._whole.get(each, each) for each in close}) == 1
-        return close[min(close)] if one_meaning else word
 
 
 def _listed(table: Mapping[str, str]) -> list[tuple[str, str]]:
@@ -104,9 +92,9 @@ def _covers() -> _Names:
 
 
 @lru_cache(4096)
-def cover_called(words: str, *, slips: bool = True) -> CoverMeant | None:
+def cover_called(words: str) -> CoverMeant | None:
     for text in dict.fromkeys([words.lower(), _NEGATION.sub("", words.lower())]):
-        found = {CoverMeant(*each.split(":")) for each in _covers().find(text, slips=slips)}
+        found = {CoverMeant(*each.split(":")) for each in _covers().find(text)}
         if len({each.name for each in found}) == 1:
             return max(found)
     return None
@@ -131,7 +119,7 @@ def cover_around(words: str) -> str | None:
     """The cover that they name only a part or a kind of, as "peat" and "oak woods" do."""
     for word in reversed(words_in(words)):
         kinds = (name for name in COVERS if re.fullmatch(COVER_TYPES[name].kinds or name, word))
-        found = None if stem(word) in _ANY_GROUND else cover_called(word, slips=False)
+        found = None if stem(word) in _ANY_GROUND else cover_called(word)
         if name := (found.name if found else next(kinds, None)):
             return name
     return None
@@ -146,15 +134,14 @@ def _quantities(*, whole_catalogue: bool) -> _Names:
 
 
 @lru_cache(4096)
-def quantity_called(words: str, *, slips: bool = True) -> str | None:
+def quantity_called(words: str) -> str | None:
     if words in catalogue() and not words.islower():  # BaI, which is not BAI
         return words
     text = re.sub(r"normalised", "normalized", words.lower())
-    for mended in (False, True)[: 1 + slips]:
-        for names in (_quantities(whole_catalogue=False), _quantities(whole_catalogue=True)):
-            for spelling in (text, text.removesuffix(" index")):
-                if len(found := names.find(spelling, slips=mended)) == 1:
-                    return found.pop()
+    for names in (_quantities(whole_catalogue=False), _quantities(whole_catalogue=True)):
+        for spelling in (text, text.removesuffix(" index").removeprefix("index ")):
+            if len(found := names.find(spelling)) == 1:
+                return found.pop()
     return None
 
 
@@ -173,7 +160,7 @@ def _statistics() -> _Names:
 
 @lru_cache(4096)
 def statistic_called(words: str) -> Statistic | None:
-    text = " ".join("percentile" if is_typo_of(word, "percentile") else word for word in words.lower().split())
+    text = words.lower()
     text = quantities.in_digits(text) if re.search("tile|cile", text) else text
     rank: float | None = next((rank for names, rank in _QUARTILES.items() if re.fullmatch(names, text)), None)
     if rank is None and (_PERCENTILE.search(text) or re.fullmatch(r"\d+(?:st|nd|rd|th)", text)):
@@ -204,13 +191,13 @@ def share_as_rank(words: str, text: str) -> Statistic | None:
 
 @cache
 def _layer_kinds() -> _Names:
-    return _Names(_listed(_SAME_LAYER), _ANY_FEATURE | _stems("above of total count number"))
+    return _Names(_listed(_SAME_LAYER), _ANY_FEATURE | _stems("above of total count number band"))
 
 
 @lru_cache(4096)
-def layer_key(words: str, *, slips: bool = False) -> str:
+def layer_key(words: str) -> str:
     """The same for two names of one layer, such as `osm_roads` and "streets"."""
     plain = [word for word in words_in(spaced(words).replace("'s", "")) if not re.fullmatch(r"(?:19|20)\d\d", word)]
-    if len(found := _layer_kinds().find(" ".join(plain), slips=slips)) == 1:
+    if len(found := _layer_kinds().find(" ".join(plain))) == 1:
         return found.pop()
     return stem(" ".join([word for word in plain if stem(word) not in _ANY_FEATURE] or plain))

@@ -11,7 +11,7 @@ from typing import Any
 
 from satquery.atomic import write_json
 from satquery.config import Config
-from satquery.corpus.markup import filler_words, hash_marked
+from satquery.corpus.markup import filler_words, hash_marked, word_counts
 from satquery.corpus.metrics import corpus_scores, gate
 from satquery.corpus.rows import Row, corpus_hash
 from satquery.corpus.splits import Splits, make_splits, split_report
@@ -98,7 +98,7 @@ def _calibrate(tensors: dict[str, Any], splits: Splits, config: Config) -> tuple
         max_length=encoder.max_length,
         calibration=ConfidenceCalibration(threshold=config.calibration.reference_threshold),
         format_version=3 if "query.weight" in tensors else 1,
-        query=QuerySpec(filler=filler_words()) if "query.weight" in tensors else None,
+        query=QuerySpec(filler=filler_words(), words=word_counts()) if "query.weight" in tensors else None,
     )
     reader = Reader(config, Artifact(spec, tensors))
     effect = calibrate(reader, splits["validation"], config.calibration)

@@ -9,7 +9,6 @@ from satquery.corpus.markup import load_marked, parse_marked
 from satquery.query.meaning import meaning
 from satquery.reading.attached import Attached, LayerFacts
 from satquery.reading.lookup import look_up
-from satquery.reading.repairs import with_whole_numbers
 from satquery.reading.tags import ASKS, KINDS, ROLES, SCOPES, Parse, Tag
 from satquery.reading.understanding import queries_of
 from tests.selections import (
@@ -402,13 +401,6 @@ def test_listed_statistics_are_a_request_each():
 def test_a_figure_for_two_dates_is_two_requests():
     found = built("area", "[water|ground] in [2020|date] and in [2024|date]")
     assert found == [query("area", cover("water", year)) for year in ("2020", "2024")]
-
-
-def test_half_a_number_is_made_whole():
-    (parse,) = parse_marked("area", "[NDVI|quantity] under -0.[25|below]").requests
-    assert queries_of([look_up(with_whole_numbers(parse), Attached())], None)[0] == query(
-        "area", index("ndvi", below=-0.25)
-    )
 
 
 def test_the_corpus_can_be_assembled():
