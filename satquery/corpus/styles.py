@@ -89,7 +89,7 @@ def _names_what_is_not_there(query: Query, case: Case) -> bool:
     try:
         for each in query.selections():
             if isinstance(each, Zone) and each.name:
-                find_zone(each.name, zones)
+                find_zone(each.name, list(dict.fromkeys(zones)))
     except Cannot:
         return True
     return bool(query.layer and query.layer.name not in case.attached.layers)

@@ -1,7 +1,7 @@
 """A follow-up, applied to the query before it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from satquery.errors import SatQueryError
@@ -88,8 +88,16 @@ def _amended(last: Query, change: Amendment) -> Query:
         return last
     if any(without(last, meanings) is None for meanings in change.drops):
         raise _Misfit
-    for meanings in change.drops:
-        last = without(last, meanings) or last  # two may name one condition
+    if change.drops:
+        had = set(last.selections())
+        for meanings in change.drops:
+            last = without(last, meanings) or last  # two may name one condition
+        # In "forget the distance to water", the water is what goes, and no new ground.
+        gone = {on_image(each, None) for each in had - set(last.selections())}
+        kept = {
+            name: tuple(each for each in getattr(change, name) if each not in gone) for name in ("ground", "places")
+        }
+        change = replace(change, ground=kept["ground"], places=kept["places"])
     where, of, index, on = last.where, last.of, last.index, last.on
     if change.of_last:
         of = where

@@ -206,7 +206,7 @@ CLASSES_OF = {
     if name not in MASKS
 }
 
-_PLURALS = ((r"(?<=..)(?:ies|ie|y)$", "i"), (r"(?<=[^s])s$", ""), (r"(?<=[sxzh])e$", ""), (r"(?<=[^s])s$", ""))
+_PLURALS = ((r"(?<=.[^aeiou])(?:ies|ie|y)$", "i"), (r"(?<=[^s])s$", ""), (r"(?<=[sxzh])e$", ""), (r"(?<=[^s])s$", ""))
 
 
 def stem(name: str) -> str:

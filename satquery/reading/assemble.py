@@ -25,6 +25,10 @@ _ON_BOTH = re.compile(r"\b(?:that|which|still|also|both|was|were|is|are|but|not)
 _ALL_COVERS = re.compile(r"\bland[- ]?(?:cover|use)|\blulc\b|\bclasses\b|\bcover types\b")
 _WHOLE_IMAGE = re.compile(r"\b(?:image|scene|picture|tile|photo|raster|file|footprint|everything)\b")
 _OF_ITS = re.compile(r"\bof (?:its|their) $")
+_WHICH = re.compile(
+    r"\b(?:which|who)\b(?! (?:is|was|are|were) (?!bigger|larger|smaller|greener|worse|more|less))", re.IGNORECASE
+)
+_COUNTS = re.compile(r"number|many|count|few|#|\bno\.")
 _TWO_SIDED = ("larger", "ratio")
 _NEEDS_GROUND = ("share", "count", "presence", "map", "mean_patch", "median_patch", "frequency", "onset")
 _OF_FIGURES = ("dates", "starts", "ends", "trend", "breaks", "quantity")
@@ -85,6 +89,10 @@ def _queries(said: Mentions, wanted: Statistic, tags: list[Tag]) -> list[Query]:
             return [
                 Query(measure=ask, where=next(iter(things), None), prompt=prompt, on=one_image, unread=said.unread())
             ]
+    if ask == "larger" and len(of_kind(tags, "zone")) > 1 and _WHICH.search(said.text) and not of_kind(tags, "factor"):
+        rank = [] if of_kind(tags, "least") else [Tag(0, 0, "most")]  # the answer is a name, and no yes or no
+        ask = "mean" if of_kind(tags, "quantity") and not of_kind(tags, "above", "below") else "area"
+        tags = [*(replace(tag, scope="") if tag.scope == "base" else tag for tag in tags), *rank]
     measure, tags = _measure(ask, tags, said), _without_echo(tags, said) if ask not in _TWO_SIDED else tags
     options: dict[str, Any] = {} if wanted.rank is None else {"rank": wanted.rank}
     if layer := reductions.measured_layer(measure, tags, said):
@@ -98,6 +106,9 @@ def _queries(said: Mentions, wanted: Statistic, tags: list[Tag]) -> list[Query]:
         if not (lacking := next(iter(of_kind(tags, "thing")), None)):
             return [Query(measure="map", unread=said.unread() or [said.text])]
         options["layer"], tags = Features(name=said.name(lacking)), [tag for tag in tags if tag is not lacking]
+    mass = any(isinstance(tag.meant, str) or said.words(tag).lower() == "trees" for tag in tags if is_noun(tag))
+    if measure == "count" and mass and of_kind(tags, "most", "least") and not _COUNTS.search(said.text.lower()):
+        measure = "area"  # "the most trees" is the most ground under them
     if measure == "count" and not _OF_GROUND.search(said.text.lower()):
         tags = [_as_thing(tag, said) for tag in tags]
     if measure == "area" and not options.get("layer") and any(groups.is_a_share(said.words(t)) for t in _picks(tags)):

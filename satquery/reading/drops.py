@@ -12,7 +12,7 @@ _KINDS = {
     r"|hectares?|ha|acres?",
     "distance": r"distances?|buffer\w*|proximity|near\w*|far|close\w*|radius|setback",
     "place": r"whole|entire|full (?:image|scene|extent|area|tile|picture)|(?:every|any)where|overall|location|place"
-    r"|all over|spatial|all (?:of )?the (?:image|scene)|aoi",
+    r"|all over|spatial|all (?:of )?the (?:image|scene)|aoi|im(?:a?ge?|g)|scene|picture",
     "zone": r"zones?|districts?|boundar(?:y|ies)|parish(?:es)?|wards?|polygons?",
     "part": r"half|halves|quadrants?|quarters?|parts?|sides?",
     "level": r"threshold|cut-?off|level|index",
@@ -28,7 +28,7 @@ _KINDS = {
 def meanings_of(words: str) -> tuple[str, ...]:
     """For `query.drop.without`. Words that name one place or date mean that one, and no other of its kind."""
     text = words.lower()
-    core = _AROUND.sub("", text)
+    core = _AROUND.sub("", text).removesuffix(" from").removesuffix(" to")
     if re.fullmatch(_LIMIT, core):
         return "any", "level"
     if quantities.unit_in(core) and (quantities.hectares(core) or quantities.metres(core)):

@@ -36,7 +36,7 @@ def amendment(text: str, ask: str, tags: Sequence[Tag], last: Query) -> Amendmen
     if cannot := of_kind(tags, "cannot"):
         return Amendment(text, {"measure": "open", "beyond": ", ".join(map(said.words, cannot))})
     tags = reductions.with_superlatives(_in_context(tags, last), said)
-    fields, tags = _measure(ask, tags, said)
+    fields, tags = _measure(ask, tags, said, last)
     fields |= common_fields(said, fields.get("measure"), tags) | ({"prompt": text} if ask == "open" else {})
     main, anchors, base = ([tag for tag in tags if tag.scope == scope] for scope in ("", "near", "base"))
     if "per_zone" in fields:
@@ -137,7 +137,7 @@ def _in_context(tags: Sequence[Tag], last: Query) -> list[Tag]:
     return [replace(tag, kind=kinds.get(tag.kind, tag.kind)) for tag in tags if tag not in redundant]
 
 
-def _measure(ask: str, tags: list[Tag], said: Mentions) -> tuple[dict[str, Any], list[Tag]]:
+def _measure(ask: str, tags: list[Tag], said: Mentions, last: Query) -> tuple[dict[str, Any], list[Tag]]:
     """The fields of a new measure, if it names one, and the tags that are left."""
     if ask in FACTS:
         return {"measure": "fact", "fact": ask}, tags
@@ -150,7 +150,8 @@ def _measure(ask: str, tags: list[Tag], said: Mentions) -> tuple[dict[str, Any],
     if layer := reductions.measured_layer(measure, tags, said):
         found: Features | None = None
         if measure != "same" or not _LOCATES.search(said.before(layer)):
-            measure, found = reductions.of_layer("map" if measure == "same" else measure, layer, tags, said)
+            like_last = "count" if last.layer and layer.kind != "lines" else "map"
+            measure, found = reductions.of_layer(like_last if measure == "same" else measure, layer, tags, said)
         if found:
             fields["layer"], tags = found, [tag for tag in tags if tag is not layer]
     return fields | ({} if measure == "same" else {"measure": measure}), tags

@@ -7,7 +7,9 @@ from satquery.query.names import word_spans
 from satquery.reading.mentions import is_noun, request_span
 from satquery.reading.tags import Parse
 
-_NUMBER = re.compile(r"(?<![\w.-])\d[\d.,]*(?: ?(?:%|(?:ha|hectares?|acres?|k?m2?|met(?:re|er)s?|miles?)\b))?")
+_NUMBER = re.compile(
+    r"(?<![\w.-])\d[\d.,]*(?: ?(?:%|(?:percent|pct|ha|hectares?|acres?|k?m2?|met(?:re|er)s?|miles?)\b))?"
+)
 _POINTS_BACK = re.compile(
     r"\b(?:inside|within|outside|above|below|over|under|than) (?:it|that|this)\b|\bthat (?:year|date)", re.IGNORECASE
 )
@@ -22,6 +24,12 @@ def leftovers(parse: Parse, filler: Collection[str]) -> list[str]:
     amounts = [match for match in _NUMBER.finditer(text, start, end) if _is_an_amount(match[0], text[: match.start()])]
     spans = [(match.start(), match.start() + len(match[0].rstrip(".,"))) for match in amounts]
     names = {tag.start - 1 for tag in parse.tags if is_noun(tag) or tag.kind in ("quantity", "stat")}
+    import os
+
+    if os.environ.get("WIDE") and filler:
+        names |= {high for low, high in word_spans(text) if start <= low < end and text[low:high].isalpha()}
+    if os.environ.get("OFF"):
+        names = set()
     if filler:
         spans += [
             (low, high) for low, high in word_spans(text) if high in names and text[low:high].lower() not in filler

@@ -46,7 +46,7 @@ def with_places(parse: Parse, places: Sequence[str], filler: Collection[str] = (
             is_named = as_written or words.lower() not in filler
         else:
             is_named = as_written and not any(tag.kind == "zone" for tag in tags)
-        if not (held or is_named):
+        if not (held or is_named) or any(tag.kind == "drop" for tag in held):
             continue  # an ordinary word, or background
         is_word = " " not in spaced(name) and not (as_written and _PLOT_NUMBER.fullmatch(name))
         if len(held) == 1 and is_word and _has_a_meaning(held[0], words):

@@ -5,9 +5,12 @@ from dataclasses import replace
 
 from satquery.labels import Task
 from satquery.reading.mentions import is_noun, is_verb, is_when, of_kind
+from satquery.reading.reductions import OF_VALUES
 from satquery.reading.tags import Parse, Tag
 
 _YEARS = re.compile(r"(\d{4}) ?(?:[-–/]|to) ?(\d{4})")
+_PASSES = re.compile(r" (?:below|beneath|above|past|to (?:below|under|above|over))\b")
+_OF_GROUND = re.compile(r"\b(?:that|which|where|both|two|always|permanent\w*)\b")
 _OVER_TIME = ("dates", "starts", "ends", "trend", "ever", "always")
 _OF_TIME = re.compile(r"(?:(?:of|the|two) )*(?:dates?|images?|imgs?|pictures?|occasions?|times?|years?|scenes?)")
 
@@ -37,6 +40,10 @@ def tidied(parse: Parse) -> Parse:
             and (over_time or "water" not in words)
         ):
             tags.append(replace(tag, role=""))  # on each date, ground is under water or it is not
+        elif not tag.kind and tag.role in ("fell", "rose") and _PASSES.match(text, tag.end):
+            continue  # "fell below 0.3" is a level, and no amount of change
+        elif tag.kind == "always" and parse.ask in OF_VALUES and not _OF_GROUND.search(text.lower()):
+            tags.append(replace(tag, kind="dates"))  # a mean "in every image" is one for each
         elif parse.ask == "ranges" and tag.kind in ("above", "below") and not of_kind(parse.tags, "breaks"):
             tags.append(replace(tag, kind="breaks"))
         else:

@@ -20,8 +20,8 @@ def over_dates(holds: Selection, spans: Sequence[Tag], whens: Sequence[Tag], sai
     span, negated = spans[0], any(tag.negated for tag in spans)
     said.give_up(*(tag for tag in spans if tag.kind != span.kind))
     kind = span.kind
-    if isinstance(holds, Not) and negated and kind == "ever":
-        holds = holds.of  # "never" has been said of the noun too
+    if isinstance(holds, Not) and kind == "ever" and (negated or re.search("either|any", said.words(span).lower())):
+        holds, negated = holds.of, True  # "not water on either date" is never water
     if isinstance(holds, Change) and holds.cover and (holds.how, kind, negated) == ("lost", "ever", True):
         holds, kind, negated = Cover(name=holds.cover), "always", False  # forest never cleared is not all other ground
 

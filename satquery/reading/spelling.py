@@ -24,10 +24,15 @@ def mended(text: str, counts: Mapping[str, int], is_common: Callable[[str], bool
         own = {form for name in names for each in words_in(name) for form in (each, f"{each}s", each.removesuffix("s"))}
         if word in own or quantity_called(word) or any(word in name.lower() for name in attached.zones):
             return match[0]
-        best = max(_one_edit_from(word), key=lambda each: (each in own, counts.get(each, 0)))
+        best = max(_one_edit_from(word), key=lambda each: (each in own, counts.get(each, 0) * _odds(word, each)))
         return best if best in own or counts.get(best, 0) >= max(3, _LIKELIER * counts.get(word, 0)) else match[0]
 
     return _WORD.sub(meant, text)
+
+
+def _odds(typed: str, meant: str) -> int:
+    """Two letters swapped are the likeliest slip, and a wrong letter the least."""
+    return 20 if sorted(typed) == sorted(meant) else 1 if len(typed) == len(meant) else 4
 
 
 def _one_edit_from(word: str) -> Iterator[str]:
