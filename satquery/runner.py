@@ -18,7 +18,7 @@ from satquery.errors import Cannot, SatQueryError
 from satquery.methods.vision.models import Vision
 from satquery.present.exports.folder import save_report
 from satquery.present.first_look import FirstLook, first_look_of
-from satquery.present.result import declined, in_words, result_of, whole_answer
+from satquery.present.result import close_readings, declined, in_words, result_of, whole_answer
 from satquery.progress import Progress, never_back, part_of, quiet
 from satquery.query.model import Patches, Thing
 from satquery.schemas import Decision, Report, Result
@@ -96,7 +96,7 @@ def _attempt(decision: Decision, job: Job) -> tuple[Result, Layer | None]:
     step, query = job.step, job.step.query
     assert query
     if step.obstacle:
-        return declined(step, step.obstacle, step.choices), None
+        return declined(step, step.obstacle, [*step.choices, *close_readings(decision, step)]), None
     try:
         if is_series(step.asset_indices):
             shown, found = run_series(job, query)

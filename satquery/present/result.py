@@ -19,6 +19,7 @@ from satquery.present.reference import reference_sentences
 from satquery.present.sentences import has_no_value, sentences
 from satquery.present.sizes import in_own_unit
 from satquery.present.teaching import as_taught
+from satquery.present.words import understood
 from satquery.query.covers import CLASS_NAMES, CLASSES_OF
 from satquery.query.images import date_parts
 from satquery.query.measures import Row
@@ -76,6 +77,13 @@ def _labelled(query: Query, row: Row) -> Row:
 def in_words(step: Step, mapped: Result) -> Result:
     """The step that only words the map of the step before it."""
     return mapped.model_copy(update={"task": step.capability, "query": step.query, "value": None, "unit": None})
+
+
+def close_readings(decision: Decision, step: Step) -> list[Choice]:
+    """Where the words could mean one of several things: each of them, since none was run."""
+    others = decision.reading.alternatives if step.required and decision.amends is None else []
+    readings = [step.nearest, *others] if step.nearest and others else []
+    return [Choice(label=understood(each), arguments={"query": each.model_dump(mode="json")}) for each in readings]
 
 
 def declined(step: Step, reason: str, choices: Sequence[Choice] = (), *, failed: bool = False) -> Result:

@@ -14,6 +14,7 @@ from satquery.labels import CAPABILITIES
 from satquery.pipeline import Pipeline
 from satquery.present.markup import render
 from satquery.reading.artifact import SWEEP, read_report
+from satquery.reading.attached import names_of
 from satquery.request import nearest_queries
 from satquery.schemas import Reading, Report
 from satquery.sources.pairs import relate
@@ -118,7 +119,7 @@ class AskTab:
             task=FormField([self.override], lambda values: values[self.override] or None, "dispatch"),
             first=FormField(first.fields, first.source, "dispatch"),
             second=FormField(second.fields, second.source, "dispatch"),
-            reference=FormField([box.field], box.reference, "dispatch", box.unexpired),
+            reference=FormField([box.field], box.reference, "reading", box.unexpired),
             marks=FormField([self.answer.map.field], self.answer.map.marks, "reading"),
             settings=FormField(self.answer.settings.fields, self.answer.settings.read, "answer"),
         )
@@ -152,14 +153,7 @@ class AskTab:
             button.click(partial(self.fill, example), None, filled, **LIVE)
 
     def fill(self, example: Example) -> dict[Any, Any]:
-        draft = example.query and Draft(
-            question=example.question, base=(example.query,), origin="file", file="the example"
-        )
-        values = {
-            self.question: example.question,
-            self.override: "",
-            self.reading.draft: draft.model_dump_json() if draft else "",
-        }
+        values = {self.question: example.question, self.override: "", self.reading.draft: ""}
         for slot, files in zip_longest(self.slots, example.slots):
             values |= slot.holding(files)
         return values
@@ -180,14 +174,11 @@ class AskTab:
     def _read(self, values: Values) -> tuple[Any, ...]:
         question = values[self.question] or ""
         previous = self.answer.history.previous_of(values, question)
+        box, labels = self.layers, cover_labels(self.answer.map.marks(values))
+        layers = box.opened(values)
+        attached = names_of(box.zone_names(values), labels, layers, box.class_names(values))
         card, reading = self.reading.show(
-            question,
-            values[self.reading.draft],
-            values[self.threshold],
-            self.layers.zone_names(values),
-            previous,
-            labels=cover_labels(self.answer.map.marks(values)),
-            layers=self.layers.opened(values),
+            question, values[self.reading.draft], values[self.threshold], attached, previous, layers
         )
         return card, plots.probabilities(reading), self._sweep_figure(reading)
 

@@ -12,7 +12,6 @@ import gradio as gr
 from satquery.dispatch.series import is_series
 from satquery.errors import SatQueryError
 from satquery.locations import ASSETS
-from satquery.query.model import Cover, Query
 from satquery.samples import Sample, catalogue, download_samples, samples_folder
 from satquery.ui.controls import LIVE
 
@@ -22,7 +21,6 @@ class Example:
     label: str
     question: str
     images: tuple[Path, ...]  # three or more are a series, and share the first slot
-    query: Query | None = None  # runs in place of the words
 
     @property
     def slots(self) -> list[list[str]]:
@@ -44,7 +42,6 @@ EXAMPLES = (
         "Series",
         "How much water was there on each date?",
         tuple(sorted(ASSETS.glob("valley_*.tif"))),
-        Query(measure="area", where=Cover(name="water"), per_date="each"),
     ),
     Example("One image short", "How much forest was lost between the two dates?", (_AFTER,)),
     Example("Two places", "What changed between these two dates?", (_BEFORE, _ELSEWHERE)),

@@ -76,6 +76,13 @@ class LayersBox:
                 return list(zones.names)
         return []
 
+    def class_names(self, values: Values) -> tuple[str, ...]:
+        """Of the reference map's legend, unless the map is faulty."""
+        with suppress(SatQueryError):
+            if reference := self.pipeline.open_reference(self.reference(values)):
+                return reference.class_names
+        return ()
+
     def opened(self, values: Values) -> Layers:
         """Without the faulty ones, whose rows say what is wrong with them."""
         found: dict[str, Any] = {}

@@ -13,7 +13,7 @@ from satquery.pipeline import Pipeline
 from satquery.present.markup import render
 from satquery.present.words import phrase
 from satquery.query.tasks import wanted_for
-from satquery.reading.attached import names_of
+from satquery.reading.attached import Attached
 from satquery.reading.understanding import Understanding, given
 from satquery.saved import load_query
 from satquery.schemas import Decision, Reading
@@ -51,9 +51,8 @@ class ReadingCard:
         question: str,
         held: str,
         threshold: float,
-        places: list[str],
+        attached: Attached,
         previous: Decision | None,
-        labels: list[str],
         layers: chips.Layers,
     ) -> tuple[Any, Reading | None]:
         """The card's update, and the reading of the words, to be plotted."""
@@ -62,11 +61,10 @@ class ReadingCard:
             draft = Draft.of(question, held)
             if question.strip():
                 previous = None if draft.alone else previous
-                attached = names_of(places, labels, layers)
                 words = self.pipeline.understand(question, threshold, attached=attached, previous=previous)
         except SatQueryError as problem:
             error = problem.message
-        return gr.update(view=self._view(draft, words, error, places, layers)), _reading_to_plot(
+        return gr.update(view=self._view(draft, words, error, list(attached.zones), layers)), _reading_to_plot(
             words
         ) if words else None
 

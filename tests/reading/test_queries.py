@@ -11,14 +11,17 @@ from satquery.corpus.rows import text_id
 from satquery.corpus.styles import TEST_STYLES, VALIDATION_STYLES, load_styles, query_scores, understand
 from satquery.locations import ARTIFACTS, ASSETS
 from satquery.query.meaning import meaning
+from satquery.reading.attached import NOTHING
 from tests.selections import (
     CROPS,
+    FLOOD,
     FOREST,
     NORTH,
     SOUTH,
     WATER,
     both,
     cover,
+    either,
     gained,
     kept,
     lost,
@@ -67,9 +70,9 @@ def test_what_the_images_cannot_tell_has_no_value(question):
 
 
 def test_a_condition_that_no_query_holds_is_said_first():
-    report = satquery.ask("How much forest is on north-facing slopes?", PAIR[1:])
-    assert "slopes" in report.query.unread[0]
-    assert "slopes" in report.answer.split(".")[0]
+    report = satquery.ask("How much forest is on sandy soil?", PAIR[1:])
+    assert "sandy" in report.query.unread[0]
+    assert "sandy" in report.answer.split(".")[0]
 
 
 def test_a_follow_up_amends_and_a_whole_question_does_not():
@@ -108,6 +111,82 @@ def test_a_doubtful_reading_is_marked_and_its_rival_offered(reader):
         assert meaning(each.alternatives[0]) != meaning(each.queries[0])
 
 
+def test_two_close_readings_are_both_offered_and_neither_is_run(reader):
+    cases = [case for case in load_styles(VALIDATION_STYLES)[::3] if case.previous is None and case.attached == NOTHING]
+    close = (case.text for case in cases if understand(reader, [case])[0].alternatives)
+    result = next(each for text in close if (each := satquery.ask(text, PAIR).results[0]).nearest)
+    assert (result.status, result.value, len(result.choices) > 1) == ("cannot", None, True)
+    assert satquery.ask("", PAIR, **result.choices[0].arguments).results[0].status == "ok"
+
+
+@pytest.mark.parametrize(
+    ("question", "words"),
+    [
+        ("How much peatland is there?", "peatland"),
+        ("How much pasture was flooded?", "pasture"),
+        ("How many hectares of parks are there?", "parks"),
+        ("How much irrigated cropland is there?", "irrigated"),
+        ("How much forest is there per person?", "per person"),
+        ("What is the skewness of NDVI?", "skewness"),
+    ],
+)
+def test_a_near_miss_has_no_figure(question, words):
+    result = satquery.ask(question, PAIR).results[0]
+    assert (result.status, result.value, words in result.answer) == ("cannot", None, True)
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How many buildings were flooded?", {"measure": "features", "layer": {"name": "buildings"}, "where": FLOOD}),
+        ("km of road flooded", {"measure": "length", "layer": {"name": "roads"}, "where": FLOOD}),
+        (
+            "How many people live in the flooded area?",
+            {"measure": "sum", "index": {"layer": "population"}, "where": FLOOD},
+        ),
+        ("avg ndvi alder", {"measure": "mean", "index": {"name": "ndvi"}, "where": {"is": "zone", "name": "Alder"}}),
+        ("How much was water on both dates?", {"where": kept("water")}),
+        ("How much land was ever water?", {"where": either(cover("water", "earlier"), cover("water", "later"))}),
+        ("whats the standrad deviation of EVI", {"measure": "std", "index": {"name": "evi"}}),
+    ],
+)
+def test_words_give_the_figure_that_their_query_does(question, value):
+    layers = {
+        "roads": ASSETS / "roads.geojson",
+        "buildings": ASSETS / "buildings.geojson",
+        "population": ASSETS / "population.tif",
+    }
+    given = {"layers": layers, "zones": ASSETS / "districts.geojson"}
+    asked, wanted = (satquery.ask(question, PAIR, query=each, **given).results[0].value for each in (None, value))
+    assert asked == wanted and wanted
+
+
+def test_did_it_double_compares_the_dates():
+    first = satquery.route("How much forest is there?", PAIR)
+    assert satquery.ask("Did it double?", PAIR, previous=first).results[0].value is False
+
+
+@pytest.mark.parametrize(
+    ("question", "meant"),
+    [
+        ("How much water was there on each date?", {"where": WATER, "per_date": "each"}),
+        ("When was there the most water?", {"where": WATER, "per_date": "most"}),
+        ("How much ground was always water?", {"where": {"is": "always", "holds": WATER}}),
+    ],
+)
+def test_a_series_is_asked_in_words(question, meant):
+    series = sorted(ASSETS.glob("valley_*.tif"))
+    asked, wanted = (satquery.ask(question, series, query=each).results[0] for each in (None, meant))
+    assert (asked.status, asked.value, asked.table) == ("ok", wanted.value, wanted.table)
+
+
+def test_a_change_in_a_month_ends_there_and_one_since_it_begins_there():
+    series = sorted(ASSETS.glob("valley_*.tif"))
+    date = satquery.route("How much water is there?", series).assets[2].date
+    steps = (satquery.route(f"How much was flooded {word} {date}?", series).plan.steps[0] for word in ("on", "since"))
+    assert [step.asset_indices for step in steps] == [[0, 2], [2, len(series) - 1]]
+
+
 def test_a_model_of_tasks_alone_has_the_shipped_query_reader_beside_it(tmp_path):
     router = Router(model=shutil.copytree(ARTIFACTS / "frozen", tmp_path / "old"))
     first = router.route("How many lakes are over 5 ha?", PAIR[1:])
@@ -123,6 +202,7 @@ def test_the_shipped_model_scores_what_it_reports(reader):
     scores = query_scores(cases, understand(reader, cases))
     for verdict in ("right", "wrong"):
         assert scores[verdict] == pytest.approx(metadata["queries"]["test"][verdict], abs=0.015)
+    assert scores["right"] >= 0.88 and scores["wrong"] <= 0.025
 
 
 def test_the_held_out_styles_are_not_in_the_corpus():

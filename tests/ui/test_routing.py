@@ -98,6 +98,6 @@ def test_without_a_model_the_rules_serve_under_a_banner(visit):
 
 def test_the_examples_cover_every_task_a_substitution_and_a_refusal():
     router = Router()
-    found = [router.route(example.question, example.images, query=example.query).dispatch for example in EXAMPLES]
+    found = [router.route(example.question, example.images).dispatch for example in EXAMPLES]
     assert {each.task for each in found if each.rule == "as_asked"} == set(CAPABILITIES)
     assert {"needs_pair", "no_overlap"} <= {each.rule for each in found}
