@@ -1,6 +1,7 @@
 """Questions with the whole query that each means, and how well a reader gets them."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -50,12 +51,18 @@ def load_styles(names: Sequence[str]) -> list[Case]:
 
 
 def attached_in(row: Mapping[str, Any]) -> Attached:
-    """A row may name the `zones`, `classes` and `layers` that are attached, the last with their kinds."""
+    """A row may name the `zones`, `classes` and `layers` that are attached, the last with their kinds.
+
+    If it lists no zones, those of its own queries are attached.
+    """
     layers = {
         name: LayerFacts(kind, "m" if layer_key(name) == "elevation" else None)
         for name, kind in row.get("layers", {}).items()
     }
-    return Attached(tuple(row.get("zones", ())), tuple(row.get("classes", ())), layers=layers)
+    named = re.findall(
+        r'"is": "zone", "name": "([^"]+)"', json.dumps([row.get("query"), row.get("previous")], ensure_ascii=False)
+    )
+    return Attached(tuple(row.get("zones") or dict.fromkeys(named)), tuple(row.get("classes", ())), layers=layers)
 
 
 def understand(reader: Reader, cases: Sequence[Case]) -> list[Understanding]:
@@ -81,15 +88,11 @@ def verdict(case: Case, got: Understanding, doubted: bool | None = None) -> Verd
 
 
 def _names_what_is_not_there(query: Query, case: Case) -> bool:
-    """Dispatch then refuses it. Where a row lists no zones, those of its own query are taken to be attached."""
-    zones = [
-        *case.attached.zones,
-        *(each.name for each in case.query.selections() if isinstance(each, Zone) and each.name),
-    ]
+    """Dispatch then refuses it."""
     try:
         for each in query.selections():
             if isinstance(each, Zone) and each.name:
-                find_zone(each.name, list(dict.fromkeys(zones)))
+                find_zone(each.name, case.attached.zones)
     except Cannot:
         return True
     return bool(query.layer and query.layer.name not in case.attached.layers)

@@ -54,7 +54,7 @@ def result_of(decision: Decision, job: Job, query: Query, found: Finding) -> Res
         account=[each for each in said if isinstance(each, Aside)],
         query=query,
         value=None if withheld else found.value,
-        unit=None if withheld else found.unit,
+        unit=None if withheld else found.table_unit if query.per_date == "each" and not query.pick else found.unit,
         table=[_labelled(query, row) for row in found.table],
         table_unit=found.table_unit,
         histogram=found.histogram,

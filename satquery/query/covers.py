@@ -59,7 +59,7 @@ TABLE = (
         "forest", "vegetation", "#00a05a",
         words=("tree", "tree cover", "wood", "woodland"),
         spoken="forested, forestland, forestry, forrest, wooded, treed, canopy, timber, timberland, standing timber, "
-        "standing trees, jungle, rainforest, woodlot, copse, grove, spinney, stand",
+        "standing trees, standing forest, jungle, rainforest, woodlot, copse, grove, spinney, stand",
         events={
             "lost": "deforested, deforestation, defor, clearing, cleared, clearance, clear cut, "
             "clear felled, clear felling, "
@@ -172,7 +172,7 @@ TABLE = (
         "burn scar", None, "#ff6a00", "mask", title="burnt ground",
         spoken="burn, burnt, burned, burning, fire, wildfire, bushfire, fire scar, fire damage, "
         "scorched, charred, blackened",
-        events={"gained": "incinerated, torched, blaze, went up in smoke, went up in flames"},
+        events={"gained": "incinerated, torched, destroyed by fire, blaze, went up in smoke, went up in flames"},
     ),
 )  # fmt: skip
 

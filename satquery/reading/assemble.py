@@ -20,7 +20,9 @@ from satquery.reading.vocabulary import Statistic, is_single_object
 _OF_GROUND = re.compile(
     r"\b(?:patch|area|cluster|block|stand|group|clump|site|region|piece|polygon|bit|spot|place|zone)"
 )
-_MOST_PATCHES = re.compile(r"\bfewest\b|\bmost (?:[\w-]+ ){0,3}(?:patches|lakes|ponds|clearings|sites)\b")
+_MOST_PATCHES = re.compile(
+    r"\bfewest\b(?! (?:hect|acre|sq|ha\b|km))|\bmost (?:[\w-]+ ){0,3}(?:patches|lakes|ponds|clearings|sites)\b"
+)
 _ON_BOTH = re.compile(r"\b(?:that|which|still|also|both|was|were|is|are|but|not)\b")
 _ALL_COVERS = re.compile(r"\bland[- ]?(?:cover|use)|\blulc\b|\bclasses\b|\bcover types\b")
 _WHOLE_IMAGE = re.compile(r"\b(?:image|scene|picture|tile|photo|raster|file|footprint|everything)\b")

@@ -130,8 +130,18 @@ def _in_context(tags: Sequence[Tag], last: Query) -> list[Tag]:
             )
         if last.per_zone or last.per_date:
             kinds |= {"largest": "most", "smallest": "least"}
+    if last.per_date or last.per_zone in ("most", "least"):  # "and the lowest?"
+        ends = {"max": "most", "min": "least"}
+        tags = [
+            Tag(t.start, t.end, ends[t.meant.measure])
+            if t.kind == "stat" and t.meant.measure in ends and len(tags) == 1 and last.per_date != "each"
+            else t
+            for t in tags
+        ]
     if not (last.per_zone or last.per_date or of_kind(tags, "each", "dates")):
         kinds |= {"more": "over", "fewer": "under"} if last.reducer.reads == "ground" else {}
+        ranked = any(isinstance(each, Patches) and each.take for each in last.selections())
+        kinds |= {"most": "largest", "least": "smallest"} if ranked else {}
     # In "the whole image, not just the north", the north is what is taken off.
     redundant = [tag for tag in of_kind(tags, "part", "zone") if tag.negated and of_kind(tags, "drop")]
     return [replace(tag, kind=kinds.get(tag.kind, tag.kind)) for tag in tags if tag not in redundant]

@@ -17,6 +17,7 @@ _INCLUSIVE = re.compile(
     r"at (?:least|most)|or (?:more|fewer|less|over|above|under)|no (?:more|fewer|less)|[≥≤]|[<>]="
     r"|\d\+|reach|up to|minimum"
 )
+_ALL_OF = re.compile(r"\bwh(?:ich|at) of (?:the|my|our|these) $")
 _OVER_TIME = {"starts": "first", "ends": "last", "trend": "trend"}
 
 
@@ -46,7 +47,12 @@ def grouping(said: Mentions, measure: str | None, tags: Sequence[Tag]) -> dict[s
             said.give_up(*(dates if reducer.reads != "dates" else ranks))
             del fields["per_date"]
     if ranks and {"most", "least"} & {*fields.values()}:
-        found = quantities.rank(" ".join(map(said.words, [*ranks, *zones, *of_kind(dates, "dates")])))
+        # "Which of the three farms" says how many there are, and not how many to take.
+        counted = [tag for tag in (*ranks, *zones, *of_kind(dates, "dates")) if not _ALL_OF.search(said.before(tag))]
+        words = " ".join(map(said.words, counted))
+        found = quantities.rank(re.sub(r"\b(?:of (?:the|my|our|these)|all|across) \w+", "", words.lower()))
+        if not any(quantities.has_words(said.words(tag)) for tag in ranks):
+            found = None  # a number alone ranks nothing
         if found is None or found[0]:
             said.give_up(*ranks)
         elif found[1] > 1:

@@ -1,39 +1,33 @@
-"""Words of the request that the model gave no part, and that are not known to be filler."""
+"""Words in the request that the model gave no part, and that are never filler there: amounts, divisors and "never"."""
 
 import re
-from collections.abc import Collection
 
-from satquery.query.names import word_spans
-from satquery.reading.mentions import is_noun, request_span
+from satquery.reading.mentions import request_span
 from satquery.reading.tags import Parse
 
 _NUMBER = re.compile(
     r"(?<![\w.-])\d[\d.,]*(?: ?(?:%|(?:percent|pct|ha|hectares?|acres?|k?m2?|met(?:re|er)s?|miles?)\b))?"
 )
+_DIVISOR_OR_BOUND = re.compile(
+    r"(?<!as )\bper (?!cent|the |my |your )\w+|(?<=[a-z2%])/(?:wk|week|day|person|capita|head)\b"
+    r"|(?:(?<=than )|(?<=between ))(?:\d+|one|two|three|four|five|ten|half)(?= (?:but|and) )"
+)
+_NEVER = re.compile(r"\b(?:never(?! mind)|neither)\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(
     r"\b(?:inside|within|outside|above|below|over|under|than) (?:it|that|this)\b|\bthat (?:year|date)", re.IGNORECASE
 )
 
 
-def leftovers(parse: Parse, filler: Collection[str]) -> list[str]:
-    """Its amounts, and any word never seen as filler that stands right before a name, as "irrigated" would."""
+def leftovers(parse: Parse) -> list[str]:
     if not parse.tags or parse.ask in ("open", "describe"):
         return []
     text, (start, end) = parse.text, request_span(parse)
     start = 0 if _POINTS_BACK.search(text, start, end) else start
     amounts = [match for match in _NUMBER.finditer(text, start, end) if _is_an_amount(match[0], text[: match.start()])]
     spans = [(match.start(), match.start() + len(match[0].rstrip(".,"))) for match in amounts]
-    names = {tag.start - 1 for tag in parse.tags if is_noun(tag) or tag.kind in ("quantity", "stat")}
-    import os
-
-    if os.environ.get("WIDE") and filler:
-        names |= {high for low, high in word_spans(text) if start <= low < end and text[low:high].isalpha()}
-    if os.environ.get("OFF"):
-        names = set()
-    if filler:
-        spans += [
-            (low, high) for low, high in word_spans(text) if high in names and text[low:high].lower() not in filler
-        ]
+    if not any(tag.negated or tag.kind in ("ever", "always", "dates") or tag.role == "kept" for tag in parse.tags):
+        spans += [match.span() for match in _NEVER.finditer(text, start, end)]
+    spans += [match.span() for match in _DIVISOR_OR_BOUND.finditer(text, start, end)]
     return [text[low:high] for low, high in spans if not any(tag.start < high and low < tag.end for tag in parse.tags)]
 
 

@@ -10,16 +10,18 @@ from satquery.query.model import InLayer, Thing
 from satquery.query.names import word_spans, words_in
 from satquery.query.quantities import INDICES, OWN_VALUES, unit_of
 from satquery.reading import quantities
-from satquery.reading.attached import Attached
+from satquery.reading.attached import Attached, LayerFacts
 from satquery.reading.mentions import SHAPES, is_verb, of_kind, request_span
 from satquery.reading.places import with_places
 from satquery.reading.tags import CHANGES, Parse, Tag
 from satquery.reading.vocabulary import (
+    GRAMMAR,
     SLOPE,
     CoverMeant,
     cover_around,
     cover_called,
     is_any_ground,
+    is_any_value,
     is_negative,
     is_single_object,
     layer_key,
@@ -34,7 +36,7 @@ _VAGUE = {
     band: re.compile(words, re.IGNORECASE)
     for band, words in {"vv": "backscatter|radar", "swir16": "swir|short.?wave", "rededge071": "red.?edge"}.items()
 }
-_GRAMMAR = re.compile(r"an?|the|in|of|on|is|was|and|bins?|ranges?|class(?:es)?")
+_CLASSES = re.compile(r"bins?|ranges?|class(?:es)?")
 _ENDS = ("from", "to")
 _PASSED_OVER = object()  # an attached name in the request, to which the model gave no part
 _LONGEST = 5  # words of a name
@@ -146,6 +148,9 @@ def _layer_called(words: str, attached: Attached) -> Tag | None:
     same = [name for name, key in keys.items() if key == said]
     if same:
         return _layer(same[0], attached) if len(same) == 1 else None
+    plain = [name for name, key in keys.items() if key == "buildings" and not _has_kinds(attached.layers[name])]
+    if len(plain) == 1 and _HOMES.fullmatch(words):  # people call them so, unless the layer tells houses from barns
+        return _layer(plain[0], attached)
     head, _, last = words.rpartition(" ")
     found = [
         Tag(0, 0, facts.kind, meant=InLayer(name=name, field=field, equals=(value,)))
@@ -155,6 +160,10 @@ def _layer_called(words: str, attached: Attached) -> Tag | None:
         if stem(value) == stem(head if head and layer_key(last) == keys[name] else words) and value[:1].isalpha()
     ]
     return found[0] if len(found) == 1 else None
+
+
+def _has_kinds(layer: LayerFacts) -> bool:
+    return any(len(values) > 1 and values[0][:1].isalpha() for values in layer.values.values())
 
 
 def _heights(attached: Attached) -> str | None:
@@ -175,7 +184,7 @@ def _named_whole_or_apart(tag: Tag, parse: Parse, attached: Attached) -> list[Ta
         word = parse.text[slice(*extra)].lower()
         if of_kind(named, "unread", "cannot"):
             continue
-        if _GRAMMAR.fullmatch(word):
+        if word in GRAMMAR or (tag.kind == "quantity" and _CLASSES.fullmatch(word)):
             return named
         if tag.kind == "quantity" and extra == spans[0] and (meant := statistic_called(word)):
             return [Tag(*extra, "stat", meant=meant), *named]
@@ -203,6 +212,8 @@ def _named(tag: Tag, parse: Parse, attached: Attached) -> Iterator[Tag]:
         yield quantity
     elif cover and _is_cover_after_all(tag, parse, words):
         yield from _cover(tag, cover, words)
+    elif tag.kind == "quantity" and is_any_value(words) and len(of_kind(parse.tags, "quantity")) > 1:
+        return  # "the green band, as reflectance"
     elif wider := _wider(tag, parse, words, attached):
         yield from (Tag(tag.start, tag.end, "unread"), wider)  # which the nearest query takes
     elif tag.kind == "ground" and is_any_ground(words):

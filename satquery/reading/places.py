@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from satquery.query.names import plain_key, spaced, unqualified, word_spans, words_in
+from satquery.errors import Cannot
+from satquery.query.names import find_zone, plain_key, spaced, unqualified, word_spans, words_in
 from satquery.reading.mentions import request_span
 from satquery.reading.tags import Parse, Tag
 from satquery.reading.vocabulary import cover_called, quantity_called
@@ -12,6 +13,7 @@ from satquery.reading.vocabulary import cover_called, quantity_called
 _LONGEST = 12  # words
 _OPEN = ("zone", "cannot", "unread")  # the kinds of tag that can hold any words
 _NAMES = ("ground", "quantity", "stat")
+_KINDS_OF_PLACE = frozenset({"block", "farm", "estate", "plot", "parcel", "polygon", "site", "holding", "boundary"})
 _LINKS = frozenset({"the", "in", "of", "and", "or", "vs", "versus", "s"})
 _PLOT_NUMBER = re.compile(r"\d{1,3}(?:[-/:]\d{1,3})+")
 _SIDE = re.compile(r"(?:north|south)?(?:east|west)?|upper|lower|inner|outer|central", re.IGNORECASE)
@@ -57,8 +59,19 @@ def with_places(parse: Parse, places: Sequence[str], filler: Collection[str] = (
         held = [tag for tag in tags if tag.start < end and start < tag.end]
         like = held[0] if held else Tag(0, 0)
         rest = [part for tag in held if tag.kind in _NAMES for part in _outside(tag, start, end)]
-        tags = [tag for tag in tags if tag not in held] + [*rest, Tag(start, end, "zone", "", like.scope, like.negated)]
+        zone = Tag(start, end, "zone", "", like.scope, like.negated, _known_as(text[start:end], places))
+        tags = [*(tag for tag in tags if tag not in held), *rest, zone]
     return replace(parse, tags=tuple(sorted(tags, key=lambda tag: tag.start)))
+
+
+def _known_as(words: str, places: Sequence[str]) -> str | None:
+    """So that "Ely" and "Ely district" are one meaning."""
+    if words in places:
+        return words
+    try:
+        return find_zone(words, places)
+    except Cannot:  # which dispatch explains
+        return None
 
 
 def _has_a_meaning(tag: Tag, words: str) -> bool:
@@ -83,6 +96,8 @@ def _whole_name(text: str, start: int, end: int, tags: list[Tag], found: list[tu
         word, kinds = text[low:high], {tag.kind for tag in tags if tag.start < high and low < tag.end}
         if word.lower() in _LINKS or any(first < high and low < last for first, last, _ in found):
             return False
+        if low >= end and word in _KINDS_OF_PLACE and text[start].isupper():
+            return False  # "the Cedar block" is Cedar, where "Cedar Block" may be another
         if any(tag.start < high and low < tag.end for tag in own):
             return True
         if gap not in (" ", "-"):

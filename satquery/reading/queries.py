@@ -21,10 +21,7 @@ from satquery.reading.understanding import queries_of
 
 _MOST_REQUESTS = 4
 _NEGLIGIBLE, _OFFERED_FROM = 0.02, 0.15  # of the best reading's odds
-_INCOHERENT, _UNREADABLE = (
-    0.1,
-    0.4,
-)  # the odds of a tagging that leaves words with no place, or that is unsure what some name
+_INCOHERENT = 0.1  # the odds of a tagging that leaves words with no place
 _PICKS_A_ZONE = re.compile(r"which|what|who|with|zone|district|ward|parish|rank|top|name", re.IGNORECASE)
 
 
@@ -67,7 +64,7 @@ class QueryReader:
 
             def build(parse: Parse, before: Query | None = before, label: Task = label) -> list[Query]:
                 named = with_task(look_up(tidied(parse), attached, self._filler), label)
-                left = leftovers(named, self._filler)
+                left = leftovers(named)
                 return [query.with_unread(left) for query in queries_of([named], before)]
 
             found, sure, rivals = self._weigh(tagging, build)
@@ -133,8 +130,7 @@ def _plausibility(parse: Parse, queries: list[Query]) -> float:
         return _INCOHERENT
     if unread - {parse.text[tag.start : tag.end] for tag in parse.tags if tag.kind == "unread"}:
         return _INCOHERENT
-    vague = unread or any(tag.kind == "thing" for tag in parse.tags)
-    return _UNREADABLE if vague else 1.0
+    return 1.0
 
 
 def _key(queries: list[Query]) -> Hashable:

@@ -34,7 +34,7 @@ def places(tags: Sequence[Tag], said: Mentions) -> list[Selection]:
         place = (
             Part(name=name)
             if tag.kind == "part" and name
-            else Zone(name=said.words(tag) if tag.kind == "zone" else None)
+            else Zone(name=tag.meant or said.words(tag) if tag.kind == "zone" else None)
         )
         found.setdefault((tag.negated, place.kind), []).append(place)
     for tag in of_kind(tags, "point"):

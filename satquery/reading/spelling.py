@@ -10,6 +10,7 @@ from satquery.reading.vocabulary import cover_around, cover_called, quantity_cal
 
 # With a capital inside a sentence, it is a name.
 _WORD = re.compile(r"(?<![\w'])(?:[a-z]{4,24}|(?:^|(?<=[.?!] ))[A-Z][a-z]{3,23})(?![\w'])")
+_SHORTENED = re.compile(r"[^aeiouy]+|(?:\w*(?:s|d|re|ve)|do|wo|ca)nt")  # grnd and hasnt
 _LIKELIER = 8  # times as common as a spelling that the corpus has too
 
 
@@ -19,7 +20,13 @@ def mended(text: str, counts: Mapping[str, int], is_common: Callable[[str], bool
 
     def meant(match: re.Match[str]) -> str:
         word = match[0].lower()
-        if is_common(word) or counts.get(word, 0) >= _LIKELIER or cover_called(word) or cover_around(word):
+        if (
+            _SHORTENED.fullmatch(word)
+            or is_common(word)
+            or counts.get(word, 0) >= _LIKELIER
+            or cover_called(word)
+            or cover_around(word)
+        ):
             return match[0]
         own = {form for name in names for each in words_in(name) for form in (each, f"{each}s", each.removesuffix("s"))}
         if word in own or quantity_called(word) or any(word in name.lower() for name in attached.zones):

@@ -9,6 +9,7 @@ import numpy as np
 
 from satquery.reading.network import Output
 from satquery.reading.tags import ASKS, KINDS, OUTPUTS, ROLES, SCOPES, Parse, Tag
+from satquery.reading.vocabulary import GRAMMAR
 
 _MOST_DOUBTS = 5
 # The tokenizer cuts these up, and they have one part between them.
@@ -69,6 +70,9 @@ class Tagging:
     def doubts(self, within: float) -> list[Doubt]:
         """The likeliest readings that differ from `parse` in one choice, and are no more than `within` behind it."""
         found = [*self._of_sentence(within), *self._of_words(within), *self._of_spans(within)]
+        found = [
+            doubt for doubt in found if doubt.words.lower() not in GRAMMAR and re.search(r"[\w%]{2}|\d|%", doubt.words)
+        ]
         found.sort(key=lambda doubt: doubt.margin)
         return found[:_MOST_DOUBTS]
 

@@ -20,14 +20,15 @@ def _stems(words: str) -> frozenset[str]:
 _ANY_GROUND = _stems(
     "area cover covered coverage land ground patch surface zone bit stuff spot body clump block piece terrain extent "
     "footprint use class pixel region polygon the of and with under by in on up over out newly freshly hit affected "
-    "stricken total all everything go goes went gone away place network"
+    "stricken total all everything go goes went gone away place network grnd"
 )
 _ANY_VALUE = _stems(
     "band channel value reflectance refl reflectivity backscatter backscattering signal surface level polarisation "
-    "polarization pol polarised polarized coefficient σ0 intensity brightness return sigma0 radar "
+    "polarization pol db polarised polarized coefficient σ0 intensity brightness return sigma0 radar "
     "the of in reading score"
 )
 _ANY_FEATURE = _stems("layer network feature point line polygon location data file map raster grid model osm my the")
+GRAMMAR = frozenset("a an the as of in on at to for and with is are was were it that this name".split())  # noqa: SIM905
 _NEGATION = re.compile(r"^(?:non|not|neither|no)\b[- ]?|^(?:non|un)(?=[a-z]{4})(?!der)|(?:[- ]free|less)$|'s\b")
 _QUARTILES = {
     r"(?:lower|first|1st|bottom) quartile|q1": 25,
@@ -108,6 +109,10 @@ def is_negative(words: str) -> bool:
 def is_single_object(words: str) -> bool:
     """Patches of a cover are no count of these."""
     return bool(re.fullmatch(r"(?:\w+ )?(?:building|house|home|roof|rooftop|tree|structure|dwelling)s?", words.lower()))
+
+
+def is_any_value(words: str) -> bool:
+    return all(stem(word) in _ANY_VALUE for word in words_in(words))
 
 
 def is_any_ground(words: str) -> bool:

@@ -28,7 +28,9 @@ def score_queries(reader: Reader, records: Sequence[Record], path: Path, progres
         if done % _REPORT_EVERY == 0:
             progress(done / len(given), f"Scored {done:,} of {len(given):,} queries")
         family = as_text(_cell(record, "family")) or "all"
-        cases.append(Case(record.question, query, _previous(reader, record, path), family, _attached(record, path)))
+        cases.append(
+            Case(record.question, query, _previous(reader, record, path), family, _attached(record, query, path))
+        )
         found += understand(reader, cases[-1:])
     scores = query_scores(cases, found)
     for miss in scores["misses"]:
@@ -36,12 +38,12 @@ def score_queries(reader: Reader, records: Sequence[Record], path: Path, progres
     return scores | {"sweep": query_sweep(cases, found, THRESHOLDS) if reader.queries else []}
 
 
-def _attached(record: Record, path: Path) -> Attached:
+def _attached(record: Record, query: Query, path: Path) -> Attached:
     given = {name: cell for name in ("zones", "classes", "layers") if (cell := _cell(record, name))}
     if any(not isinstance(cell, dict if name == "layers" else list) for name, cell in given.items()):
         cause = "its `zones` and `classes` must be lists of names, and its `layers` names with their kinds; use JSON"
         raise unreadable(path, cause, record.number)
-    return attached_in(given)
+    return attached_in(given | {"query": query.model_dump(mode="json")})
 
 
 def _cell(record: Record, column: str) -> Any:

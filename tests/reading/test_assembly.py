@@ -44,7 +44,7 @@ ATTACHED = Attached(
     legend=("orchards",),
     layers={
         "osm_roads": LayerFacts("lines", values={"class": ["primary"]}),
-        "buildings": LayerFacts("polygons", values={"use": ["school"]}),
+        "buildings": LayerFacts("polygons", values={"use": ["school", "barn"]}),
         "worldpop_2020": LayerFacts("count"),
         "dem": LayerFacts("surface", "m"),
     },
