@@ -2,7 +2,7 @@
 
 import re
 
-from satquery.reading.mentions import request_span
+from satquery.reading.mentions import of_kind, request_span
 from satquery.reading.tags import Parse
 
 _NUMBER = re.compile(
@@ -12,6 +12,7 @@ _DIVISOR_OR_BOUND = re.compile(
     r"(?<!as )\bper (?!cent|the |my |your )\w+|(?<=[a-z2%])/(?:wk|week|day|person|capita|head)\b"
     r"|(?:(?<=than )|(?<=between ))(?:\d+|one|two|three|four|five|ten|half)(?= (?:but|and) )"
 )
+_BUT_NOT = re.compile(r"\bbut not\b[\w ]*")
 _NEVER = re.compile(r"\b(?:never(?! mind)|neither)\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(
     r"\b(?:inside|within|outside|above|below|over|under|than) (?:it|that|this)\b|\bthat (?:year|date)", re.IGNORECASE
@@ -25,6 +26,8 @@ def leftovers(parse: Parse) -> list[str]:
     start = 0 if _POINTS_BACK.search(text, start, end) else start
     amounts = [match for match in _NUMBER.finditer(text, start, end) if _is_an_amount(match[0], text[: match.start()])]
     spans = [(match.start(), match.start() + len(match[0].rstrip(".,"))) for match in amounts]
+    if not any(tag.negated or tag.scope for tag in parse.tags) and of_kind(parse.tags, "ever", "always"):
+        spans += [match.span() for match in _BUT_NOT.finditer(text, start, len(text))]
     if not any(tag.negated or tag.kind in ("ever", "always", "dates") or tag.role == "kept" for tag in parse.tags):
         spans += [match.span() for match in _NEVER.finditer(text, start, end)]
     spans += [match.span() for match in _DIVISOR_OR_BOUND.finditer(text, start, end)]

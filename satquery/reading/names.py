@@ -27,7 +27,7 @@ _MONTHS = "january february march april may june july august september october n
 
 def part(words: str) -> PartName | None:
     text = words.lower().replace("'s", "")
-    if _OTHER_SHAPE.search(text):
+    if _OTHER_SHAPE.search(text) or text == "w":  # which is as often "with"
         return None
     text = re.sub(r"\b([ns])([ew])\b|(north|south|top|bottom|upper|lower)(?=[ew][aes]|left|right)", r"\1\3 \2", text)
     ways = []

@@ -47,7 +47,8 @@ def with_places(parse: Parse, places: Sequence[str], filler: Collection[str] = (
         if first <= start < last:
             is_named = as_written or words.lower() not in filler
         else:
-            is_named = as_written and not any(tag.kind == "zone" for tag in tags)
+            stands_alone = not text[last:start].strip(" .?!") + text[end:].strip(" .?!")  # an afterthought
+            is_named = (as_written or (stands_alone and start > last)) and not any(tag.kind == "zone" for tag in tags)
         if not (held or is_named) or any(tag.kind == "drop" for tag in held):
             continue  # an ordinary word, or background
         is_word = " " not in spaced(name) and not (as_written and _PLOT_NUMBER.fullmatch(name))

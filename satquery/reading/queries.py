@@ -69,7 +69,7 @@ class QueryReader:
 
             found, sure, rivals = self._weigh(tagging, build)
             alternatives += [] if queries else rivals
-            queries += found
+            queries += [query for query in found if query not in queries]
             confidence *= sure
         return Meant(tuple(queries), taggings[0].parse.follows, confidence, tuple(alternatives))
 
