@@ -126,9 +126,9 @@ def _own(words: str, attached: Attached) -> Tag | None:
             continue
         if any(stem(name) == stem(said) for name in attached.classes):
             return Tag(0, 0, "thing", meant=said[:200])
-        name = next((name for name in attached.legend if stem(name) == stem(said)), None)
-        if name and not cover_called(said):  # "the lake" is the image's, whatever a legend calls water
-            return Tag(0, 0, "thing", meant=Thing(words=name[:200], on="reference"))
+        own = next((name for name in attached.legend if stem(name) == stem(said)), None)
+        if own and not cover_called(said):  # "the lake" is the image's, whatever a legend calls water
+            return Tag(0, 0, "thing", meant=Thing(words=own[:200], on="reference"))
     return None
 
 
