@@ -1,6 +1,5 @@
 """What the page's scripts do about runs, reloads and a lost connection. test_state_machine.py has the rest."""
 
-import re
 import threading
 import zipfile
 from pathlib import Path
@@ -33,7 +32,7 @@ def test_a_setting_applies_however_it_is_entered(cleared, runs):
         runs.free.set()
         current(page)
         assert runs.made[-1].settings[name] == value
-    expect(page.locator("#answer .sentence")).to_contain_text(re.compile(r"\s0 ha of forest"))
+    expect(page.locator("#answer .headline")).to_have_text("0 ha")
     expect(page.locator("#history")).to_be_hidden()  # it is still one answer
 
     for control, text, message in ((smallest, "0", "whole number of pixels, at least 1"), (typed, "7", "from 0 to 1")):
