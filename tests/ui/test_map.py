@@ -156,6 +156,10 @@ def test_drawn_zones_are_named_and_asked_about_and_stay_with_their_answer(page, 
     expect(label).to_contain_text("northern half")
     assert label.evaluate("cell => cell.scrollWidth <= cell.clientWidth")
 
+    page.set_viewport_size({"width": 390, "height": 768})  # all of the image was in view, and so it stays
+    picture = page.locator("#map .leaflet-image-layer").last
+    page.wait_for_function("picture => picture.getBoundingClientRect().width < 390", arg=picture.element_handle())
+
 
 def test_a_plain_picture_can_be_drawn_on_before_any_answer_on_a_phone(visit, url, tmp_path):
     page = visit(url, width=390)

@@ -27,6 +27,9 @@ function showAll() {
   map.setMinZoom(Math.max(map.getZoom() - (sheet.base ? 3 : 1), LEAST_ZOOM));
 }
 
+// Leaflet keeps the frame's old size until it is told, so this still holds just after a phone is turned.
+const showsAll = () => Math.abs(map.getZoom() - map.getBoundsZoom(extent())) < 0.01 && map.getBounds().contains(extent().pad(-0.01));
+
 function viewBox() {
   const view = map.getBounds();
   return [view.getWest(), view.getSouth(), view.getEast(), view.getNorth()];
@@ -74,7 +77,7 @@ parts.push({
     $("[name=all]").onclick = showAll;
     let width = canvas.clientWidth;
     new ResizeObserver(() => {
-      if (sheet && canvas.clientWidth) width ? map.invalidateSize() : showAll();
+      if (sheet && canvas.clientWidth) width && !showsAll() ? map.invalidateSize() : showAll();
       width ||= canvas.clientWidth;
     }).observe(canvas);
   },
