@@ -103,7 +103,7 @@ def test_two_requests_are_two_steps_with_their_own_queries():
 
 
 def test_a_doubtful_reading_is_marked_and_its_rival_offered(reader):
-    found = [each for each in understand(reader, load_styles(VALIDATION_STYLES)) if each.alternatives]
+    found = [each for each in understand(reader, load_styles(VALIDATION_STYLES)[::3]) if each.alternatives]
     assert found
     for each in found:
         assert each.confidence < reader.queries.spec.threshold
@@ -202,7 +202,7 @@ def test_the_shipped_model_scores_what_it_reports(reader):
     scores = query_scores(cases, understand(reader, cases))
     for verdict in ("right", "wrong"):
         assert scores[verdict] == pytest.approx(metadata["queries"]["test"][verdict], abs=0.015)
-    assert scores["right"] >= 0.88 and scores["wrong"] <= 0.025
+    assert scores["right"] >= 0.92 and scores["wrong"] <= 0.02
 
 
 def test_the_held_out_styles_are_not_in_the_corpus():

@@ -33,7 +33,7 @@ def model(tmp_path):
         ("Has the spoil heap grown since last year?", "change"),
         ("Cross-check the Sentinel-1 pass against the Sentinel-2 scene", "optical_sar"),
         ("Remind me to call the bank", "unsupported"),
-        pytest.param("Remind me to water the plants", "unsupported", marks=pytest.mark.xfail(reason="a known miss")),
+        ("Remind me to water the plants", "unsupported"),
     ],
 )
 def test_the_shipped_model_is_attached(question, task):
@@ -108,10 +108,13 @@ def test_a_question_reads_the_same_alone_in_a_batch_and_from_threads(reader, spl
 
 
 def test_int8_agrees_with_fp32(reader, splits):
-    texts = [row.text for row in splits["validation"]]
+    texts = [row.text for row in (*splits["validation"], *splits["test"])]
     exact = Reader(load_config(precision="fp32"))
     assert (reader.network.precision, exact.network.precision) == ("int8", "fp32")
-    assert np.mean([a.task == b.task for a, b in zip(reader.read(texts), exact.read(texts), strict=True)]) >= 0.995
+    ours, theirs = ([np.argmax(each.logits["task"]) for each in one.network.run(texts)] for one in (reader, exact))
+    differing = [text for text, one, other in zip(texts, ours, theirs, strict=True) if one != other]
+    assert len(differing) <= 0.005 * len(texts)
+    assert not any(each.above_threshold for each in reader.read(differing))
 
 
 def test_the_graph_is_the_pretrained_encoder(config):
