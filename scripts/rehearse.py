@@ -1,6 +1,6 @@
 """Install the last commit as a wheel, from git and as a Space's builder would, and use each: `make rehearse`.
 
-Needs Linux, Chromium, and either root or user namespaces. docs/space.md says what this does and does not prove.
+Needs Linux, Chromium, and either root or user namespaces. docs/hosting.md says what this does and does not prove.
 """
 
 import argparse

@@ -9,6 +9,7 @@ import pytest
 import satquery
 from satquery.locations import ASSETS
 from satquery.present.words import understood
+from satquery.query.measures import MEASURES
 
 DOCS = Path(__file__).parent.parent / "docs"
 PAGE = (DOCS / "queries.md").read_text("utf-8")
@@ -29,11 +30,8 @@ def test_each_example_query(shipped, query, value):
 
 
 def test_the_walk_through_goes_on_to_its_layers(shipped):
-    rows = re.findall(r'\| `("measure".+)` \| (.+) \|', (DOCS / "walkthrough.md").read_text("utf-8"))
-    flood = {"where": {"is": "change", "cover": "water", "how": "gained"}, "per_zone": "each"}
-    answers = [
-        shipped.ask("", PAIR, query=flood | json.loads(f"{{{fields}}}"), **ATTACHED).answer for fields, _ in rows
-    ]
+    rows = re.findall(r"^\| (.+\?) \| (.+) \|$", (DOCS / "walkthrough.md").read_text("utf-8"), re.MULTILINE)
+    answers = [shipped.ask(question, PAIR, **ATTACHED).answer for question, _ in rows]
     assert [answer.partition(":")[0] for answer in answers] == [begins for _, begins in rows] != []
 
 
@@ -69,12 +67,28 @@ def test_the_walk_through_gives_its_quoted_answers(shipped):
 
 def test_every_link_leads_to_a_file_and_a_heading():
     broken = []
-    for page in (DOCS.parent / "README.md", *DOCS.glob("*.md")):
+    for page in (*DOCS.parent.glob("*.md"), *DOCS.glob("*.md")):
         for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             target = page.parent / name if name else page
             if not target.exists() or (anchor and anchor not in _anchors(target)):
                 broken.append(f"{page.name}: {name}#{anchor}")
     assert broken == []
+
+
+def test_every_page_that_the_code_names_exists():
+    sources = [
+        path for folder in ("satquery", "scripts", "benchmarks") for path in (DOCS.parent / folder).rglob("*.py")
+    ]
+    named = {name for path in sources for name in re.findall(r"docs/([\w-]+\.md)", path.read_text("utf-8"))}
+    assert named
+    assert named <= {page.name for page in DOCS.glob("*.md")}
+
+
+def test_every_public_field_and_measure_is_named():
+    pages = "".join((DOCS / f"{name}.md").read_text("utf-8") for name in ("api", "queries", "correcting"))
+    models = "Assessment Asset Decision Dispatch Pair Plan Query Reading Region Report Result Step"
+    fields = {field for model in models.split() for field in getattr(satquery, model).model_fields}
+    assert {name for name in (*fields, *MEASURES) if f"`{name}`" not in pages} == set()
 
 
 def _anchors(page):

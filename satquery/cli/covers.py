@@ -16,7 +16,7 @@ from satquery.locations import cache_root, rebuildable
 
 def train_covers(
     teacher: Annotated[Path, Argument(help="A clone of the repository google/dynamicworld.")],
-    imagery: Annotated[Path, Argument(help="A folder of PLACE/DATE.tif files; see docs/covers.md.")],
+    imagery: Annotated[Path, Argument(help="A folder of PLACE/DATE.tif files; see docs/models.md.")],
     out: Annotated[Path | None, Option(help="The model folder to write. [default: the checkout's artifacts]")] = None,
     work: Annotated[Path | None, Option(help="Where labels and checkpoints are kept. [default: the cache]")] = None,
     steps: Annotated[int | None, Option(min=1, help="Training steps. [default: as for the shipped network]")] = None,

@@ -19,7 +19,7 @@ NEEDED = {
 
 @pytest.fixture
 def checkout(tmp_path):
-    tracked = [*NEEDED, "tests/test_a.py", "docs/files.md", "pyproject.toml", "assets/deleted.tif"]
+    tracked = [*NEEDED, "tests/test_a.py", "docs/images.md", "pyproject.toml", "assets/deleted.tif"]
     for name in (*tracked, "assets/private.tif", "configs/corpus/private.tsv", ".env"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(name)

@@ -34,7 +34,7 @@ class Place:
 def find_places(folder: Path) -> list[Place]:
     found = [Place(each.name, tuple(sorted(each.glob("*.tif"))), _absent(each)) for each in sorted(folder.glob("*/"))]
     if not (places := [place for place in found if place.files]):
-        raise SatQueryError("no_imagery", f"{folder} has no PLACE/DATE.tif files; docs/covers.md gives the layout.")
+        raise SatQueryError("no_imagery", f"{folder} has no PLACE/DATE.tif files; docs/models.md gives the layout.")
     return places
 
 
@@ -48,7 +48,7 @@ def _read_date(path: Path) -> np.ndarray:
     try:
         with rasterio.open(path) as file:
             if fault := _fault(file):
-                raise SatQueryError("unreadable_image", f"{path} {fault}; docs/covers.md gives the layout.")
+                raise SatQueryError("unreadable_image", f"{path} {fault}; docs/models.md gives the layout.")
             counts = file.read([file.descriptions.index(band) + 1 for band in BANDS], masked=True)
             level = file.tags()["LEVEL"]
     except RasterioError as error:
