@@ -1,4 +1,4 @@
-"""The query corpus: questions with their meaningful words marked. See docs/query-corpus.md."""
+"""The query corpus: questions with their meaningful words marked. See docs/reader.md."""
 
 import hashlib
 import json
@@ -45,7 +45,7 @@ def read_marked(path: Path) -> list[MarkedQuestion]:
         try:
             rows.append(parse_marked(*line.split("\t")))
         except (TypeError, ValueError) as error:
-            raise unreadable(path, f"{error}; see docs/query-corpus.md", number) from None
+            raise unreadable(path, f"{error}; see docs/reader.md", number) from None
     return rows
 
 
