@@ -157,7 +157,9 @@ def by_image_count(decision: Decision, settings: DispatchSettings, force_task: C
 
     if query and needs_series(query):
         refusal = decision.dispatch.model_copy(update={"task": None, "substituted": False, "rule": "needs_series"})
-        return [*[refusal] * 3, decision.dispatch if series else with_images(1 + compares_dates(query))]
+        whole, paired = decision.dispatch if series else with_images(1 + compares_dates(query)), for_a_pair(query)
+        of_two = dispatch(decision.reading, paired, assets[:2], pair, settings.capabilities, force_task)
+        return [refusal, refusal, refusal if needs_series(paired) else of_two, whole]
     counts = range(SHORTEST + series)
     return [
         decision.dispatch if count == min(len(decision.assets), SHORTEST) else with_images(count) for count in counts

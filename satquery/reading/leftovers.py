@@ -1,4 +1,4 @@
-"""Words in the request that the model gave no part, and that are never filler there: amounts, divisors and "never"."""
+"""Words in the request that the model gave no part, and that are never filler there: amounts, divisors and the like."""
 
 import re
 
@@ -13,6 +13,7 @@ _DIVISOR_OR_BOUND = re.compile(
     r"|(?:(?<=than )|(?<=between ))(?:\d+|one|two|three|four|five|ten|half)(?= (?:but|and) )"
 )
 _BUT_NOT = re.compile(r"\bbut not\b[\w ]*")
+_STATISTIC = re.compile(r"\b(?:range|spread|median|mode|sum|min(?:imum)?|max(?:imum)?|varia\w+)\b", re.IGNORECASE)
 _NEVER = re.compile(r"\b(?:never(?! mind)|neither)\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(
     r"\b(?:inside|within|outside|above|below|over|under|than) (?:it|that|this)\b|\bthat (?:year|date)", re.IGNORECASE
@@ -30,6 +31,8 @@ def leftovers(parse: Parse) -> list[str]:
         spans += [match.span() for match in _BUT_NOT.finditer(text, start, len(text))]
     if not any(tag.negated or tag.kind in ("ever", "always", "dates") or tag.role == "kept" for tag in parse.tags):
         spans += [match.span() for match in _NEVER.finditer(text, start, end)]
+    if parse.ask == "mean" and not of_kind(parse.tags, "stat", "most", "least", "dates"):  # which is the default
+        spans += [match.span() for match in _STATISTIC.finditer(text, start, end)]
     spans += [match.span() for match in _DIVISOR_OR_BOUND.finditer(text, start, end)]
     return [text[low:high] for low, high in spans if not any(tag.start < high and low < tag.end for tag in parse.tags)]
 

@@ -219,7 +219,8 @@ def _named(tag: Tag, parse: Parse, attached: Attached) -> Iterator[Tag]:
     elif tag.kind == "ground" and is_any_ground(words):
         yield from [replace(tag, kind="")] * (tag.role in CHANGES)
     elif tag.kind == "ground":
-        yield replace(tag, kind="thing") if _is_for_vision(parse) else Tag(tag.start, tag.end, "unread")
+        is_sought = parse.ask == "map" and len(parse.tags) == 1 and not tag.role  # as "where are the parks?" is
+        yield replace(tag, kind="thing") if is_sought or _is_for_vision(parse) else Tag(tag.start, tag.end, "unread")
     else:
         yield replace(tag, kind="cannot") if tag.kind == "quantity" else tag
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from satquery.config import Config, load_config
 from satquery.errors import SatQueryError
 from satquery.locations import ARTIFACTS
-from satquery.query.model import Query
+from satquery.query.model import Query, Zone
 from satquery.query.tasks import task_of, with_fusion
 from satquery.reading.arbitration import arbitrate
 from satquery.reading.artifact import Artifact, ConfidenceCalibration, load_artifact, model_path
@@ -97,6 +97,13 @@ class Reader:
             parse = look_up(parse_plainly(text, reading.task), attached)
             return Meant(tuple(queries_of([parse], last)), parse.follows)
 
+        if reading.task == "unsupported" and not reading.capability_question and attached != NOTHING:
+            # "The population of Ely" is trivia, until Ely's boundary and a population layer are attached.
+            own = meant(None)
+            if not own.follows and _measures_a_layer(query := own.queries[0], attached):
+                task = task_of(query)
+                settled = {"task": task, "candidates": [task], "language_output": True, "temporal": task == "change"}
+                reading = reading.model_copy(update=settled | {"above_threshold": False})
         if reading.task == "unsupported" and not (previous and self._follows(text, output, reading)):
             topics = topics_of(text) if reading.capability_question else []
             return Understanding(reading.model_copy(update={"topics": topics}), ())
@@ -134,6 +141,12 @@ class Reader:
         except (SatQueryError, OSError) as error:
             self.warnings = [*self.warnings, f"Only plain questions are understood. {error}"]
             return None
+
+
+def _measures_a_layer(query: Query, attached: Attached) -> bool:
+    layer = query.layer.name if query.layer else query.index and query.index.layer
+    zones = {each.name for each in query.selections() if isinstance(each, Zone)}
+    return layer in attached.layers and bool(zones) and zones <= {*attached.zones} and not query.unread
 
 
 def _finish(meant: Understanding) -> Understanding:

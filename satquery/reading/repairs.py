@@ -14,6 +14,7 @@ _YEARS = re.compile(r"(\d{4}) ?(?:[-–/]|to) ?(\d{4})")
 _PASSES = re.compile(r" (?:below|beneath|above|past|to (?:below|under|above|over))\b")
 _OF_GROUND = re.compile(r"\b(?:that|which|where|both|two|always|permanent\w*)\b")
 _REPLACED = re.compile(r"(?:instead of|rather than) (?:the |in |to )?$")
+_PERMANENT = re.compile(r"permanent(?:ly)?|perennial|year[- ]round")
 _EXCEPT = re.compile(r"\b(?:apart from|except|excluding|other than|besides)\b")
 _SPANS, _LIMITS = ("ever", "always"), ("over", "under", "largest", "smallest")
 _OVER_TIME = ("dates", "starts", "ends", "trend", *_SPANS)
@@ -60,6 +61,12 @@ def _mended(tag: Tag, last: Tag | None, parse: Parse, text: str) -> Iterator[Tag
         yield replace(tag, kind="ever", negated=True)
     elif tag.kind in _SPANS and last and last.kind in _SPANS and tag.start - last.end < 9 and not tag.negated:
         return  # "either date" is one phrase
+    elif (
+        tag.role == "kept"
+        and _PERMANENT.fullmatch(words)
+        and not any(each.negated or each.scope for each in parse.tags)
+    ):
+        yield replace(tag, kind="always", role="")  # of a series, that is more than its first and last dates
     elif tag.kind == "always" and parse.ask in OF_VALUES and not _OF_GROUND.search(text):
         yield replace(tag, kind="dates")  # a mean "in every image" is one for each
     elif parse.ask == "ranges" and tag.kind in ("above", "below") and not of_kind(parse.tags, "breaks"):

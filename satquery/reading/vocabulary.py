@@ -122,9 +122,9 @@ def is_any_ground(words: str) -> bool:
 @lru_cache(4096)
 def cover_around(words: str) -> str | None:
     """The cover that they name only a part or a kind of, as "peat" and "oak woods" do."""
-    for word in reversed(words_in(words)):
+    for word in reversed([word for word in words_in(words) if stem(word) not in _ANY_GROUND]):
         kinds = (name for name in COVERS if re.fullmatch(COVER_TYPES[name].kinds or name, word))
-        found = None if stem(word) in _ANY_GROUND else cover_called(word)
+        found = cover_called(word)
         if name := (found.name if found else next(kinds, None)):
             return name
     return None

@@ -127,6 +127,7 @@ def test_two_close_readings_are_both_offered_and_neither_is_run(reader):
         ("How many hectares of parks are there?", "parks"),
         ("How much irrigated cropland is there?", "irrigated"),
         ("How much forest is there per person?", "per person"),
+        ("What is the NDVI range?", "range"),
         ("What is the skewness of NDVI?", "skewness"),
     ],
 )
@@ -145,6 +146,10 @@ def test_a_near_miss_has_no_figure(question, words):
             {"measure": "sum", "index": {"layer": "population"}, "where": FLOOD},
         ),
         ("avg ndvi alder", {"measure": "mean", "index": {"name": "ndvi"}, "where": {"is": "zone", "name": "Alder"}}),
+        (
+            "What is the population of Alder?",
+            {"measure": "sum", "index": {"layer": "population"}, "where": {"is": "zone", "name": "Alder"}},
+        ),
         ("How much was water on both dates?", {"where": kept("water")}),
         ("How much land was ever water?", {"where": either(cover("water", "earlier"), cover("water", "later"))}),
         ("whats the standrad deviation of EVI", {"measure": "std", "index": {"name": "evi"}}),
@@ -171,6 +176,7 @@ def test_did_it_double_compares_the_dates():
     [
         ("How much water was there on each date?", {"where": WATER, "per_date": "each"}),
         ("When was there the most water?", {"where": WATER, "per_date": "most"}),
+        ("How much permanent water is there?", {"where": {"is": "always", "holds": WATER}}),
         ("How much ground was always water?", {"where": {"is": "always", "holds": WATER}}),
     ],
 )
