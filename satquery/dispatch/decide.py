@@ -32,27 +32,17 @@ def decide(
     config: Config,
     force_task: Capability | None = None,
     reference: str | None = None,
+    *,
+    of_series: bool = False,
 ) -> Decision:
-    """`queries` are the question's requests, with any follow-up already applied."""
+    """`queries` are the requests, with any follow-up applied. `of_series` says that the images stand for more dates."""
     if force_task and not queries:
         queries = [Query(measure="open", prompt=question)]
     if is_series(assets):
         return _on_series(question, reading, queries, assets, config, force_task, reference)
-    has_two_dates = pair.relation == "temporal" if pair else reference is not None
-    queries = [for_a_pair(query) if has_two_dates or not over_dates(query) else query for query in queries]
-    return _on_few(question, reading, queries, assets, pair, config, force_task, reference)
-
-
-def _on_few(
-    question: str,
-    reading: Reading,
-    queries: Sequence[Query],
-    assets: Sequence[Asset],
-    pair: Pair | None,
-    config: Config,
-    force_task: Capability | None,
-    reference: str | None,
-) -> Decision:
+    if not of_series:
+        has_two_dates = pair.relation == "temporal" if pair else reference is not None
+        queries = [for_a_pair(query) if has_two_dates or not over_dates(query) else query for query in queries]
     first, settings = next(iter(queries), None), config.dispatch
     usual = reference is not None
     chosen = dispatch(reading, first, assets, pair, settings.capabilities, force_task, reference=usual)
@@ -87,8 +77,16 @@ def _on_series(
         query = query and without_period(query, assets)
         taken = dates_taken(query, assets) if query else [0]
         few, whole = [assets[index] for index in taken], bool(query and needs_series(query))
-        own = _on_few(
-            question, reading, [query] if query else [], few, between(assets, taken), config, force_task, reference
+        own = decide(
+            question,
+            reading,
+            [query] if query else [],
+            few,
+            between(assets, taken),
+            config,
+            force_task,
+            reference,
+            of_series=True,
         )
         decisions.append(own)
         for step in own.plan.steps[: config.dispatch.max_steps - len(steps)]:

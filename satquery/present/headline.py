@@ -39,6 +39,9 @@ def _value(query: Query, value: float, unit: str | None) -> str:
         return percent(value / 100)
     if query.measure == "count" and not unit:
         return counted(int(value), "patch", "patches")
+    counts = query.layer.name if query.layer and not query.layer.field else query.index and query.index.layer
+    if query.measure in ("features", "sum") and counts and not unit:
+        return f"{counts}: {figure(query, value, unit)}"
     signed = query.reducer.two_dates or query.per_date == "trend"
     return "+" * (signed and value > 0) + figure(query, value, unit)
 

@@ -42,6 +42,7 @@ from satquery.query.tree import (
     subject_of,
 )
 
+Sides = tuple[Selection | None, Selection | None]
 _OF_PATCHES = {"mean": "mean_patch", "median": "median_patch"}
 
 
@@ -86,18 +87,9 @@ def _amended(last: Query, change: Amendment) -> Query:
         return Query.model_validate(change.fields)
     if last.beyond and not change.ground:
         return last
-    if any(without(last, meanings) is None for meanings in change.drops):
-        raise _Misfit
-    if change.drops:
-        had = set(last.selections())
-        for meanings in change.drops:
-            last = without(last, meanings) or last  # two may name one condition
-        # In "forget the distance to water", the water is what goes, and no new ground.
-        gone = {on_image(each, None) for each in had - set(last.selections())}
-        kept = {
-            name: tuple(each for each in getattr(change, name) if each not in gone) for name in ("ground", "places")
-        }
-        change = replace(change, ground=kept["ground"], places=kept["places"])
+    if change == Amendment(change.words):
+        raise _Misfit  # it said something, and none of it was understood
+    last, change = _dropped(last, change)
     where, of, index, on = last.where, last.of, last.index, last.on
     if change.of_last:
         of = where
@@ -121,23 +113,7 @@ def _amended(last: Query, change: Amendment) -> Query:
     measure = _measure(last, change, index)
     if measure in STATISTICS and index is None and (named := next(iter(_of_type(where, Index)), None)):
         index = IndexOf(name=named.name, on=named.on, layer=named.layer)
-    of = change.of or of
-    if last.measure == "share" and measure not in ("share", "net") and not change.of_last:
-        where = _with(where, last.of if of == change.of else of)  # only what lay in the whole was counted
-    if MEASURES[measure].reads == "dates" or change.fields.get("per_date"):
-        where = rewritten(where, lambda each: each.holds if isinstance(each, OverDates) else each)
-    if change.than_on:
-        if is_about_change(last) or last.reducer.reads != "ground":
-            raise _Misfit
-        where, of = on_image(where, "later", unset_only=True), on_image(where, change.than_on)
-    if change.growth:
-        where, of = _grown(where, change, last)
-    if measure == "share" and last.measure != "share" and not (change.of or change.of_last):
-        of = _usual_whole(where)
-    if measure in ("larger", "ratio") and change.of is not None and subject_of(change.of) is None:
-        of = _places(where, None, Amendment(change.words, places=(change.of,)))[0]
-    if measure == "net":
-        where = on_image(rewritten(where, as_cover), None)
+    where, of = _sides_for(measure, where, of, change, last)
     unit = change.fields.get("unit", last.unit)
     if last.per_date and not last.per_zone and change.fields.get("per_zone") in ("most", "least"):
         change.fields["per_date"] = change.fields.pop("per_zone")  # "and the lowest?" is of the dates
@@ -164,11 +140,43 @@ def _amended(last: Query, change: Amendment) -> Query:
         "unread": [*last.unread, *change.unread],
     }
     amended = Query.model_validate(fields)
-    if change == Amendment(change.words):
-        raise _Misfit  # it said something, and none of it was understood
     if measure == "share" and where and of and never_overlap(where, of):
         raise _Misfit
     return amended if is_about_change(amended) or needs_series(amended) else amended.model_copy(update={"dates": ()})
+
+
+def _dropped(last: Query, change: Amendment) -> tuple[Query, Amendment]:
+    if any(without(last, meanings) is None for meanings in change.drops):
+        raise _Misfit
+    had = set(last.selections())
+    for meanings in change.drops:
+        last = without(last, meanings) or last  # two may name one condition
+    # In "forget the distance to water", the water is what goes, and no new ground.
+    gone = {on_image(each, None) for each in had - set(last.selections())}
+    ground, places = (tuple(each for each in said if each not in gone) for said in (change.ground, change.places))
+    return last, replace(change, ground=ground, places=places)
+
+
+def _sides_for(measure: str, where: Selection | None, of: Selection | None, change: Amendment, last: Query) -> Sides:
+    """As that measure takes them."""
+    of = change.of or of
+    if last.measure == "share" and measure not in ("share", "net") and not change.of_last:
+        where = _with(where, last.of if of == change.of else of)  # only what lay in the whole was counted
+    if MEASURES[measure].reads == "dates" or change.fields.get("per_date"):
+        where = rewritten(where, lambda each: each.holds if isinstance(each, OverDates) else each)
+    if change.than_on:
+        if is_about_change(last) or last.reducer.reads != "ground":
+            raise _Misfit
+        where, of = on_image(where, "later", unset_only=True), on_image(where, change.than_on)
+    if change.growth:
+        where, of = _grown(where, change, last)
+    if measure == "share" and last.measure != "share" and not (change.of or change.of_last):
+        of = _usual_whole(where)
+    if measure in ("larger", "ratio") and change.of is not None and subject_of(change.of) is None:
+        of = _places(where, None, Amendment(change.words, places=(change.of,)))[0]
+    if measure == "net":
+        where = on_image(rewritten(where, as_cover), None)
+    return where, of
 
 
 def _options(last: Query, change: Amendment, measure: str, per_zone: str | None) -> dict[str, Any]:
@@ -208,7 +216,7 @@ def _measure(last: Query, change: Amendment, index: IndexOf | None) -> str:
         return last.measure  # whose map shows them
     if asked == "count" and last.measure in ("features", "sum", "length") and not change.ground:
         return "features" if last.layer else "sum"
-    if (asked == "share" or unit == "percent") and (last.layer or last.measure == "sum") and not change.ground:
+    if (asked == "share" or unit) and (last.layer or last.measure == "sum") and not change.ground:
         raise _Misfit  # it would be of the ground, and not of what was counted
     if asked:
         return "area" if asked == "map" and last.measure == "area" and unit else str(asked)
@@ -223,9 +231,6 @@ def _measure(last: Query, change: Amendment, index: IndexOf | None) -> str:
     if change.index and index and not change.levels and last.measure not in STATISTICS:
         return "mean"
     return "area" if last.measure in ("open", "fact") and change.ground else last.measure
-
-
-Sides = tuple[Selection | None, Selection | None]
 
 
 def _ground(where: Selection | None, of: Selection | None, change: Amendment, last: Query) -> Sides:

@@ -47,6 +47,7 @@ EVER = {"where": {"is": "ever", "holds": WATER}}
         (EVER, {"ground": (Cover(name="forest"),)}, {"where": {"is": "ever", "holds": FOREST}}),
         # These would be another question, so they are not applied.
         (ROADS, {"fields": {"unit": "percent"}}, {"unread": ["words"]}),
+        (ROADS, {"fields": {"unit": "acres"}}, {"unread": ["words"]}),
         (OVER, {"fields": {"unit": "percent"}}, {"unread": ["words"]}),
         (EVER, {"on": "2024-06"}, {"unread": ["words"]}),
     ],
