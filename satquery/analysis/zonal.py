@@ -15,7 +15,7 @@ from satquery.query.measures import Row
 from satquery.query.model import AnyOf, Patches, Pick, Query, Zone
 from satquery.query.tree import conditions, places_of
 
-_FEW = 16  # so few zones may each be large, and those are rows_of in strips on both cores anyway
+_FEW = 16  # so few zones may each be large, and those are measured in strips on both cores anyway
 
 
 def by_zone(

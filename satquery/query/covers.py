@@ -22,11 +22,14 @@ class CoverType:
     words: tuple[str, ...] = ()  # that mean the whole cover: an orchard or a pond is less than one
     spoken: str = ""  # what a question may also call it, with commas between: people ask about "the lake"
     events: Mapping[str, str] = field(default_factory=dict)  # words that name both it and its gain or loss
-    kinds: str = ""  # a pattern for what a legend or a mark may call any part of it, in up to three words
+    # A pattern for what a legend or a mark may call any part of it, in up to three words. Without one, no legend that
+    # a user writes can name it.
+    kinds: str = ""
     codes: Mapping[str, Sequence[int]] = field(default_factory=dict)  # in each known legend
 
 
-# A class's place in the table is its value in every map.
+# A class's place in the table is its value in every map, so a new one goes after the last. Where two rows claim a
+# legend's word or code, the later one has it.
 TABLE = (
     CoverType(
         "water", None, "#1e90ff",

@@ -1,6 +1,7 @@
 """The measures: one class each, which says what it needs, how it is reduced, its unit and its words.
 
-Defining a class registers it. Queries, dispatch, zones, the answer's sentence and the app's editor then know it.
+Defining a class above `names_of` registers it. Queries, dispatch, zones, the answer's sentence and the app's editor
+then know it.
 """
 
 from collections.abc import Sequence
@@ -93,9 +94,10 @@ class Measure:
     is_figure: ClassVar[bool] = True  # its value is a number
     by_zone: ClassVar[bool] = True
     of_patches: ClassVar[bool] = False  # each zone cuts its own, so the zones have no total
-    coarse: ClassVar[bool] = True  # a reduced image gives about the same figure
+    coarse: ClassVar[bool] = True  # a reduced image gives about the same figure, which it never does of patches
 
     def __init_subclass__(cls) -> None:
+        cls.coarse = cls.coarse and not cls.of_patches
         if "name" in vars(cls):
             MEASURES[cls.name] = cls()
 
@@ -138,7 +140,7 @@ class Share(Measure):
 
 class Count(Measure):
     name, title, phrase, sentence = "count", "Number of patches", "the number of {patches}{on}", "count"
-    heading, of_patches, coarse, takes = "Patches", True, False, ("per",)
+    heading, of_patches, takes = "Patches", True, ("per",)
 
     def value(self, query: "Query", sample: Sample) -> Value:
         return len(sample.patch_sizes("px"))
@@ -177,7 +179,7 @@ class Ratio(Measure):
 class MeanPatch(Measure):
     name, title, phrase = "mean_patch", "Mean patch size", "the mean size, in {unit}, of a patch of {ground}{on}"
     in_area = of_patches = True
-    coarse, average = False, staticmethod(fmean)
+    average = staticmethod(fmean)
 
     def value(self, query: "Query", sample: Sample) -> Value:
         sizes = sample.patch_sizes(query.unit)
@@ -232,6 +234,8 @@ class Net(Measure):
 
 
 class Statistic(Measure):
+    """One figure of a quantity's values. It sets `rank`, or overrides `of_spread`."""
+
     reads, sentence = "index", "statistic"
     rank: ClassVar[float]
 
@@ -352,4 +356,5 @@ def names_of(**traits: object) -> tuple[str, ...]:
     return tuple(name for name, each in MEASURES.items() if all(getattr(each, k) == v for k, v in traits.items()))
 
 
+# Taken once, so no measure may be defined below. STATISTICS are all that read a quantity, even `sum` and `ranges`.
 STATISTICS, BY_ZONE = names_of(reads="index"), names_of(by_zone=True)

@@ -14,6 +14,7 @@ from satquery.reading.sides import level_of
 from satquery.reading.tags import Tag
 from satquery.reading.vocabulary import Statistic, layer_key
 
+# Those that the model can ask for by itself. Any other statistic is reached by the words in its `spoken`.
 OF_VALUES = ("mean", "median", "min", "max", "std", "percentile")
 OF_PATCHES = {"mean": "mean_patch", "median": "median_patch"}
 _SOMEWHERE = re.compile(

@@ -14,7 +14,7 @@ _BLANK = (
 _TERMS = {
     "qualifier": QUALIFIERS,
     NO_CLASS: _BLANK,
-    **{name: COVER_TYPES[name].kinds for name in LEGEND_COVERS[1:]},
+    **{name: COVER_TYPES[name].kinds for name in reversed(LEGEND_COVERS[1:])},  # so a new row wins its own words
     "and": "and|or",
     "with": "with",
     "without": "without|no|not|never|except|excluding|other than|free of",
@@ -33,7 +33,7 @@ def cover_named(words: str) -> str | None:
     if len(words) > _LONGEST_NAME or _LITTLE_OF.search(words):
         return None
     plain = _plain(words)
-    if whole := next((name for name in LEGEND_COVERS if _PATTERNS[name].fullmatch(" ".join(plain))), None):
+    if whole := next((name for name in LEGEND_COVERS[::-1] if _PATTERNS[name].fullmatch(" ".join(plain))), None):
         return whole
     if (terms := _affirmed(_terms(plain))) is None or not {*terms} <= {*LEGEND_COVERS, "qualifier", "and"}:
         return None
