@@ -4,14 +4,16 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Literal
 
 import numpy as np
 
 from satquery.analysis.cache import Kept
-from satquery.analysis.codes import CLOUD, NO_DATA, mark_unjudged, sieve_classes
+from satquery.analysis.codes import CLOUD, NO_DATA, mark_unjudged
 from satquery.analysis.job import Job
 from satquery.analysis.maps import any_change
 from satquery.analysis.settling import Compared, any_class, land_use_changed, settle, since_reference, water_alone
+from satquery.analysis.sieve import sieve_classes
 from satquery.analysis.stack import Stack
 from satquery.analysis.teaching.covers import FIRST_OWN, Blank
 from satquery.analysis.teaching.dates import unchanged
@@ -21,12 +23,12 @@ from satquery.dispatch import needs
 from satquery.errors import Cannot
 from satquery.methods import choice
 from satquery.methods.alignment import View
-from satquery.methods.classifier import BARE, BUILT, WATER, Card, Classifier, Prediction, changed_clearly
+from satquery.methods.classifier import BARE, BUILT, OTHER, WATER, Card, Classifier, Prediction, changed_clearly
 from satquery.methods.fusion import Fusion, seen_by
 from satquery.methods.learned_covers import LAND_USES, LearnedCovers
 from satquery.methods.reference import DividedByReference, ReferenceMap
 from satquery.methods.vision.opinions import Roofs
-from satquery.methods.windows import filled, looked_up, paint
+from satquery.methods.windows import by_strip, filled, paint
 from satquery.query.covers import CLASS_NAMES, CLASS_OF, CLASSES_OF
 from satquery.query.model import Cover, Not, Query, Selection, children
 from satquery.query.tasks import compares_dates
@@ -40,6 +42,8 @@ _CLEAR_STEP = 1.0  # a pixel that only wavers about a threshold has not changed
 _LAND = tuple(CLASS_OF[name] for name in (*LAND_USES, "other vegetation"))
 _SAY_GREEN = (*needs.MEASURED_COVERS, "forest", "bare ground")  # or say that it is not
 _VALUES = np.arange(256, dtype=np.uint8)
+# Water comes first and by itself, so it has one edge whatever else is asked. Each later layer divides the dry land.
+_Layer = Literal["water", "classes", "land use", "roofs"]
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,7 @@ class ClassMap:
         return covers | dict(enumerate(self.own, FIRST_OWN))
 
 
-class _OnStack:
+class _OnStack(Classifier):
     """A scene's classifier, for windows of the stack's grid."""
 
     def __init__(self, classifier: Classifier, view: View) -> None:
@@ -73,6 +77,9 @@ class _OnStack:
 
     def predict(self, window: Grid) -> Prediction:
         return self._classifier.predict(self._view.own(window))
+
+    def predict_water(self, window: Grid) -> Prediction:
+        return self._classifier.predict_water(self._view.own(window))
 
 
 class ClassMaps:
@@ -102,7 +109,8 @@ class ClassMaps:
 
     @property
     def _settings(self) -> Hashable:
-        return self._bias, self._job.min_region_px, self._job.inputs.reference
+        inputs = self._job.inputs
+        return self._bias, self._job.min_region_px, inputs.reference, inputs.settings.classifier
 
     def on(self, on: str | None) -> ClassMap:
         job, stack = self._job, self._job.stack
@@ -121,6 +129,13 @@ class ClassMaps:
         if job.fusing and self._compares and [view.scene for view in views] == [job.radar]:
             return self._giving_way(views, found, self.on("optical"), water_alone)
         return found
+
+    def water_on(self, on: str | None) -> ClassMap:
+        """The water, snow and dry land of `on`'s map. The land is divided only if its covers could move the water."""
+        job = self._job
+        if job.fusing or job.inputs.reference or self.marks.covers or job.view(on).scene.class_map is not None:
+            return self.on(on)
+        return self._layer(job.view(on), "water")
 
     def confidence(self, on: str | None) -> np.ndarray:
         """The network's probability for its likeliest cover, in percent. NO_DATA where it had not the last word."""
@@ -172,60 +187,84 @@ class ClassMaps:
 
     def _of_image(self, view: View) -> ClassMap:
         try:
-            found = self._layer(view, "classes", self._classifier)
+            found = self._layer(view, "classes")
         except Cannot as missing:
             if not self.marks.covers_on([view]):
                 raise
             return self.blank(view, missing)
         job = self._job
         if self.learned and not self._is_radar(view):
-            found = _divided(found, _LAND, self._layer(view, "land use", self._network))
+            found = _divided(found, _LAND, self._layer(view, "land use"))
         elif self._roofs and choice.shows_roofs(view.scene, job.vision):
-            roofs = self._layer(view, "roofs", lambda each: _OnStack(Roofs(each.scene, job.vision, job.progress), each))
-            return _divided(found, (BUILT, BARE), roofs)
+            return _divided(found, (BUILT, BARE), self._layer(view, "roofs"))
         return found
 
-    def _layer(self, view: View, name: str, classifier_of: Callable[[View], Classifier]) -> ClassMap:
+    def _layer(self, view: View, name: _Layer) -> ClassMap:
         """The later date is as it is classified, and the earlier gives way to it."""
-        dates, key = self._job.dates, (name, self._is_radar(view))
+        dates, stack, key = self._job.dates, self._job.stack, (name, self._is_radar(view))
         if dates and view.scene is dates.scenes[0] and dates.scenes[0] is not dates.scenes[1]:
             with suppress(Cannot):  # if the later image has no such classes, there is nothing to settle
                 both = key, self._job.threshold
-                return self._kept(dates, dates.views, both, lambda: self._settled(dates, key, classifier_of))
+                return self._kept(dates, dates.views, both, lambda: self._settled(dates, name))
 
         def make() -> ClassMap:
-            classifier = classifier_of(view)
-            classes = stack.paint(lambda window: _classes(self._biased(classifier.predict(window))))
-            return ClassMap(sieve_classes(classes, self._job.min_region_px), classifier)
+            classifier, water = self._source(view, name)
+            classes = stack.paint(lambda window: _classes(self._predict(classifier, name, window)))
+            return _with_water(ClassMap(self._sieved(classes, water), classifier), water)
 
-        stack = self._job.stack
         return self._kept(stack, [view], key, make)
 
-    def _settled(self, dates: Stack, key: Hashable, classifier_of: Callable[[View], Classifier]) -> ClassMap:
+    def _source(self, view: View, name: _Layer) -> tuple[Classifier, ClassMap | None]:
+        """A layer's classifier, and the map of water whose dry land it divides."""
+        if name == "classes":
+            water = self._layer(view, "water")
+            return water.classifier, water
+        if name == "roofs":
+            return _OnStack(Roofs(view.scene, self._job.vision, self._job.progress), view), None
+        return self._classifier(view) if name == "water" else self._network(view), None
+
+    def _predict(self, classifier: Classifier, name: _Layer, window: Grid) -> Prediction:
+        seen = self._biased(classifier.predict_water(window) if name == "water" else classifier.predict(window))
+        return seen.dry() if name == "classes" else seen
+
+    def _sieved(self, classes: np.ndarray, water: ClassMap | None) -> np.ndarray:
+        """Water and snow are set aside as if they were not judged, so that no step moves their edge."""
+        if water:
+            wet = water.values
+            by_strip(wet.shape, lambda rows: np.copyto(classes[rows], CLOUD, where=wet[rows] != OTHER))
+        return sieve_classes(classes, self._job.min_region_px)
+
+    def _settled(self, dates: Stack, name: _Layer) -> ClassMap:
         """One pass gives both dates' classes, and where their difference is clear."""
-        job, least, classifiers = self._job, self._job.min_region_px, [classifier_of(view) for view in dates.views]
+        job, least = self._job, self._job.min_region_px
+        classifiers, waters = zip(*(self._source(view, name) for view in dates.views), strict=True)
         # Two methods' logits share no scale, so only their verdicts are compared.
         step = _CLEAR_STEP + job.threshold / 2 if len({each.card.kind for each in classifiers}) == 1 else 0
 
         def classify(window: Grid) -> list[np.ndarray]:
-            seen = [self._biased(each.predict(window)) for each in classifiers]
+            seen = [self._predict(each, name, window) for each in classifiers]
             was, now = (each.classes() for each in seen)
             clear = changed_clearly(seen, was, now, step)
             return [mark_unjudged(was, seen[0]), mark_unjudged(now, seen[1]), clear]
 
         was, now, clear = dates.planes(classify, 3)
-        was, now = sieve_classes(was, least), sieve_classes(now, least)
-        self._kept(dates, dates.views[1:], key, lambda: ClassMap(now, classifiers[1]))
+        was = self._sieved(was, waters[0])
+        now = self._sieved(now, waters[1])
         # Counts drift with the light and the haze, so a pixel must also have changed by a test that ignores both.
         if classifiers[0].card.kind == "learned":
             clear &= land_use_changed(job, dates, was, now)
         elif all(map(needs.is_multispectral, dates.scenes)) and not all(map(needs.is_reflectance, dates.scenes)):
             clear &= any_change(job, dates).values > 0
-        values = sieve_classes(settle(was, now, any_class, least, clear), least)
+        if waters[0] and waters[0].doubtful is not None:  # ground that only looked wet is what it is later
+            clear &= np.unpackbits(~waters[0].doubtful, axis=1, count=clear.shape[1])
+        values = settle(was, now, any_class, least, clear)
+        del clear
+        values = sieve_classes(values, least)
         if classifiers[0].card.kind == "learned":  # what it makes of later water, snow or cloud says nothing of before
-            later = self._layer(dates.views[1], "classes", self._classifier).values
-            np.copyto(values, was, where=looked_up(~np.isin(_VALUES, _LAND), later))
-        return ClassMap(values, classifiers[0], doubtful=np.packbits(values != was, axis=1))
+            np.copyto(values, was, where=self._layer(dates.views[1], "water").values != OTHER)
+        later = _with_water(ClassMap(now, classifiers[1]), waters[1])
+        self._kept(dates, dates.views[1:], (name, self._is_radar(dates.views[1])), lambda: later)
+        return _with_water(ClassMap(values, classifiers[0], doubtful=np.packbits(values != was, axis=1)), waters[0])
 
     def _giving_way(
         self,
@@ -336,7 +375,7 @@ class ClassMaps:
         return ClassMap(sieve_classes(classes, job.min_region_px), fusion, sensors)
 
 
-class _Divided:
+class _Divided(Classifier):
     """A classifier whose classes `among` are told apart by another."""
 
     def __init__(self, base: Classifier, among: Sequence[int], finer: Classifier) -> None:
@@ -373,6 +412,17 @@ def _divided(base: ClassMap, among: Sequence[int], finer: ClassMap) -> ClassMap:
         doubtful=np.bitwise_or.reduce(bits) if bits else None,
         classifier=_Divided(base.classifier, among, finer.classifier),
     )
+
+
+def _with_water(land: ClassMap, water: ClassMap | None) -> ClassMap:
+    """Puts back into `land` the water and snow that were set aside."""
+    if water is None:
+        return land
+    wet = water.values
+    by_strip(wet.shape, lambda rows: np.copyto(land.values[rows], wet[rows], where=wet[rows] != OTHER))
+    if land.doubtful is None or water.doubtful is None:
+        return land
+    return replace(land, doubtful=land.doubtful | water.doubtful)
 
 
 def _as_it_is(finished: Reference, painted: Callable[[Callable[[Grid], np.ndarray]], np.ndarray]) -> ClassMap:

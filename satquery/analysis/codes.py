@@ -1,7 +1,6 @@
 """How maps store their pixels."""
 
 import numpy as np
-from rasterio.features import sieve
 
 from satquery.methods.classifier import Prediction
 from satquery.methods.scores import Scores
@@ -19,9 +18,3 @@ def mark_unjudged(
         values[seen.cloud] = cloud
     values[~seen.valid] = no_data
     return values
-
-
-def sieve_classes(values: np.ndarray, min_pixels: int) -> np.ndarray:
-    """Each region that is too small joins its largest neighbour, so that the classes still add up."""
-    size = min(min_pixels, values.size - 1)
-    return values if size < 2 else sieve(values, size, mask=values < CLOUD, connectivity=8)

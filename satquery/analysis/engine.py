@@ -121,7 +121,7 @@ def _values(selector: Selector, query: Query) -> dict[str, Any]:
 def _green_share(selector: Selector, query: Query) -> dict[str, float]:
     if query.per_zone or not selector.class_maps.learned or selector.job.means_reference(query.on):
         return {}
-    classes, where = selector.maps_of("vegetation").on(query.on).values, selector.coverage(query.where)
+    classes, where = selector.map_of(query.on, "vegetation").values, selector.coverage(query.where)
     tally = where.tally(selector.job.stack.ground, classes.__getitem__)
     return {"vegetation_share": tally.of(CLASSES_OF["vegetation"]).share_of(tally.of(range(1, 256)))}
 

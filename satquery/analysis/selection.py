@@ -59,6 +59,7 @@ from satquery.sources.user_layers import RasterLayer, VectorLayer
 _VALUES = np.arange(256)
 _MOST_PADDING = 2000  # pixels around the image in which features are looked for
 _DEFINED = ("forest", "cropland")  # their caveats say what the method takes for them, which marks overrule
+_WATER_COVERS = ("water", "land", "snow")
 _MARKED = (_VALUES > 0) & (_VALUES < codes.FAINT)
 
 
@@ -162,7 +163,7 @@ class Selector:
     def classes(self, on: str | None, covers: Iterable[CoverName] = ()) -> ClassMap:
         """A date's classes, which must be able to tell these covers."""
         covers = list(covers)
-        found = self.maps_of(*covers).on(on)
+        found = self.map_of(on, *covers)
         card = found.classifier.card
         overruled = set(_DEFINED).intersection(found.taught.covers if found.taught else ())
         caveats = {cover: why for cover, why in card.caveats.items() if cover not in overruled}
@@ -181,10 +182,9 @@ class Selector:
             self._note_reference("read")
         elif set(covers or card.from_reference) & set(card.from_reference):
             self._note_reference("settled")
-        unseen = np.where(_VALUES >= CLOUD, _VALUES, 0).astype(np.uint8)
-        if set(covers) - set(RADAR_COVERS):
-            unseen[RADAR_LAND] = CLOUD  # radar cannot say what grows under the cloud
-        self._leave_out(lambda rows: unseen.take(found.values[rows]))
+        self._leave_out(lambda rows: found.values[rows] * (found.values[rows] >= CLOUD))
+        if set(covers) - set(RADAR_COVERS):  # radar cannot say what grows under the cloud
+            self._leave_out(lambda rows: (found.values[rows] == RADAR_LAND) * np.uint8(CLOUD))
         return found
 
     def dates(self, covers: Iterable[CoverName] = ()) -> list[ClassMap]:
@@ -194,13 +194,14 @@ class Selector:
 
     def states(self, cover: CoverName) -> Callable[[At], np.ndarray]:
         """For some rows, each pixel's place in STATES."""
-        table = np.isin(_VALUES, CLASSES_OF[cover]).view(np.uint8)
-        was, now = (self.maps_of(cover).on(on) for on in ("earlier", "later"))
-        return lambda rows: (2 * table).take(was.values[rows]) + table.take(now.values[rows])
+        was, now = (self.map_of(on, cover).values for on in ("earlier", "later"))
+        return lambda rows: _is_cover(was[rows], cover) * np.uint8(2) + _is_cover(now[rows], cover)
 
-    def maps_of(self, cover: CoverName | None = None) -> ClassMaps:
-        """Vegetation is what is green now, and so is not the sum of forest, cropland and the like."""
-        return self._green_maps if cover == "vegetation" and self.class_maps.learned else self.class_maps
+    def map_of(self, on: str | None, cover: str | None = None) -> ClassMap:
+        """The cheapest that tells the cover. Vegetation is what is green now, not the sum of forest and the like."""
+        if cover in _WATER_COVERS:
+            return self.class_maps.water_on(on)
+        return (self._green_maps if cover == "vegetation" and self.class_maps.learned else self.class_maps).on(on)
 
     def thing(self, thing: Thing) -> Map:
         """A class of the user's own, or a model's opinion, or else what marks that say yes will find."""
@@ -336,7 +337,8 @@ class Selector:
                 mask = self._leaf(Cover(name=name, on="reference"))
                 return np.logical_and(mask, self._leaf(Cover(name="land", on=on)), out=mask)
             case Cover(name=name, on=on):
-                return looked_up(np.isin(_VALUES, CLASSES_OF[name]), self.classes(on, [name]).values)
+                values = self.classes(on, [name]).values
+                return filled(values.shape, np.bool_, lambda rows: _is_cover(values[rows], name))
             case Index(above=above, below=below):
                 return self.quantity(leaf.quantity).between(above, below)
             case Change(cover=None, how=how):
@@ -350,8 +352,8 @@ class Selector:
                 )
         assert isinstance(leaf, Change) and leaf.cover
         self.dates([leaf.cover])
-        table, states = np.isin(range(4), STATES[leaf.how]), self.states(leaf.cover)
-        return filled(job.grid.shape, np.bool_, lambda rows: table.take(states(rows)))
+        wanted, states = STATES[leaf.how], self.states(leaf.cover)
+        return filled(job.grid.shape, np.bool_, lambda rows: _among(states(rows), wanted))
 
     def _legend_class(self, name: str) -> np.ndarray:
         job, reference = self.job, self.job.inputs.reference
@@ -404,6 +406,15 @@ def chosen_patches(mask: np.ndarray, wanted: model.Patches, ground: Ground) -> n
     fits[:] = False
     fits[ranked[wanted.skip :][: wanted.take]] = True
     return patches.painted(fits)
+
+
+def _is_cover(classes: np.ndarray, cover: str) -> np.ndarray:
+    return _among(classes, CLASSES_OF[cover])
+
+
+def _among(values: np.ndarray, wanted: Sequence[int]) -> np.ndarray:
+    """A comparison of bytes takes a twentieth of the time of a look-up in a table."""
+    return reduce(or_, (values == each for each in wanted))
 
 
 def _has_edges(selection: Selection) -> bool:

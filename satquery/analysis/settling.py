@@ -8,9 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from satquery.analysis.codes import CLOUD, sieve_classes
+from satquery.analysis.codes import CLOUD
 from satquery.analysis.job import Job
 from satquery.analysis.maps import any_change
+from satquery.analysis.sieve import sieve_classes
 from satquery.analysis.stack import Stack
 from satquery.methods.classifier import BUILT, FOREST, WATER
 from satquery.methods.irmad import KINDS
@@ -67,6 +68,8 @@ def settle(
 
     real = filled(own.shape, np.uint8, kinds if clear is None else lambda rows: kinds(rows) * (clear[rows] > 0))
     real = sieve_classes(real, min_pixels)
-    return filled(
-        own.shape, np.uint8, lambda rows: np.where((kinds(rows) > 0) & (real[rows] == 0), held[rows], own[rows])
-    )
+
+    def settled(rows: slice) -> np.ndarray:
+        return own[rows] + (held[rows] - own[rows]) * ((kinds(rows) > 0) & (real[rows] == 0))  # np.where is slower
+
+    return filled(own.shape, np.uint8, settled)

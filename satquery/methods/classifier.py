@@ -24,6 +24,7 @@ WATER, FOREST, CROPLAND, BUILT, BARE, SNOW, OTHER, RADAR_LAND = (
         "dry land seen by radar",
     )
 )
+WET = (WATER, SNOW)  # the classes that are told first, and by themselves
 NO = np.float32(-9)  # the logit of a class that is ruled out
 STEP = np.float32(2)  # one clear step, in natural log-odds: about seven to one
 
@@ -47,11 +48,12 @@ class Prediction:
         )
 
     def classes(self) -> np.ndarray:
-        (first, logit), *others = self.logits.items()
-        classes, best = np.full(self.valid.shape, first, np.uint8), np.full(self.valid.shape, logit, "float32")
-        for value, logit in others:
+        (first, best), *others = self.logits.items()
+        classes = np.full(self.valid.shape, first, np.uint8)
+        for left, (value, logit) in zip(reversed(range(len(others))), others, strict=True):
             classes += (np.uint8(value) - classes) * (logit > best)  # a masked copy is ten times slower
-            np.fmax(best, logit, out=best)
+            if left:
+                best = np.fmax(best, logit, dtype="float32")
         return classes
 
     def probabilities(self) -> dict[int, np.ndarray]:
@@ -83,6 +85,15 @@ class Prediction:
         shift = shift - reduce(np.maximum, finer.logits.values())
         kept = {key: each for key, each in self.logits.items() if key not in among}
         return replace(self, logits={key: each + shift for key, each in finer.logits.items()} | kept)
+
+    def water(self) -> "Prediction":
+        """Of water, snow, and all the rest as other land."""
+        kept = {key: each for key, each in self.logits.items() if key in WET}
+        return replace(self, logits={OTHER: reduce(np.maximum, self.dry().logits.values())} | kept)
+
+    def dry(self) -> "Prediction":
+        """As if no ground were water or snow."""
+        return replace(self, logits={key: each for key, each in self.logits.items() if key not in WET})
 
     def at(self, places: np.ndarray) -> "Prediction":
         """Of some pixels, by their places in the flattened window."""
@@ -118,6 +129,10 @@ class Classifier(Protocol):
 
     def predict(self, window: Grid) -> Prediction: ...
 
+    def predict_water(self, window: Grid) -> Prediction:
+        """A method that can tell water without the other covers gives the same more cheaply."""
+        return self.predict(window).water()
+
 
 def _deciding_covers() -> np.ndarray:
     """For two classes, the place in CLASSES_OF of the widest cover that holds just one of them."""
@@ -135,8 +150,8 @@ _DECIDING = _deciding_covers()
 def changed_clearly(dates: Collection[Prediction], was: np.ndarray, now: np.ndarray, step: float) -> np.ndarray:
     """Where the class differs, and the margin that decides between the two moved by `step`."""
     clear, differ = np.zeros(was.size, bool), np.flatnonzero(was != now)
-    deciding = _DECIDING[was.take(differ), now.take(differ)]
-    for place in np.unique(deciding):
+    deciding = _DECIDING.take(was.take(differ).astype(np.uint16) << 8 | now.take(differ))
+    for place in np.flatnonzero(np.bincount(deciding)):
         at, cover = differ[deciding == place], list(CLASSES_OF)[place]
         clear[at] = sum(np.minimum(np.abs(date.at(at).margin(cover)), 1) for date in dates) >= step
     return clear.reshape(was.shape)

@@ -14,7 +14,7 @@ _RADAR_WEIGHT = 0.5
 _RADAR_REACH = 2  # units of score: radar settles what the optical leaves in doubt, and never overrules a clear view
 
 
-class Fusion:
+class Fusion(Classifier):
     def __init__(self, optical: Classifier, radar: Classifier) -> None:
         self._optical, self._radar = optical, radar
         seen, echoed = optical.card, radar.card

@@ -4,7 +4,7 @@ import numpy as np
 
 from satquery.dispatch.needs import covers_lacking
 from satquery.methods import cover_network
-from satquery.methods.classifier import STEP, Card, Prediction
+from satquery.methods.classifier import STEP, Card, Classifier, Prediction
 from satquery.methods.cover_inputs import BANDS, COVERS
 from satquery.methods.shadows import cloud_or_shadow
 from satquery.methods.windows import HALO
@@ -16,7 +16,7 @@ METHOD = "SatQuery's land cover network"
 LAND_USES = tuple(name for name in COVERS if name not in ("water", "snow"))
 
 
-class LearnedCovers:
+class LearnedCovers(Classifier):
     """`pixel_m` is that of the grid whose windows it is asked for. Only fusion needs it to find `cloud` again."""
 
     def __init__(self, scene: Scene, pixel_m: float, *, cloud: bool = False) -> None:

@@ -7,7 +7,7 @@ from skimage.filters import threshold_otsu
 
 from satquery.dispatch.needs import covers_lacking
 from satquery.errors import Cannot
-from satquery.methods.classifier import BUILT, RADAR_LAND, WATER, Card, Prediction, tree_logits
+from satquery.methods.classifier import BUILT, OTHER, RADAR_LAND, WATER, Card, Classifier, Prediction, tree_logits
 from satquery.methods.scores import Evidence, Scores, near_a_core, smooth
 from satquery.methods.windows import samples
 from satquery.remarks import Aside
@@ -31,7 +31,7 @@ def radar_bands(scene: Scene) -> list[str]:
     return [band for band in scene.bands if band in POLARISATIONS] or list(scene.bands[:1])
 
 
-class RadarRules:
+class RadarRules(Classifier):
     def __init__(self, scene: Scene) -> None:
         water, lacks = _water(scene), covers_lacking(scene, "radar")
         self._water, self._built = water.scores, None if "built-up" in lacks else _built_up(scene)
@@ -42,6 +42,10 @@ class RadarRules:
         wet = self._water(window)
         dry = (self._built(window), BUILT, RADAR_LAND) if self._built else RADAR_LAND
         return Prediction(tree_logits((wet.value, WATER, dry)), wet.valid)
+
+    def predict_water(self, window: Grid) -> Prediction:
+        wet = self._water(window)
+        return Prediction({OTHER: 0.0, WATER: wet.value}, wet.valid)
 
 
 def _water(scene: Scene) -> Evidence:

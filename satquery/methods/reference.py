@@ -31,7 +31,7 @@ _LEARNED_CAVEATS = {
 _OTHER_VEGETATION = CLASS_OF["other vegetation"]
 
 
-class ReferenceMap:
+class ReferenceMap(Classifier):
     def __init__(self, reference: Reference) -> None:
         self._reference = reference
         self.card = Card("reference", _method(reference), lacks=reference.lacks)
@@ -40,7 +40,7 @@ class ReferenceMap:
         return Prediction.certain(self._reference.read(window), [CLASS_OF[name] for name in self._reference.covers])
 
 
-class DividedByReference:
+class DividedByReference(Classifier):
     """The image says where plants grow, and the reference map which. The rules know only the ground that is green."""
 
     def __init__(self, image: Classifier, reference: Reference) -> None:
@@ -55,6 +55,9 @@ class DividedByReference:
             lacks={cover: why for cover, why in own.lacks.items() if cover not in reference.divides},
             from_reference=reference.divides,
         )
+
+    def predict_water(self, window: Grid) -> Prediction:
+        return self._image.predict_water(window)
 
     def predict(self, window: Grid) -> Prediction:
         seen, mapped, told = self._image.predict(window), self._reference.read(window), self._reference.covers

@@ -3,7 +3,20 @@
 import numpy as np
 
 from satquery.dispatch.needs import CORE_BANDS, covers_lacking, is_reflectance
-from satquery.methods.classifier import BARE, BUILT, CROPLAND, FOREST, SNOW, WATER, Card, Prediction, tree_logits
+from satquery.methods.classifier import (
+    BARE,
+    BUILT,
+    CROPLAND,
+    FOREST,
+    OTHER,
+    SNOW,
+    WATER,
+    Card,
+    Classifier,
+    Prediction,
+    Score,
+    tree_logits,
+)
 from satquery.methods.clouds import only_cloud, with_cloud_bands
 from satquery.methods.counts import levels_of
 from satquery.methods.indices import INDEX_STEP, index
@@ -42,7 +55,7 @@ UNCALIBRATED = (
 )
 
 
-class SpectralRules:
+class SpectralRules(Classifier):
     """With `shade`, water must be wetter than the scene's hazy shade."""
 
     def __init__(self, scene: Scene, *, shade: bool = False) -> None:
@@ -68,9 +81,24 @@ class SpectralRules:
         tree = snow, SNOW, (water, WATER, (green, (dense, FOREST, CROPLAND), (built, BUILT, BARE)))
         return Prediction(tree_logits(tree), pixels.valid, cloud_or_shadow(scene, pixels))
 
+    def predict_water(self, window: Grid) -> Prediction:
+        scene, levels = self._scene, self._levels
+        pixels = scene.read(window, with_cloud_bands(scene, CORE_BANDS))
+        logits: dict[int, Score]
+        if levels:
+            logits = {OTHER: 0.0, WATER: levels.water(pixels)}
+        elif pixels.has("swir16"):
+            snow, water = by_piece(pixels, lambda piece: [snow_score(piece), self._water(piece)])
+            logits = tree_logits((snow, SNOW, (water, WATER, OTHER)))
+        else:
+            logits = {OTHER: 0.0, WATER: by_piece(pixels, lambda piece: [self._water(piece)])[0]}
+        return Prediction(logits, pixels.valid, cloud_or_shadow(scene, pixels))
+
+    def _water(self, piece: Pixels) -> np.ndarray:
+        return wetness(piece) - self._shade * hazy(piece) if self._shade else wetness(piece)
+
     def _scores(self, piece: Pixels) -> list[np.ndarray]:
-        water = wetness(piece) - self._shade * hazy(piece) if self._shade else wetness(piece)
-        return [snow_score(piece), water, green_score(self._scene, piece), forest_score(piece)]
+        return [snow_score(piece), self._water(piece), green_score(self._scene, piece), forest_score(piece)]
 
 
 def cloud_evidence(scene: Scene) -> Evidence:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from satquery.analysis.codes import CLOUD, sieve_classes
+from satquery.analysis.codes import CLOUD
 from satquery.analysis.job import Job
+from satquery.analysis.sieve import sieve_classes
 from satquery.analysis.teaching.marks import Taught, Unused
 from satquery.analysis.teaching.refit import Box, Refit, Start, honour, one_blas_thread
 from satquery.dispatch.needs import MEASURED_COVERS
@@ -27,7 +28,7 @@ UNMAPPED = -2.0  # the score of what no method looks for
 _OTHER_CLASS_BAR = 0.9  # almost as sure as at a mark
 
 
-class Blank:
+class Blank(Classifier):
     """For an image that no method can classify: it can tell only the covers that were marked."""
 
     def __init__(self, view: View, labels: Collection[str], why: Cannot) -> None:
@@ -41,7 +42,7 @@ class Blank:
         return Prediction({OTHER: 0.0}, pixels.valid, find_cloud(pixels))
 
 
-class MarkedCovers:
+class MarkedCovers(Classifier):
     """Marks as a classifier: each cover that they name is refitted, and takes the ground where it is surest."""
 
     @one_blas_thread()

@@ -149,7 +149,7 @@ def _scorer(selector: Selector, selection: Selection) -> Scorer:
 def _of_cover(selector: Selector, name: str, on: str | None) -> Scorer:
     if name not in CLASSES_OF:
         return _of_map(mask_map(selector.job, name, on))
-    classifier = selector.maps_of(name).on(on).classifier
+    classifier = selector.map_of(on, name).classifier
     return lambda window: classifier.predict(window).margin(name)
 
 

@@ -11,7 +11,19 @@ from skimage.transform import resize
 
 from satquery.dispatch.needs import covers_lacking
 from satquery.methods.alignment import Aligned, View
-from satquery.methods.classifier import BARE, BUILT, CROPLAND, FOREST, OTHER, SNOW, WATER, Card, Prediction, tree_logits
+from satquery.methods.classifier import (
+    BARE,
+    BUILT,
+    CROPLAND,
+    FOREST,
+    OTHER,
+    SNOW,
+    WATER,
+    Card,
+    Classifier,
+    Prediction,
+    tree_logits,
+)
 from satquery.methods.clouds import find_cloud, with_cloud_bands
 from satquery.methods.scores import Evidence, Scores
 from satquery.methods.vision.models import Vision
@@ -78,7 +90,7 @@ def ground_opinion(scene: Scene, name: str, vision: Vision, progress: Progress) 
     return _as_evidence(scene, chance, vision.image_text(progress).name)
 
 
-class Opinion:
+class Opinion(Classifier):
     """The image-text model as a classifier, for pictures without infrared."""
 
     def __init__(self, scene: Scene, vision: Vision, progress: Progress) -> None:
@@ -100,7 +112,7 @@ class Opinion:
         return Prediction(tree_logits((snow, SNOW, (water, WATER, dry))), pixels.valid, find_cloud(pixels))
 
 
-class Roofs:
+class Roofs(Classifier):
     """Divides open land into built-up and bare, in images that are sharp enough for a model to see roofs."""
 
     def __init__(self, scene: Scene, vision: Vision, progress: Progress) -> None:

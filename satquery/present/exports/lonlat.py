@@ -15,10 +15,10 @@ def in_lonlat(shapes: np.ndarray, grid: Grid) -> np.ndarray:
     """A multipolygon for each of the outlines, which are in pixels."""
     _, latitudes = grid.lonlat(*grid.mesh(9))
     longest = 1 if np.nanmax(np.abs(latitudes)) > _NEAR_A_POLE else _MAX_EDGE
-    boxes = shapely.bounds(shapes)
-    long = (boxes[:, 2:] - boxes[:, :2]).max(axis=1) > longest
-    shapes[long] = shapely.segmentize(shapes[long], longest)
-    placed = shapely.transform(shapes, lambda points: np.column_stack(grid.lonlat(*points.T)).round(_DECIMALS))
+    kind, corners, (ring_ends, *ends) = shapely.to_ragged_array(shapes)
+    points, ring_ends = _in_short_steps(corners, ring_ends, longest)
+    lonlat = np.column_stack(grid.lonlat(*points.T)).round(_DECIMALS)
+    placed = shapely.from_ragged_array(kind, lonlat, (ring_ends, *ends))
     west, _, east, _ = shapely.bounds(placed).T
     for index in np.flatnonzero((east - west > 180) | (east > 180) | (west < -180)):
         placed[index] = _cut(placed[index])
@@ -27,6 +27,16 @@ def in_lonlat(shapes: np.ndarray, grid: Grid) -> np.ndarray:
     placed[invalid] = _valid(placed[invalid])
     parts, owners = shapely.get_parts(shapely.orient_polygons(placed), return_index=True)
     return shapely.multipolygons(parts, indices=owners, out=np.full(len(placed), shapely.MultiPolygon()))
+
+
+def _in_short_steps(corners: np.ndarray, ring_ends: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray]:
+    """As shapely.segmentize, without its check of each polygon, which costs more than all the rest."""
+    edges = np.diff(corners, axis=0, append=corners[-1:])
+    edges[ring_ends[1:] - 1] = 0
+    steps = np.ceil(np.hypot(*edges.T) / longest).astype(np.intp).clip(1)
+    ends = np.append(0, steps.cumsum())
+    along = (np.arange(ends[-1]) - ends[:-1].repeat(steps)) / steps.repeat(steps)
+    return corners.repeat(steps, axis=0) + edges.repeat(steps, axis=0) * along[:, None], ends[ring_ends]
 
 
 def _cut(outline: shapely.Geometry) -> shapely.Geometry:
