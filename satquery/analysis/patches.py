@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from satquery.analysis.ground import Ground
+from satquery.analysis.runs import groups, spans
 from satquery.methods.windows import by_strip, filled, strips
 
 _THIN = 15  # pixels: Landsat 7's scan-line gaps are up to 14 wide
@@ -32,7 +31,7 @@ class PatchIndex:
     """
 
     def __init__(self, mask: np.ndarray, ground: Ground) -> None:
-        self._shape = mask.shape
+        self.shape = mask.shape
         parts = by_strip(mask.shape, lambda rows: _label(mask, rows, ground))
         offsets = np.cumsum([0, *(len(part.pixels) for part in parts)])
         self._runs = {
@@ -64,11 +63,11 @@ class PatchIndex:
     def _label_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         found, order = np.full(len(rows), -1, np.intp), np.argsort(rows, kind="stable")
         ordered = rows[order]
-        for strip in strips(self._shape):
+        for strip in strips(self.shape):
             (start, length, label), offset = self._runs[strip.start]
             here = order[slice(*np.searchsorted(ordered, [strip.start, strip.stop]))]
             if len(start) and len(here):
-                flat = (rows[here] - strip.start) * self._shape[1] + columns[here]
+                flat = (rows[here] - strip.start) * self.shape[1] + columns[here]
                 run = np.searchsorted(start, flat, side="right") - 1
                 held = (run >= 0) & (flat < start[run] + length[run])
                 found[here[held]] = offset + label[run[held]]
@@ -76,7 +75,7 @@ class PatchIndex:
 
     def runs(self, most: int) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
         """Strip by strip, the stretches of the `most` largest: each one's start in the strip, length and patch."""
-        for rows in strips(self._shape):
+        for rows in strips(self.shape):
             (start, length, label), offset = self._runs[rows.start]
             patch = self._number[offset + label]
             if (kept := patch < most).any():
@@ -96,12 +95,12 @@ class PatchIndex:
         def paint(rows: slice) -> np.ndarray:
             (start, length, label), offset = self._runs[rows.start]
             ends = np.column_stack([start, start + length]).ravel()
-            lengths = np.diff(ends, prepend=0, append=(rows.stop - rows.start) * self._shape[1])
+            lengths = np.diff(ends, prepend=0, append=(rows.stop - rows.start) * self.shape[1])
             colours = np.zeros(len(lengths), values.dtype)  # a gap, a run, a gap, and so on
             colours[1::2] = values[self._number[offset + label]]
-            return colours.repeat(lengths).reshape(-1, self._shape[1])
+            return colours.repeat(lengths).reshape(-1, self.shape[1])
 
-        return filled(self._shape, values.dtype.type, paint)
+        return filled(self.shape, values.dtype.type, paint)
 
 
 def _label(mask: np.ndarray, rows: slice, ground: Ground) -> _Strip:
@@ -152,10 +151,9 @@ def _touching(start: np.ndarray, length: np.ndarray, value: np.ndarray, row: int
     above = np.searchsorted(start, stop - row, side="right") - first
     beside = np.flatnonzero(start[1:] == stop[:-1])
     one = np.concatenate([own.repeat(above), beside + 1])
-    other = np.concatenate([(first - above.cumsum() + above).repeat(above) + np.arange(above.sum()), beside])
+    other = np.concatenate([spans(first, above), beside])
     alike = value[one] == value[other]
-    graph = sparse.coo_array((np.ones(alike.sum()), (one[alike], other[alike])), shape=(len(own), len(own)))
-    return connected_components(graph, directed=False)
+    return groups(len(own), one[alike], other[alike])
 
 
 def _enclosing(owner: np.ndarray, sides: Sequence[np.ndarray] | np.ndarray, count: int) -> np.ndarray:
@@ -176,6 +174,4 @@ def _join(parts: list[_Strip], offsets: np.ndarray, bridges: np.ndarray) -> tupl
             one, other = upper[both] - 1, lower[both] - 1
             alike = parts[index - 1].values[one] == parts[index].values[other]
             links.append(np.array([one[alike] + offsets[index - 1], other[alike] + offsets[index]]))
-    ends, total = np.concatenate(links, axis=1), int(offsets[-1])
-    graph = sparse.coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(total, total))
-    return connected_components(graph, directed=False)
+    return groups(int(offsets[-1]), *np.concatenate(links, axis=1))

@@ -1,17 +1,16 @@
 """Taking the specks out of a map of classes.
 
 The rule is that of GDAL's sieve, which visits every pixel three times on one core. This goes by the stretches along
-each row, of which a map of water has a hundredth as many.
+each row, which are far fewer.
 """
 
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from satquery.analysis.codes import CLOUD
+from satquery.analysis.runs import groups, spans
 from satquery.methods.windows import by_strip
 
 _DOUBLINGS = 6  # a speck is followed through up to 64 others
@@ -36,7 +35,7 @@ def sieve_classes(values: np.ndarray, min_pixels: int) -> np.ndarray:
     offsets = np.cumsum([0, *(len(part.pixels) for part in parts)])
     placed = list(zip(parts, offsets, strict=False))
     seams = [[above.bottom + one, below.top + other] for (above, one), (below, other) in pairwise(placed)]
-    count, region = _groups(int(offsets[-1]), *np.hstack([np.empty((2, 0), np.intp), *seams]))
+    count, region = groups(int(offsets[-1]), *np.hstack([np.empty((2, 0), np.intp), *seams]))
     pixels = np.bincount(region, np.concatenate([part.pixels for part in parts])).astype(np.int64)
     own = np.empty(count, values.dtype)
     own[region] = np.concatenate([part.values for part in parts])
@@ -51,7 +50,7 @@ def sieve_classes(values: np.ndarray, min_pixels: int) -> np.ndarray:
     final, sieved = np.where(pixels[joins] >= least, own[joins], own), values.copy()
     for part, offset in placed:
         start, length, label = part.small
-        sieved.reshape(-1)[_spans(start, length)] = final[region[label + offset]].repeat(length)
+        sieved.reshape(-1)[spans(start, length)] = final[region[label + offset]].repeat(length)
     return sieved
 
 
@@ -70,9 +69,9 @@ def _regions(values: np.ndarray, rows: slice, least: int) -> _Strip:
     first = np.searchsorted(stop, (start - width - inner)[second:], "right")
     above = np.searchsorted(start, (stop - width + np.append(inner[1:], False))[second:]) - first
     one = np.concatenate([number[second:].repeat(above), number[inner]])
-    other = np.concatenate([_spans(first, above), number[inner] - 1])
+    other = np.concatenate([spans(first, above), number[inner] - 1])
     alike = value[one] == value[other]
-    count, label = _groups(len(start), one[alike], other[alike])
+    count, label = groups(len(start), one[alike], other[alike])
 
     length = (stop - start) * (start >= (rows.start - top) * width)
     pixels, held = np.bincount(label, length), np.empty(count, values.dtype)
@@ -85,13 +84,3 @@ def _regions(values: np.ndarray, rows: slice, least: int) -> _Strip:
         borders.append([label[speck[at]], label[neighbour[at]]])
     runs = np.array([start[small] + top * width, length[small], label[small]])
     return _Strip(pixels, held, label[:second].copy(), label[last:].copy(), np.hstack(borders), runs)
-
-
-def _groups(count: int, one: np.ndarray, other: np.ndarray) -> tuple[int, np.ndarray]:
-    links = sparse.coo_array((np.ones(len(one)), (one, other)), shape=(count, count))
-    return connected_components(links, directed=False)
-
-
-def _spans(start: np.ndarray, length: np.ndarray) -> np.ndarray:
-    """Every place in each span."""
-    return (start - length.cumsum() + length).repeat(length) + np.arange(length.sum())

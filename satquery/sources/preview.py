@@ -52,8 +52,9 @@ def render(pixels: Pixels, *, false_colour: bool = False, like: Pixels | None = 
             levels = 255 * _stretch_together(values, sample, infrared=false_colour and pixels.has("nir"))
         else:
             levels = 255 * _stretch_each(values, sample, decibels=pixels.units == "db")
-    colours = np.nan_to_num(levels).round().clip(0, 255).astype("uint8")
-    return np.ascontiguousarray(np.moveaxis(np.broadcast_to(colours, (3, *colours.shape[1:])), 0, -1))
+    levels = np.fmax(levels, 0)  # which takes NaN to 0 as well
+    colours = np.rint(np.minimum(levels, 255, out=levels), out=levels).astype("uint8")
+    return np.dstack(list(np.broadcast_to(colours, (3, *colours.shape[1:]))))
 
 
 def _channels(pixels: Pixels, false_colour: bool) -> list[int]:
@@ -106,9 +107,11 @@ def _stretch_together(values: np.ndarray, sample: np.ndarray, infrared: bool) ->
     # Haze lifts blue most, so some of each band's floor is removed; one white point keeps the colours true.
     haze = 0.6 * np.percentile(sample, 0.5, axis=1).clip(0, 0.12).astype("float32")
     white = max(float(np.percentile((sample - haze[:, None]).max(axis=0), 98)), 0.25 if infrared else 0.14)
-    levels = np.maximum(values - haze[:, None, None], 0) / white
+    levels = values - haze[:, None, None]
+    np.maximum(levels, 0, out=levels)
+    levels *= 1.2 / white
     # Highlights roll off, which keeps some shape in clouds and roofs.
-    return np.tanh(1.2 * levels) ** 0.9
+    return np.power(np.tanh(levels, out=levels), 0.9, out=levels)
 
 
 def _class_colours(pixels: Pixels) -> np.ndarray:

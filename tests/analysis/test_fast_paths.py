@@ -2,18 +2,23 @@
 
 import numpy as np
 import pytest
+import shapely
+from rasterio.features import shapes
 from scipy import ndimage
 from skimage.measure import label
 from threadpoolctl import threadpool_info
 
 from satquery import Router
+from satquery.analysis import outlines
 from satquery.analysis.ground import Ground
 from satquery.analysis.patches import PatchIndex
 from satquery.locations import ASSETS
 from satquery.methods import irmad, windows
 from satquery.methods.scores import blur
+from satquery.methods.spectral import SpectralRules
 from satquery.sources.cores import one_blas_thread
 from satquery.sources.grid import Grid
+from tests.selections import FLOOD
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 40), (2, 70, 33), (150, 97)])
@@ -32,6 +37,30 @@ def test_patches_of_classes_are_those_of_scikit_image(monkeypatch, shape):
     numbers = found.painted(np.arange(1, found.count + 1))
     assert found.count == labels.max()
     assert len(set(zip(numbers.ravel(), labels.ravel(), strict=True))) == len(np.unique(labels))
+
+
+@pytest.mark.parametrize("shape", [(1, 9), (9, 1), (40, 300)])
+@pytest.mark.parametrize("odds", [(0.3, 0.7, 0), (0.5, 0.5, 0), (0.1, 0.5, 0.4)])
+def test_outlines_are_valid_and_those_of_gdal(monkeypatch, shape, odds):
+    monkeypatch.setattr(windows, "WINDOW", 50)
+    monkeypatch.setattr(outlines, "_BATCH_STRETCHES", 500)
+    classes = np.random.default_rng(1).choice(3, shape, p=odds).astype(np.uint8)
+    patches = PatchIndex(classes, Ground(Grid(*shape[::-1])))
+    wanted, numbers = np.arange(0, patches.count, 2), patches.painted(np.arange(1, patches.count + 1, dtype=np.int32))
+    traced = [(shapely.geometry.shape(part), value - 1) for part, value in shapes(numbers, numbers > 0)]
+    expected = [shapely.MultiPolygon([part for part, value in traced if value == each]) for each in wanted]
+    given, found = map(np.concatenate, zip(*outlines.outlines(patches, wanted), strict=True))
+    assert given.tolist() == wanted.tolist() and shapely.is_valid(found).all()
+    assert shapely.equals_exact(shapely.normalize(found), shapely.normalize(expected)).all()
+
+
+def test_a_flood_does_not_divide_the_dry_land(monkeypatch):
+    pair, router = [ASSETS / "flood_before.tif", ASSETS / "flood_after.tif"], Router()
+    with monkeypatch.context() as patched:
+        patched.delattr(SpectralRules, "_scores")
+        flood = router.ask("", pair, query={"measure": "area", "unit": "px", "where": FLOOD}).results[0].value
+    moves = Router().ask("", pair, query={"measure": "transitions"}).results[0].table
+    assert flood == sum(move["area_px"] for move in moves if move["from"] != move["to"] == "water") > 0
 
 
 def test_the_distance_beyond_shared_edges_is_the_plain_formula(monkeypatch):

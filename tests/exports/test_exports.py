@@ -56,7 +56,7 @@ def test_every_export_agrees_with_the_answer(lake, tmp_path):
 def test_each_feature_is_its_own_region_however_they_nest_and_touch(tmp_path, monkeypatch, most):
     monkeypatch.setattr(folder, "MAX_EXPORTED", most)
     monkeypatch.setattr(windows, "WINDOW", 20)
-    monkeypatch.setattr(outlines, "_BATCH_CORNERS", 100)
+    monkeypatch.setattr(outlines, "_BATCH_STRETCHES", 25)
     wet = np.random.default_rng(0).random((64, 64)) < 0.4
     path = write_tiff(tmp_path / "marsh.tif", optical("forest", "water", wet), BANDS)
     found = satquery.ask("", [path], query=WATER, out=tmp_path, min_region_px=1).results[0]

@@ -10,11 +10,13 @@ from PIL import Image
 
 from satquery.analysis.cache import MapCache
 from satquery.analysis.layer import Layer
+from satquery.methods.alignment import View
 from satquery.methods.windows import strips
 from satquery.present.feature_tint import Strokes, tinted_features
 from satquery.present.markup import data_uri
 from satquery.present.tint import tinted
 from satquery.schemas import LegendEntry
+from satquery.sources.cores import on_two_cores
 from satquery.sources.grid import Grid
 from satquery.sources.preview import picture_of
 from satquery.sources.scene import Scene
@@ -34,12 +36,11 @@ class EncodedPicture:
 def write_pictures(
     layer: Layer, legend: list[LegendEntry], cache: MapCache, stem: Path
 ) -> dict[str, tuple[Path, EncodedPicture]]:
-    backdrops = [
-        cache.get(
-            [view.scene], ("backdrop", view.shift, layer.grid), partial(_backdrop, view.scene, view.shift, layer.grid)
-        )
-        for view in layer.views
-    ]
+    def backdrop(view: View) -> EncodedPicture:
+        key = "backdrop", view.shift, layer.grid
+        return cache.get([view.scene], key, partial(_backdrop, view.scene, view.shift, layer.grid))
+
+    backdrops = on_two_cores(backdrop, layer.views)
     names = ("before", "after") if len(backdrops) == 2 else ("image",)
     overlay = _encoded(_overlay(layer, legend, Image.fromarray(backdrops[-1].pixels)))
     pictures = zip((*names, "overlay"), (*backdrops, overlay), strict=True)

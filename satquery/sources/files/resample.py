@@ -21,8 +21,10 @@ Resampling = Literal["average", "bilinear", "nearest"]
 # Given stored values (bands, rows, columns), says for each band where it has no data: a mask, or None for nowhere.
 GapFinder = Callable[[np.ndarray], list[np.ndarray | None]]
 
+_Parts = list[tuple[slice, slice, np.ndarray]]
+
 _BLOCK_VALUES = 12_000_000
-_ROWS_AT_ONCE = 8
+_ROWS_AT_ONCE, _COLUMNS_AT_ONCE = 8, 32
 _MIN_COVER = 0.499  # of an output pixel that must hold data
 
 
@@ -71,10 +73,10 @@ def _rescale(raster: Raster, bands: Sequence[int], grid: Grid, resampling: Resam
         out_rows, out_columns = _nonzero_span(down[:, rows], axis=1), _nonzero_span(across[:, columns], axis=1)
         vertical, horizontal = down[out_rows, rows], across[out_columns, columns]
         whole = np.outer(vertical.sum(axis=1), horizontal.sum(axis=1))
-        parts = _dense_parts(vertical)
+        parts = _dense_parts(vertical, _ROWS_AT_ONCE), _dense_parts(horizontal, _COLUMNS_AT_ONCE)
         for index, gap in enumerate(_with_mask(gaps(values), mask)):
-            total[index, out_rows, out_columns] += _down(parts, values[index], gap) @ horizontal.T
-            cover[index, out_rows, out_columns] += whole if gap is None else whole - _down(parts, gap) @ horizontal.T
+            total[index, out_rows, out_columns] += _resampled(*parts, values[index], gap)
+            cover[index, out_rows, out_columns] += whole if gap is None else whole - _resampled(*parts, gap)
 
     # Each block is reduced while the next is read, and no more than those two are held.
     with open_reader(raster, level) as read, ThreadPoolExecutor(1) as beside:
@@ -92,27 +94,30 @@ def _rescale(raster: Raster, bands: Sequence[int], grid: Grid, resampling: Resam
     return np.divide(total, cover, out=total)
 
 
-def _dense_parts(weights: sparse.csr_array) -> list[tuple[slice, np.ndarray]]:
-    """For each few output rows, the stored rows that they draw on, and their weights."""
+def _dense_parts(weights: sparse.csr_array, at_once: int) -> _Parts:
+    """A few output rows or columns at a time, with the stored ones that they draw on, and their weights."""
     parts = []
-    for top in range(0, weights.shape[0], _ROWS_AT_ONCE):
-        ends = weights.indptr[top : top + _ROWS_AT_ONCE + 1]
+    for top in range(0, weights.shape[0], at_once):
+        ends = weights.indptr[top : top + at_once + 1]
         taps = weights.indices[ends[0] : ends[-1]]
-        rows = slice(int(taps.min()), int(taps.max()) + 1) if taps.size else slice(0, 0)
-        dense = np.zeros((len(ends) - 1, rows.stop - rows.start), "float32")
-        dense[np.arange(len(dense)).repeat(np.diff(ends)), taps - rows.start] = weights.data[ends[0] : ends[-1]]
-        parts.append((rows, dense))
+        stored = slice(int(taps.min()), int(taps.max()) + 1) if taps.size else slice(0, 0)
+        dense = np.zeros((len(ends) - 1, stored.stop - stored.start), "float32")
+        dense[np.arange(len(dense)).repeat(np.diff(ends)), taps - stored.start] = weights.data[ends[0] : ends[-1]]
+        parts.append((slice(top, top + len(dense)), stored, dense))
     return parts
 
 
-def _down(parts: list[tuple[slice, np.ndarray]], band: np.ndarray, gap: np.ndarray | None = None) -> np.ndarray:
-    """Resample the rows. A few at a time are made float32, so that they never leave the processor's cache."""
-    out = np.empty((sum(len(weights) for _, weights in parts), band.shape[1]), "float32")
-    for number, (rows, weights) in enumerate(parts):
+def _resampled(down: _Parts, across: _Parts, band: np.ndarray, gap: np.ndarray | None = None) -> np.ndarray:
+    """A few rows at a time are made float32, so that they never leave the processor's cache."""
+    height, width = (sum(len(weights) for *_, weights in parts) for parts in (down, across))
+    low, out = np.empty((height, band.shape[1]), "float32"), np.empty((height, width), "float32")
+    for to, rows, weights in down:
         values = band[rows].astype("float32")
         if gap is not None:
             values[gap[rows]] = 0
-        np.matmul(weights, values, out=out[number * _ROWS_AT_ONCE :][: len(weights)])
+        np.matmul(weights, values, out=low[to])
+    for to, columns, weights in across:
+        np.matmul(low[:, columns], weights.T, out=out[:, to])
     return out
 
 
