@@ -36,8 +36,12 @@ def test_a_second_question_reads_no_pixels_even_about_one_image_or_with_files(re
     router.ask("", PAIR, query={"where": FLOOD}, out=tmp_path)
     assert len(set(reads)) == 2
     reads.clear()
-    reports = [router.ask("", PAIR, query=query, out=tmp_path) for query in LATER_QUESTIONS]
-    reports.append(router.ask("", PAIR[1:], query={"where": WATER}, out=tmp_path))
+    reports = [router.ask("", PAIR[1:], query={"where": WATER}, out=tmp_path)]
+    assert not reads
+    router.ask("", PAIR, query={"where": FELLED})  # the first to need the dry land's covers
+    assert len(reads) == len(set(reads)) == 2
+    reads.clear()
+    reports += [router.ask("", PAIR, query=query, out=tmp_path) for query in LATER_QUESTIONS]
     assert {report.results[0].status for report in reports} == {"ok"} and not reads
 
 
