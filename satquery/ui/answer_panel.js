@@ -2,10 +2,21 @@
 
 let revision = 0;
 let pause = null;
+let question = "";
+let urgent = false; // more than the question has changed, such as the answer itself
 
+// The answer is dimmed meanwhile, so typing is judged only when it pauses. Other fields may change several at once.
 function check() {
+  const typed = document.querySelector("#question textarea").value;
+  urgent ||= typed === question;
+  question = typed;
   clearTimeout(pause);
-  pause = setTimeout(() => trigger("input", { revision }), 20); // many fields may change at once
+  pause = setTimeout(judge, urgent ? 20 : 300);
+}
+
+function judge() {
+  urgent = false;
+  trigger("input", { revision });
 }
 
 addEventListener("satquery:edited", () => {

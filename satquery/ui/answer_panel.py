@@ -14,7 +14,7 @@ from satquery.present.markup import render
 from satquery.present.words import understood
 from satquery.schemas import Report
 from satquery.ui.analyses import Analyses
-from satquery.ui.controls import IN_BROWSER, LIVE, script_control
+from satquery.ui.controls import DIRECT, IN_BROWSER, LIVE, script_control
 from satquery.ui.curve import CurveView
 from satquery.ui.downloads import Downloads
 from satquery.ui.first_look import FirstLookView
@@ -63,7 +63,7 @@ class AnswerPanel:
         def reopen(values: Values, event: gr.EventData) -> dict[Any, Any]:
             return self._reopen(inputs, values, self.history.require(str(event.key)))
 
-        self.mark.input(show, {*watched, self.drawn}, [self.mark, self.drawn, *drawn], **LIVE)
+        self.mark.input(show, {*watched, self.drawn}, [self.mark, self.drawn, *drawn], **DIRECT)
         self.history.listing.select(reopen, {self.history.field, self.map.field}, inputs.fields, **LIVE)
         self.runs.listen(page, inputs, self.history)
         self.first_look.listen(inputs)

@@ -16,16 +16,17 @@ from satquery.present.markup import render
 from satquery.reading.artifact import SWEEP, read_report
 from satquery.reading.attached import names_of
 from satquery.request import nearest_queries
-from satquery.schemas import Reading, Report
+from satquery.schemas import Report
 from satquery.sources.pairs import relate
 from satquery.ui import plots
 from satquery.ui.analyses import Analyses
 from satquery.ui.answer_panel import AnswerPanel
 from satquery.ui.choices import Choices
-from satquery.ui.controls import LIVE, slider
+from satquery.ui.controls import DIRECT, LIVE, is_open, slider
 from satquery.ui.draft import Draft
 from satquery.ui.examples import EXAMPLES, Example, RealExamples
 from satquery.ui.finder import Finder
+from satquery.ui.internals import plot_of
 from satquery.ui.layers_box import LayersBox
 from satquery.ui.marks import cover_labels
 from satquery.ui.memory import remember
@@ -33,6 +34,7 @@ from satquery.ui.offers import error_offers, step_offers
 from satquery.ui.reading_card import ReadingCard
 from satquery.ui.slot import Slot
 from satquery.ui.state import Form, FormField, Values
+from satquery.ui.sweep import SweepPlot
 from satquery.ui.uploads import without_folder
 
 _RUN = "Run the plan"
@@ -99,9 +101,10 @@ class AskTab:
             self.threshold = slider(
                 min(0.5, threshold), max(0.99, threshold), threshold, step=0.01, label="Threshold", elem_id="threshold"
             )
-            self.sweep_plot = gr.Plot(show_label=False, container=False, visible=bool(self.sweep), elem_id="sweep")
-        with gr.Accordion("JSON trace", open=False, elem_classes="with-question"):
+            self.sweep_plot = SweepPlot(self.sweep)
+        with gr.Accordion("JSON trace", open=False, elem_classes="with-question") as folded:
             self.trace = gr.JSON(show_label=False, elem_id="trace")
+        self.traced = is_open(folded)
 
     def _inputs(self) -> Form:
         (first, second), box = self.slots, self.layers
@@ -127,18 +130,19 @@ class AskTab:
     def _listen(self, page: gr.Blocks) -> None:
         slot_fields = [field for slot in self.slots for field in slot.fields]
         # Reading does not listen to the images, so it never waits for one and never moves with them.
-        worded, planned = self.inputs.of("reading"), self.inputs.of("reading", "dispatch")
+        worded = [*self.inputs.of("reading"), self.reading.explained]
+        planned = [*self.inputs.of("reading", "dispatch"), self.traced]
         # An event's listeners run one after another, in this order, so the quickest come first.
         self.reading.listen(self.question, self.override)
         gr.on(
             [*(field.change for field in worded), page.load],
             self._read,
             set(worded),
-            [self.reading.draft, self.probabilities, self.sweep_plot],
-            **LIVE,
+            [self.reading.draft, self.probabilities, self.sweep_plot.field],
+            **DIRECT,
         )
         shown = [self.dispatch, self.relation, self.trace, self.run]
-        gr.on([field.change for field in planned], self._dispatch, set(self.inputs.fields), shown, **LIVE)
+        gr.on([field.change for field in planned], self._dispatch, {*self.inputs.fields, self.traced}, shown, **DIRECT)
         self.answer.listen(page, self.inputs)
         if self.finder:
             self.finder.listen(page, self.inputs)
@@ -177,20 +181,9 @@ class AskTab:
         box, labels = self.layers, cover_labels(self.answer.map.marks(values))
         layers = box.opened(values)
         attached = names_of(box.zone_names(values), labels, layers, box.class_names(values))
-        card, reading = self.reading.show(
-            question, values[self.reading.draft], values[self.threshold], attached, previous, layers
-        )
-        return card, plots.probabilities(reading), self._sweep_figure(reading)
-
-    def _sweep_figure(self, reading: Reading | None) -> Any:
-        if not self.sweep:
-            return None
-        marks = {"Shipped": self.sweep["shipped_threshold"], "Selected": self.sweep["selected_threshold"]}
-        if reading and reading.task_probs:
-            marks["This question"] = reading.confidence
-            if reading.threshold != marks["Shipped"]:
-                marks["Yours"] = reading.threshold
-        return plots.sweep(self.sweep["points"], marks, self.sweep.get("queries", {}).get("points", []))
+        held, threshold, explained = values[self.reading.draft], values[self.threshold], values[self.reading.explained]
+        card, reading = self.reading.show(question, held, threshold, attached, previous, layers, explained=explained)
+        return card, plot_of(plots.probabilities(reading)), self.sweep_plot.marks(reading)
 
     def _dispatch(self, values: Values) -> tuple[Any, ...]:
         relation, decision, strip, error, offers, asked = "", None, [], None, [], ""
@@ -226,4 +219,5 @@ class AskTab:
         blocked = bool(steps) and all(step.obstacle for step in steps)
         label, variant = ("Show the image, to mark it", "secondary") if blocked else (_RUN, "primary")
         runnable = gr.update(value=label, variant=variant, interactive=bool(steps))
-        return card, relation, decision.model_dump(mode="json") if decision else None, runnable
+        trace = decision.model_dump(mode="json") if decision and values[self.traced] else None
+        return card, relation, trace, runnable

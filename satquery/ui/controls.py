@@ -12,6 +12,8 @@ LIVE: dict[str, Any] = {
     "trigger_mode": "always_last",
     "concurrency_limit": 4,
 }
+# One that runs on each keystroke: a single request, where the queue takes two. It cannot show a warning or progress.
+DIRECT: dict[str, Any] = LIVE | {"queue": False}
 IN_BROWSER: dict[str, Any] = {"api_visibility": "private"}  # for one that is only JavaScript
 
 
@@ -22,6 +24,14 @@ def script_control(scripts: str, view: str, elem_id: str, **options: Any) -> gr.
     """
     source = "\n".join(Path(__file__).with_name(f"{name}.js").read_text(encoding="utf-8") for name in scripts.split())
     return gr.HTML("", html_template="${view}", js_on_load=source, view=view, elem_id=elem_id, **options)
+
+
+def is_open(panel: Any) -> gr.Checkbox:
+    """Follows the panel's expand and collapse, so that a listener can leave out what nobody sees."""
+    flag = gr.Checkbox(False, visible="hidden", container=False)
+    panel.expand(None, None, flag, js="() => true", **IN_BROWSER)
+    panel.collapse(None, None, flag, js="() => false", **IN_BROWSER)
+    return flag
 
 
 def slider(low: float, high: float, default: float, **options: Any) -> gr.Slider:

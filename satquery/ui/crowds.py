@@ -1,21 +1,29 @@
-"""Under a crowd, questions are read in a second process, since one Python process can use only about one core."""
+"""The app's reader. It reads a keystroke once for all its listeners, and under a crowd it uses a second core."""
 
 import gc
+import hashlib
 import multiprocessing
 import signal
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any
 
+from cachetools import TTLCache, cached
+
 from satquery.config import Config
 from satquery.pipeline import Pipeline
+from satquery.query.model import Query
+from satquery.reading.attached import NOTHING, Attached
+from satquery.schemas import Decision
 
 if TYPE_CHECKING:
     from satquery.reading.understanding import Understanding
 
 _CROWD_SECONDS = 1  # after two questions overlap, more are likely
+_SHARED_SECONDS = 2  # Dispatch asks just after Reading
 
 
 class CrowdPipeline(Pipeline):
@@ -27,6 +35,7 @@ class CrowdPipeline(Pipeline):
         self._sending, self._receiving = threading.Lock(), threading.Lock()
         self._under_way: set[int] = set()
         self._crowded_until = 0.0
+        self._read_once = cached(TTLCache(256, _SHARED_SECONDS), _key, condition=threading.Condition())(self._read)
 
     def start_second_reader(self) -> None:
         """Returns when it is ready, or has failed to start."""
@@ -39,6 +48,9 @@ class CrowdPipeline(Pipeline):
             self._pipe = pipe
 
     def understand(self, *given: Any, **options: Any) -> "Understanding":
+        return self._read_once(*given, **options)
+
+    def _read(self, *given: Any, **options: Any) -> "Understanding":
         self._under_way.add(threading.get_ident())
         try:
             if len(self._under_way) > 1:
@@ -58,6 +70,19 @@ class CrowdPipeline(Pipeline):
                 held.enter_context(self._receiving)
             return self._pipe.recv()
         return None
+
+
+def _key(
+    question: str,
+    threshold: float | None = None,
+    *,
+    queries: Sequence[Query] = (),
+    attached: Attached = NOTHING,
+    previous: Decision | None = None,
+) -> bytes:
+    """Of all that `understand` is given, so that no visitor gets a reading made with another's files or answers."""
+    whole = question, threshold, [each.model_dump() for each in (*queries, previous) if each], attached
+    return hashlib.sha256(ascii(whole).encode()).digest()
 
 
 def _serve(config: Config, pipe: Connection) -> None:

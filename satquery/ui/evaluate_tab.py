@@ -173,8 +173,8 @@ def _captions(report: Report) -> list[str]:
 
 
 def _figures(report: Report) -> tuple[go.Figure, ...]:
-    sweep = plots.sweep(
-        report["sweep"], {"Threshold": report["threshold"]}, (report.get("queries") or {}).get("sweep", [])
+    sweep = go.Figure(
+        plots.sweep(report["sweep"], {"Threshold": report["threshold"]}, (report.get("queries") or {}).get("sweep", []))
     )
     if not report["sweep"]:
         hidden = {"visible": False}

@@ -1,12 +1,16 @@
 """All that the app needs of Gradio and cannot get by public means. tests/ui/test_internals.py guards each."""
 
+import asyncio
 import inspect
 import json
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
+from copy import copy
 from typing import Any
 
 import gradio as gr
 from gradio import processing_utils
+from gradio.components.plot import PlotData
 from gradio.mcp import GradioMCPServer
 from gradio.state_holder import SessionState
 
@@ -47,6 +51,9 @@ def prepare_arguments(page: gr.Blocks, endpoints: Collection[Callable[..., Any]]
     An earlier reply holds objects that are shaped like files, which may have expired. As JSON text, they pass.
     """
     preprocess = page.preprocess_data
+    for listener in page.fns.values():
+        if listener.fn in endpoints:  # both leave an endpoint's values as they are, at the cost of a thread for each
+            listener.preprocess = listener.postprocess = False
 
     async def prepared(block_fn: Any, inputs: list[Any], *more: Any, **options: Any) -> Any:
         if block_fn.fn in endpoints:
@@ -56,6 +63,46 @@ def prepare_arguments(page: gr.Blocks, endpoints: Collection[Callable[..., Any]]
         return await preprocess(block_fn, inputs, *more, **options)
 
     _replace(page, "preprocess_data", prepared)
+
+
+def serve_directly(page: gr.Blocks) -> None:
+    """Listeners that skip the queue keep to their concurrency limit, and pay little for their many fields.
+
+    Gradio hands each input to a thread in turn, and rebuilds each output that the listener left out.
+    """
+    process, preprocess, postprocess = page.process_api, page.preprocess_data, page.postprocess_data
+    direct = [each for each in page.fns.values() if each.fn and not each.queue]
+    turns = {each: asyncio.Semaphore(each.concurrency_limit) for each in direct if type(each.concurrency_limit) is int}
+
+    async def in_turn(block_fn: Any, *more: Any, **options: Any) -> Any:
+        async with turns.get(block_fn, nullcontext()):
+            return await process(block_fn, *more, **options)
+
+    async def all_at_once(block_fn: Any, inputs: list[Any], state: Any, *more: Any, **options: Any) -> Any:
+        if block_fn not in turns:
+            return await preprocess(block_fn, inputs, state, *more, **options)
+        state = state or SessionState(page)
+        checked = await preprocess(_changed(block_fn, preprocess=False), inputs, state, *more, **options)
+        fields = [state[field._id] for field in block_fn.inputs]
+        return await asyncio.to_thread(list, map(_preprocessed, fields, checked))
+
+    async def only_given(block_fn: Any, made: Any, state: Any) -> Any:
+        if block_fn not in turns or not isinstance(made, dict) or not made.keys() <= set(block_fn.outputs):
+            return await postprocess(block_fn, made, state)
+        sent = {
+            field: (await postprocess(_changed(block_fn, outputs=[field]), value, state))[0]
+            for field, value in made.items()
+        }
+        return [sent.get(field, gr.skip()) for field in block_fn.outputs]
+
+    _replace(page, "process_api", in_turn)
+    _replace(page, "preprocess_data", all_at_once)
+    _replace(page, "postprocess_data", only_given)
+
+
+def plot_of(figure: dict[str, Any]) -> PlotData:
+    """A gr.Plot's value. Plotly's own Figure takes longer to check its fields than the reader takes to read."""
+    return PlotData(type="plotly", plot=json.dumps(figure, separators=(",", ":")))
 
 
 def expire_with_uploads(page: gr.Blocks, path: str) -> str:
@@ -84,6 +131,15 @@ def _replace(owner: object, name: str, new: Callable[..., Any]) -> None:
     """Under a Gradio that has renamed it, the app must not start without its guards."""
     getattr(owner, name)
     setattr(owner, name, new)
+
+
+def _changed(listener: Any, **fields: Any) -> Any:
+    vars(changed := copy(listener)).update(fields)
+    return changed
+
+
+def _preprocessed(field: Any, value: Any) -> Any:
+    return field.preprocess(field.data_model.model_validate(value) if field.data_model and value is not None else value)
 
 
 def _text(value: Any) -> Any:

@@ -12,6 +12,7 @@ from satquery.ui.ask_tab import AskTab
 from satquery.ui.encoders_tab import encoders_tab
 from satquery.ui.endpoints import add_endpoints
 from satquery.ui.evaluate_tab import EvaluateTab
+from satquery.ui.internals import serve_directly
 from satquery.ui.zerogpu import bind_idle_gpu_function
 
 
@@ -33,5 +34,6 @@ def build_page(pipeline: Pipeline, analyses: Analyses, *, login: bool) -> tuple[
                 encoders_tab(tab, network.artifact.spec if network else None)
         bind_idle_gpu_function()
         endpoints = add_endpoints(page, pipeline, analyses)
+    serve_directly(page)
     # By default, all who wait are told their place whenever anyone's turn comes, so a long queue slows itself down.
     return page.queue(max_size=settings.queue, status_update_rate=1), endpoints

@@ -23,6 +23,10 @@ def card(title: str, name: str) -> gr.Plot:
 
 
 def figure(traces: Sequence[dict[str, Any]], height: int = 300, **layout: Any) -> go.Figure:
+    return go.Figure(_plain(traces, height, **layout))
+
+
+def _plain(traces: Sequence[dict[str, Any]], height: int, **layout: Any) -> dict[str, Any]:
     axes = {name: _AXIS | layout.pop(name, {}) for name in ("xaxis", "yaxis")}
     base = {
         "template": {},
@@ -33,7 +37,7 @@ def figure(traces: Sequence[dict[str, Any]], height: int = 300, **layout: Any) -
         "font": {"family": "system-ui, sans-serif", "size": 12},
         "legend": {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom"},
     }
-    return go.Figure(list(traces), base | axes | layout)
+    return {"data": list(traces), "layout": base | axes | layout}
 
 
 def line(
@@ -49,12 +53,12 @@ def line(
     } | more
 
 
-def probabilities(reading: Reading | None) -> go.Figure:
+def probabilities(reading: Reading | None) -> dict[str, Any]:
     if reading is None or not reading.task_probs:
         note = "Type a question" if reading is None else "No model is loaded"
         note = "A follow-up keeps to the earlier question" if reading and reading.follow_up else note
         hidden = {"visible": False}
-        return figure([], 190, xaxis=hidden, yaxis=hidden, annotations=[{"text": note, "showarrow": False}])
+        return _plain([], 190, xaxis=hidden, yaxis=hidden, annotations=[{"text": note, "showarrow": False}])
     probs = reading.task_probs
     names = {task: TITLES[wanted_for(task, reading.query)] for task in probs}
     # A keyword rule, or a language that the model does not know, sets its scores aside.
@@ -75,7 +79,7 @@ def probabilities(reading: Reading | None) -> go.Figure:
     if not counted:
         confidence |= {"bordercolor": TEAL, "borderwidth": 2}
     at = reading.threshold
-    return figure(
+    return _plain(
         [bars],
         190,
         xaxis=SHARE_AXIS | {"range": [0, 1.02]},
@@ -101,7 +105,7 @@ def probabilities(reading: Reading | None) -> go.Figure:
 
 def sweep(
     points: Sequence[dict[str, Any]], marks: dict[str, float], queries: Sequence[dict[str, Any]] = ()
-) -> go.Figure:
+) -> dict[str, Any]:
     """Coverage, accuracy and fallback against the threshold, with a named upright line for each mark.
 
     `queries` are the points for whole queries, which are drawn dotted.
@@ -117,15 +121,23 @@ def sweep(
     for name, key, colour in curves[:2] if queries else ():
         values = [point[key] for point in queries]
         traces.append(line(f"Queries: {name.lower()}", [p["threshold"] for p in queries], values, colour, "dot"))
-    styles = ((AMBER, "dash"), ("#3b82f6", "dot"), ("#ef4444", "solid"), ("#ec4899", "dashdot"))
-    for (name, at), (colour, dash) in zip(marks.items(), styles, strict=False):
-        traces.append(line(f"{name} {sureness(at)}", [at, at], [0, 1], colour, dash))
-    return figure(
-        traces,
+    marked = sweep_marks(marks)
+    return _plain(
+        traces + marked["lines"],
         340,
-        xaxis=SHARE_AXIS | {"title": "Threshold", "range": [min([0.5, *marks.values()]) - 0.01, 1.01]},
+        xaxis=SHARE_AXIS | {"title": {"text": "Threshold"}, "range": marked["range"]},
         yaxis=SHARE_AXIS | {"range": [-0.02, 1.03]},
     )
+
+
+def sweep_marks(marks: dict[str, float]) -> dict[str, Any]:
+    """All of the sweep that moves with a question. It is rounded, so that a move which cannot be seen is none."""
+    styles = ((AMBER, "dash"), ("#3b82f6", "dot"), ("#ef4444", "solid"), ("#ec4899", "dashdot"))
+    lines = [
+        line(f"{name} {sureness(at)}", [round(at, 3)] * 2, [0, 1], colour, dash)
+        for (name, at), (colour, dash) in zip(marks.items(), styles, strict=False)
+    ]
+    return {"lines": lines, "range": [round(min([0.5, *marks.values()]) - 0.01, 3), 1.01]}
 
 
 def reliability(calibration: dict[str, Any]) -> go.Figure:

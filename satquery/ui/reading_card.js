@@ -80,7 +80,10 @@ function closeMenus(except) {
 }
 
 element.addEventListener("click", ({ target }) => {
-  if (target.closest(".how > summary")) factsOpen = !target.closest(".how").open;
+  if (target.closest(".how > summary")) {
+    factsOpen = !target.closest(".how").open;
+    trigger(factsOpen ? "expand" : "collapse");
+  }
   const button = target.closest("button[data-action]");
   if (!button || "waiting" in element.dataset) return;
   if (button.dataset.action !== "load") refocus = () => (button.isConnected ? button : null);

@@ -5,6 +5,7 @@ from typing import Any
 
 import gradio as gr
 
+from satquery.corpus.rows import Row
 from satquery.dispatch.choice import wanted_by
 from satquery.dispatch.picks import picked
 from satquery.errors import SatQueryError
@@ -18,7 +19,7 @@ from satquery.reading.understanding import Understanding, given
 from satquery.saved import load_query
 from satquery.schemas import Decision, Reading
 from satquery.ui import chips
-from satquery.ui.controls import LIVE, script_control
+from satquery.ui.controls import LIVE, is_open, script_control
 from satquery.ui.draft import Draft
 from satquery.ui.neighbours import Neighbours
 from satquery.ui.uploads import uploaded, without_folder
@@ -35,7 +36,8 @@ class ReadingCard:
         self.pipeline = pipeline
         network = pipeline.reader.network
         self.neighbours = Neighbours(network) if network else None
-        self.draft = script_control("reading_card", self._view(Draft(), None, None, [], {}), elem_id="reading")
+        self.draft = script_control("reading_card", self._view(Draft(), None, None, [], {}, []), elem_id="reading")
+        self.explained = is_open(self.draft)  # "How the words were read"
 
     def listen(self, question: gr.Textbox, task: gr.Dropdown) -> None:
         fields = [question, self.draft]
@@ -54,6 +56,8 @@ class ReadingCard:
         attached: Attached,
         previous: Decision | None,
         layers: chips.Layers,
+        *,
+        explained: bool,
     ) -> tuple[Any, Reading | None]:
         """The card's update, and the reading of the words, to be plotted."""
         draft, words, error = Draft(question=question), None, None
@@ -61,15 +65,22 @@ class ReadingCard:
             draft = Draft.of(question, held)
             if question.strip():
                 previous = None if draft.alone else previous
-                words = self.pipeline.understand(question, threshold, attached=attached, previous=previous)
+                asked = " ".join(question.split())  # as Dispatch has it, so that they share one reading
+                words = self.pipeline.understand(asked, threshold, attached=attached, previous=previous)
         except SatQueryError as problem:
             error = problem.message
-        return gr.update(view=self._view(draft, words, error, list(attached.zones), layers)), _reading_to_plot(
-            words
-        ) if words else None
+        near = self.neighbours.nearest(draft.question) if explained and words and self.neighbours else []
+        view = self._view(draft, words, error, list(attached.zones), layers, near)
+        return gr.update(view=view), _reading_to_plot(words) if words else None
 
     def _view(
-        self, draft: Draft, words: Understanding | None, error: str | None, places: list[str], layers: chips.Layers
+        self,
+        draft: Draft,
+        words: Understanding | None,
+        error: str | None,
+        places: list[str],
+        layers: chips.Layers,
+        near: list[tuple[Row, float]],
     ) -> str:
         replay = draft.replay()
         chosen = words and draft.task and self.pipeline.apply_pick(words, draft.task, draft.question)
@@ -85,7 +96,7 @@ class ReadingCard:
             also=[wanted_by(query, runs.reading, 2, first=False) for query in runs.queries[1:]] if runs else [],
             named=lambda task: wanted_for(task, words.reading.query if words else None),
             pick=draft.task if chosen and not replay.queries else None,
-            near=self.neighbours.nearest(draft.question) if words and self.neighbours else [],
+            near=near,
             draft=draft,
             replay=replay,
             overruled=bool(replay.queries),

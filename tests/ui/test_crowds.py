@@ -47,3 +47,14 @@ def test_a_crowd_is_read_as_a_lone_visitor_is_even_if_the_second_reader_dies(con
             assert read_here == [" ", "Map the forest"]
         finally:
             finish.set()
+
+
+def test_a_reading_is_shared_only_by_those_who_ask_the_same_with_the_same_things(config, monkeypatch):
+    monkeypatch.setattr("satquery.ui.crowds._SHARED_SECONDS", 600)
+    plain, crowd = Pipeline(config), CrowdPipeline(config)
+    water, forest = (plain.decide(Request(f"How much {cover} is there?")) for cover in ("water", "forest"))
+    cases = [{}, {"threshold": 0.99}, {"attached": Attached(zones=("Ely",))}, {"queries": (water.reading.query,)}]
+    cases += [{"previous": each, "attached": Attached(zones=("Ely",))} for each in (water, forest)]
+    first = [crowd.understand("and in Ely?", **options) for options in cases]
+    assert first == [plain.understand("and in Ely?", **options) for options in cases]
+    assert all(crowd.understand("and in Ely?", **options) is meant for options, meant in zip(cases, first, strict=True))

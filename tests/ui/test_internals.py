@@ -10,11 +10,12 @@ from pathlib import Path
 import gradio as gr
 import pytest
 from gradio import processing_utils
+from gradio.context import LocalContext
 from gradio.state_holder import SessionState
 from gradio.utils import get_upload_folder
 
 from satquery.ui import internals
-from satquery.ui.controls import slider
+from satquery.ui.controls import DIRECT, slider
 from satquery.ui.settings import Settings
 from satquery.ui.uploads import upload_box, upload_folder
 
@@ -77,3 +78,35 @@ def test_the_app_does_not_start_without_a_guard(monkeypatch):
     monkeypatch.delattr(processing_utils, "async_ssrf_protected_download")
     with pytest.raises(AttributeError, match="async_ssrf_protected_download"):
         internals.resolve_addresses(str)
+
+
+def test_a_direct_listener_waits_its_turn_gets_checked_values_and_rebuilds_only_what_it_gives(monkeypatch, tmp_path):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path))
+    (path := tmp_path / "a.tif").write_text("pixels")
+    log = []
+
+    async def listener(files, number):
+        log.append((files, number))
+        await asyncio.sleep(0.05)
+        log.append("done")
+        return {given: gr.update(value="new")}
+
+    with gr.Blocks() as page:
+        left, given = gr.Textbox(), gr.Textbox()
+        inputs = [upload_box(file_count="multiple"), slider(0.5, 0.99, 0.7)]
+        gr.Button().click(listener, inputs, [left, given], **DIRECT | {"concurrency_limit": 1})
+    internals.serve_directly(page)
+    visit, page.has_launched = SessionState(page), True  # until then, Gradio lets any path through
+
+    async def send(*files):
+        LocalContext.blocks.set(page)
+        sent = ([[gr.FileData(path=str(file)).model_dump()], 0] for file in files)
+        return await asyncio.gather(*(page.process_api(visit.blocks_config.fns[0], each, visit) for each in sent))
+
+    with ThreadPoolExecutor(1) as pool:
+        replies = pool.submit(asyncio.run, send(path, path)).result(60)
+        with pytest.raises(gr.exceptions.InvalidPathError):
+            pool.submit(asyncio.run, send(__file__)).result(60)
+    assert log == [([str(path)], 0.5), "done"] * 2
+    assert replies[0]["data"] == [gr.skip(), gr.update(value="new")]
+    assert visit[left._id] is left

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 from playwright.sync_api import expect
@@ -37,6 +38,25 @@ def test_dispatch_follows_the_images_while_reading_stays(page):
     upload(page, 2, RADAR)
     dispatched(page, "pair_is_cross_modal", "optical_sar")
     assert page.locator("#reading").inner_text() == reading
+
+
+def test_a_keystroke_skips_the_queue_and_what_is_folded_comes_when_opened(page):
+    press = page.locator("#question textarea").press
+    ask(page, "Where is the wate")
+    dispatched(page, "zero_assets")
+    page.requested.clear()
+    press("r")
+    expect(page.locator("#understood")).to_have_attribute("data-words", re.compile("the water"))
+    assert page.requested and not [each for each in page.requested if "/queue/join" in each]
+    expect(page.locator("#reading .near")).to_have_count(0)
+
+    page.get_by_text("How the words were read").click()
+    expect(page.locator("#reading .near p:visible")).to_have_count(3)
+    page.get_by_role("button", name="JSON trace").click()
+    expect(page.locator("#trace")).to_contain_text("Where is the water")
+    press("?")
+    expect(page.locator("#trace")).to_contain_text("Where is the water?")
+    expect(page.locator("#reading .near p:visible")).to_have_count(3)
 
 
 def test_a_correction_moves_dispatch_and_swaps_with_its_image(page):
