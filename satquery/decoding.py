@@ -1,24 +1,16 @@
 """From the bytes of a user's file to its text."""
 
-import math
 import re
 
 from charset_normalizer import CharsetMatch, from_bytes
 
-# Given every code page that it knows, the library reads "São Paulo" from Excel as Central European or Chinese.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "gb18030", "cp932"]
-
 
 def decode_text(data: bytes, stated: str | None = None) -> CharsetMatch | None:
     """`str()` of it is the text, with no byte-order mark. `stated` is an encoding that the file itself declares."""
-    known = [*_ENCODINGS, stated] if stated else _ENCODINGS
-
-    def rank(match: CharsetMatch) -> tuple[bool, ...]:
-        names = match.could_be_from_charset
-        return not is_unicode(match), stated not in names, not ("cp1252" in names and match.chaos < 1)
-
-    fitting = from_bytes(data, cp_isolation=known, threshold=math.inf, preemptive_behaviour=bool(stated))
-    return min(fitting, key=rank, default=None)  # its own first choice takes some UTF-8 with a € for Windows-1252
+    # The first of these that fits is taken. Given a sample to score, the library takes some UTF-8 with a € for
+    # Windows-1252, and given more code pages, it reads "São Paulo" from Excel as Japanese.
+    shortlist = ["utf_8", "utf_16", "utf_32", stated if stated and not stated.startswith("utf") else "cp1252"]
+    return from_bytes(data, cp_isolation=shortlist, steps=1, chunk_size=0, preemptive_behaviour=False).best()
 
 
 def plain_text(text: str) -> str:

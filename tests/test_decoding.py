@@ -12,16 +12,9 @@ def test_a_few_accents_read_as_they_were_saved(encoding):
     assert [str(decode_text(text.encode(encoding))) for text in texts] == texts
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("Тверь\nПсков\nМосква", "cp1251"),
-        ("洪水之后请再检查一下城市北部的图像", "gbk"),
-        ("洪水の後、市の北部の画像をもう一度確認してください", "cp932"),
-    ],
-)
-def test_other_scripts(text, encoding):
-    assert str(decode_text(text.encode(encoding))) == text
+@pytest.mark.parametrize("text", ["€", "°C", "µm ±3", "code,name\n1,€\n2,Лес\n", '{"1":"Forêt\nÉté 007"}', "东湖", ""])
+def test_utf_8_is_never_taken_for_anything_else(text):
+    assert str(decode_text(text.encode())) == text
 
 
 def test_an_encoding_that_xml_declares_is_used():

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from satquery.config import Limits
-from satquery.decoding import decode_text
+from satquery.decoding import decode_text, is_unicode
 from satquery.sources.vectors.features import (
     SHAPEFILE_SUFFIXES,
     Box,
@@ -127,15 +127,17 @@ def _decode(address: str, encoding: str | None, table: bytes, options: dict[str,
     )
     notes: tuple[str, ...] = ()
     if encoding is None:
-        stored = sample.encode("latin-1")
-        if _high(stored.decode("utf-8", "ignore").encode()) >= 0.9 * _high(stored):  # a field's end may cut a letter
-            encoding = "utf-8"
-        elif table[29:30] not in (b"\x00", b"\x57"):  # the table's own header names a code page, which GDAL knows
+        found = decode_text(sample.encode("latin-1"))
+        unicode = found is not None and is_unicode(found)
+        if not unicode and table[29:30] not in (
+            b"\x00",
+            b"\x57",
+        ):  # the table's header names a code page that GDAL knows
             return read_copy(address, "as a shapefile", **options)
-        else:
-            if (guess := decode_text(stored)) is None:
-                raise Fault("has no .cpg, and its names are in an unknown encoding; export it again as UTF-8")
-            encoding = guess.encoding
+        if found is None:
+            raise Fault("has no .cpg, and its names are in an unknown encoding; export it again as UTF-8")
+        encoding = found.encoding
+        if not unicode:
             notes = (f"the shapefile has no .cpg to state its encoding, so its names were read as {encoding}",)
 
     def text(value: object) -> object:
@@ -146,8 +148,3 @@ def _decode(address: str, encoding: str | None, table: bytes, options: dict[str,
         for name, values in features.fields.items()
     }
     return Features(features.shapes, fields, notes=notes)
-
-
-def _high(data: bytes) -> int:
-    """How many bytes are not ASCII."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) > 127))
