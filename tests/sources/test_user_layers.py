@@ -200,6 +200,7 @@ FAULTS = {
     "not georeferenced": lambda at: write_tiff(at / "a.tif", np.ones((4, 4)), crs=None, transform=Affine.identity()),
     "not degrees, and no crs": lambda at: text(at / "a.json", json.dumps(plot(crs=UTM))),
     "in line 3": lambda at: text(at / "a.csv", "lon,lat\n1,2\n3,north\n"),
+    "coordinates that are not degrees": lambda at: text(at / "a.csv", "name,lon,lat\nA,20,46\nB,21,47\nTotal,41,93\n"),
     "does not say where": lambda at: text(at / "a.csv", "name,depth\nA,2\n"),
 }
 

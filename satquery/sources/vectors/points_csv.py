@@ -36,7 +36,7 @@ def read_points_csv(data: bytes, limits: Limits) -> Features:
             points[at] = [float(row[each].replace(",", ".").replace("\N{MINUS SIGN}", "-")) for each in columns]
         except ValueError:
             raise Fault(f"has no place in decimal degrees in line {line:,}; mend or remove that line") from None
-    if not (abs(points) <= 360).all():
+    if not (abs(points) <= (360, 90)).all():  # a row of totals is no place either
         raise Fault(f"has coordinates that are not degrees; {_FIX}")
     cells = {title: [row[at].strip() or None for _, row in rows] for at, title in enumerate(titles) if title}
     return Features(
