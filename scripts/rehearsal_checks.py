@@ -24,6 +24,9 @@ from tests.ui.actions import answered, ask, current, spot
 _PORT, _PATIENCE_SECONDS = 7860, 120
 _EXAMPLE_PX = 384
 _HALVES = {"West": (20.36, 20.40), "East": (20.40, 20.44)}  # of the example pair, by longitude
+_COVER_QUESTION, _COVER_METHOD = "How many hectares of cropland are there?", "land cover network"
+_BROWSERS = "chromium-headless-shell", "chromium", "chromium-browser"
+_FIND_EXTRA = "from importlib.util import find_spec; print(*filter(find_spec, ('peft', 'accelerate', 'tensorflow')))"
 _LOAD_VISION = """
 from satquery.config import load_config
 from satquery.progress import quiet
@@ -51,6 +54,13 @@ class User:
             return subprocess.check_output(
                 [*self.prefix, *command], cwd=self.folder, env=self.environment, text=True, stderr=log
             )
+
+    def refusal(self, *command: str | Path) -> str:
+        done = subprocess.run(
+            [*self.prefix, *command], cwd=self.folder, env=self.environment, text=True, capture_output=True, check=False
+        )
+        require(done.returncode == 2, f"{' '.join(map(str, command))} ended with the code {done.returncode}")
+        return done.stderr
 
     @contextmanager
     def serving(self, *command: str) -> Iterator[None]:
@@ -107,9 +117,20 @@ def check_package(user: User) -> None:
     result = report["results"][0]
     require(result["status"] == "ok" and result["figures"]["area_ha"] > 0, f"ask answered {result['answer']!r}")
     require(Path(result["files"]["mask"]).is_file(), "ask wrote no mask")
+    _check_land_cover(user, assets / "flood_before.tif", "satquery")
     _check_zones_and_marks(user, assets / "flood_after.tif")
     with user.serving("satquery", "serve"), _visit() as page:
         _tour(page)
+
+
+def _check_land_cover(user: User, image: Path, *command: str) -> None:
+    """The rules would give a figure too, so the method must be the shipped network."""
+    result = json.loads(user.output(*command, "ask", _COVER_QUESTION, image, "--json"))["results"][0]
+    require(result["status"] == "ok" and result["value"] > 0, f"the land cover question gave {result['answer']!r}")
+    require(_COVER_METHOD in result["method"], f"cropland was found by {result['method']}")
+    print(f"{result['answer']} Method: {result['method']}.", flush=True)
+    refusal = user.refusal(*command, "train", "--out", Path(user.environment["HOME"]) / "model")
+    require(refusal.count("\n") == 1 and '[train]"' in refusal, f"without its extra, train said {refusal!r}")
 
 
 def _check_zones_and_marks(user: User, image: Path) -> None:
@@ -140,6 +161,7 @@ def check_space(user: User, zerogpu: bool) -> None:
     user.environment |= {"SYSTEM": "spaces", "SPACE_ID": "rehearsal/satquery"}
     if not zerogpu:
         user.output("python", "-c", _LOAD_VISION)
+        _check_land_cover(user, user.folder / "assets/flood_before.tif", "python", "-m", "satquery")
         with user.serving("python", "app.py"), _visit() as page:
             _tour(page)
         return
@@ -152,6 +174,11 @@ def check_space(user: User, zerogpu: bool) -> None:
 
 def _tour(page: Page) -> None:
     """Use each part of the page that brings files or libraries of its own: the map, zones, teaching and the tabs."""
+    _run_example(page, "Question", "%")
+    ask(page, _COVER_QUESTION)
+    expect(page.locator("#reading")).to_contain_text("cropland")
+    answered(page, "ha of cropland")
+    expect(page.locator("#answer")).to_contain_text(_COVER_METHOD)
     _run_example(page, "Map change", " ha")
     expect(page.locator("#map .leaflet-tile-loaded").first).to_be_visible()
     page.get_by_role("button", name="Draw zones").click()
@@ -178,6 +205,7 @@ def _run_example(page: Page, label: str, expected: str) -> None:
     page.locator("#run").click()
     outcome = page.locator("#answer .sentence, #answer [role=alert]:not(:empty)").first
     expect(outcome).to_be_visible()
+    current(page)  # until then, the answer before it is shown
     require(expected in outcome.inner_text(), f"{label} answered {outcome.inner_text()!r}")
 
 
@@ -185,9 +213,7 @@ def _run_example(page: Page, label: str, expected: str) -> None:
 def _visit() -> Iterator[Page]:
     expect.set_options(timeout=1000 * _PATIENCE_SECONDS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("chromium-browser")
-        )
+        browser = playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, _BROWSERS)), None))
         page, faults = browser.new_page(viewport={"width": 1366, "height": 768}), []
         page.set_default_timeout(1000 * _PATIENCE_SECONDS)
         page.on("pageerror", lambda error: faults.append(error.message))
@@ -231,6 +257,7 @@ def main(kind: str, folder: Path, home: Path, prefix: list[str]) -> None:
     }
     user = User(prefix, folder / "space" if kind == "space" else home, environment)
     require(user.output("id", "-u").strip() != "0", "the app would run as root")
+    require(not user.output("python", "-c", _FIND_EXTRA).strip(), "the environment has the training extra")
     if kind == "space":
         check_space(user, zerogpu=home.name == "zerogpu")
     else:
