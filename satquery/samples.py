@@ -1,6 +1,7 @@
 """Real example scenes: downloaded into the cache on request, and never otherwise."""
 
 import datetime as dt
+from hashlib import sha256
 from pathlib import Path
 
 import rasterio
@@ -80,29 +81,27 @@ def _install(sample: Sample, progress: Progress) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for index, file in enumerate(sample.files):
         progress(index / len(sample.files), f"Downloading {sample.label}")
-        _fetch(file, folder)
+        _fetch(file, folder / file.name)
     for image in sample.images:
         if image.envi:
             _convert(image.envi, folder / image.name)
 
 
-def _fetch(file: SampleFile, folder: Path) -> None:
-    import pooch  # slow to import, and most runs never download
+def _fetch(file: SampleFile, path: Path) -> None:
+    import requests  # slow to import, and most runs never download
 
-    pooch.get_logger().setLevel("WARNING")  # it would print every address
-    downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=2**16)
+    if path.is_file() and sha256(path.read_bytes()).hexdigest() == file.sha256:
+        return
     try:
-        pooch.retrieve(file.url, f"sha256:{file.sha256}", file.name, folder, downloader=downloader)
-    except OSError as error:
-        if not hasattr(error, "response"):  # the disk's error; the network's are OSErrors too
-            raise
-        if error.response is None:
-            raise _download_error(
-                file, "its server cannot be reached", "connect to the internet and try again"
-            ) from error
-        raise _download_error(file, f"its server answered {error.response.status_code}", "try again later") from error
-    except ValueError as error:
-        raise _download_error(file, "what arrived has the wrong checksum", "try again on another network") from error
+        reply = requests.get(file.url, timeout=_TIMEOUT_SECONDS)
+    except requests.RequestException as error:
+        raise _download_error(file, "its server cannot be reached", "connect to the internet and try again") from error
+    if not reply.ok:
+        raise _download_error(file, f"its server answered {reply.status_code}", "try again later")
+    if sha256(reply.content).hexdigest() != file.sha256:
+        raise _download_error(file, "what arrived has the wrong checksum", "try again on another network")
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(reply.content)
 
 
 def _download_error(file: SampleFile, cause: str, fix: str) -> SatQueryError:

@@ -1,7 +1,6 @@
 """The command that trains the cover network."""
 
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,8 +8,8 @@ from typer import Argument, Option
 
 from satquery.atomic import check_writable
 from satquery.cli import options as opt
+from satquery.cli.extra import require_extra
 from satquery.cli.output import progress_bar, show
-from satquery.errors import SatQueryError
 from satquery.locations import cache_root, rebuildable
 
 
@@ -24,11 +23,7 @@ def train_covers(
     as_json: opt.AsJson = False,
 ) -> None:
     """Distil the land-cover network from Dynamic World. Run it again to resume."""
-    if missing := [name for name in ("tensorflow", "torch", "onnx") if not find_spec(name)]:
-        raise SatQueryError(
-            "model_unavailable",
-            f'Training the cover network needs {" and ".join(missing)}; in the checkout, run pip install ".[covers]".',
-        )
+    require_extra("Training the cover network", "tensorflow")
     out, work = out or rebuildable("covers"), work or cache_root() / "covers"
     for folder in (out, work):
         check_writable(folder, folder=True)

@@ -9,6 +9,7 @@ from typer import Option
 
 from satquery.atomic import check_writable, write_json
 from satquery.cli import options as opt
+from satquery.cli.extra import require_extra
 from satquery.cli.output import printable, progress_bar, show
 from satquery.config import load_config
 from satquery.errors import SatQueryError
@@ -26,6 +27,7 @@ def train(
     as_json: opt.AsJson = False,
 ) -> None:
     """Train a reader, calibrate it and report its scores. --model is another name for --out."""
+    require_extra("Training a reader", "peft")
     settings, folder = load_config(config, reader=reader), out or model
     if corpus and (folder is None or folder.resolve().is_relative_to(ARTIFACTS.resolve())):
         raise SatQueryError(

@@ -8,6 +8,7 @@ from typer import Option
 
 from satquery.atomic import check_writable, write_json
 from satquery.cli import options as opt
+from satquery.cli.extra import require_extra
 from satquery.cli.models import figure
 from satquery.cli.output import progress_bar, show
 from satquery.config import load_config
@@ -26,6 +27,7 @@ def study(
     as_json: opt.AsJson = False,
 ) -> None:
     """Compare twelve encoders; a stopped run resumes. With --model, the results go in that folder as study.json."""
+    require_extra("The study", "peft", "psutil")
     settings = load_config(config)
     path = out or _usual_path(quick, model)
     check_writable(path)

@@ -1,9 +1,12 @@
 """The same facts are declared in several files, since each installer reads only its own."""
 
+import re
 import tomllib
+from importlib.metadata import packages_distributions
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from satquery.hub import ENCODER_FILES
 from satquery.methods.vision.models import FILES
@@ -25,6 +28,21 @@ def test_requirements_are_the_dependencies_and_nothing_else():
 
 def test_every_dependency_is_pinned_within_its_range():
     assert [name for name, allowed in RANGES.items() if PINS[name] not in allowed] == []
+
+
+def test_the_app_uses_every_dependency_and_nothing_of_the_training_extra():
+    sources = [
+        path for path in (CHECKOUT / "satquery").rglob("*.py") if CHECKOUT / "satquery/training" not in path.parents
+    ]
+    text = "\n".join(path.read_text("utf-8") for path in sources)
+    modules = set(re.findall(r"^ *(?:from|import) (\w+)", text, re.MULTILINE))
+    owners = packages_distributions()
+    used = {canonicalize_name(name) for module in modules for name in owners.get(module, [module])}
+    # Two are read as data, and one is part of the project's given stack.
+    assert RANGES.keys() - used == {"spyndex", "xstatic-leaflet", "sentence-transformers"}
+    extras = PROJECT["optional-dependencies"]
+    assert used & {Requirement(each).name for each in extras["train"]} == set()
+    assert "satquery[train]" in extras["dev"]
 
 
 @pytest.mark.parametrize(

@@ -305,7 +305,16 @@ def test_the_band_limit_does_not_count_dates(tmp_path, scene_of):
         ("390", "days since 2019-01-01", "360_day", "2020-02-01"),
         ("17067072", "hours since 1-1-1 00:00:0.0", "", "1948-01-01"),
         ("14", "months since 2000-01-01", "", "2001-03-01"),
+        ("3", "years since 2000-07-01", "", "2003-07-01"),
+        ("86400000000000", "nanoseconds since 2024-02-28 00:00:00", "proleptic_gregorian", "2024-02-29"),
+        ("59", "Days since 2019-01-01 00:00:00 UTC", "360_day", "2019-02-28"),
+        ("59", "days since 2019-01-01", "all_leap", "2019-02-28"),
+        ("0", "hours since 2020-01-01 22:00:00 -06:00", "", "2020-01-02"),
         ("1e30", "days since 2000-01-01", "", None),
+        ("nan", "days since 2000-01-01", "", None),
+        ("1", "days since launch", "", None),
+        ("850", "hPa", "", None),
+        ("1", "", "", None),
     ],
 )
 def test_netcdf_times(value, units, calendar, date):
