@@ -29,7 +29,8 @@ class Rehearsal:
         _run("git", "clone", "--quiet", CHECKOUT, self.clone)
         if not self.python.exists():
             _run(python, "-m", "venv", folder / "env")
-        if subprocess.run([*_unprivileged(), self.python, "-c", ""], check=False).returncode:
+        # Through env, since setpriv itself can still start a program that the plain user cannot reach.
+        if subprocess.run([*_unprivileged(), "env", self.python, "-c", ""], check=False).returncode:
             sys.exit(f"A plain user cannot run {python}; name another, as in: make rehearse PYTHON=/usr/bin/python3")
         self._uninstall()
         _run(self.python, self.clone / "scripts/install_torch.py", self.clone / "constraints.txt")

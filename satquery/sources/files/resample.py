@@ -59,7 +59,7 @@ def _copy(raster: Raster, bands: Sequence[int], grid: Grid, left: int, top: int,
 
 @one_blas_thread()
 def _rescale(raster: Raster, bands: Sequence[int], grid: Grid, resampling: Resampling, gaps: GapFinder) -> np.ndarray:
-    """Resample along rows and columns separately, which is several times faster than GDAL's general warper."""
+    """Resample along rows and columns separately, in half the CPU time that rasterio's WarpedVRT takes."""
     level, own = _coarsest_sufficient(raster.header, grid)
     step = grid.affine_to(own)
     assert step is not None
