@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,8 @@ from satquery.pipeline import Pipeline
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+LONGEST = ("ui", "training", "analysis-test_vision", "analysis-test_any_query")  # of the groups
+
 
 def _default_to_rules(config):
     """Painted scenes have known areas, and no texture to read. `shipped` has the real defaults."""
@@ -26,22 +29,31 @@ def _default_to_rules(config):
 
 
 def pytest_configure(config):
+    gc.set_threshold(50_000)  # at the usual 700, imports and tests spend much of their time in the collector
     _default_to_rules(config)
-    if "PYTEST_XDIST_WORKER" in os.environ:
-        # Each process has one core, on which more threads would only spin.
+    if config.getoption("numprocesses"):
+        # Each worker has one core, on which more threads would only spin. It reads these as it imports NumPy.
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-        if hasattr(os, "nice"):
-            os.nice(19)  # the app's workers give way to all else, and would starve beside the other tests
+    if "PYTEST_XDIST_WORKER" in os.environ and hasattr(os, "nice"):
+        os.nice(19)  # the app's workers give way to all else, and would starve beside the other tests
+
+
+def _group(item):
+    """Tests that share a server or a fitted model stay in one process."""
+    folder = item.path.parent.name
+    return folder if folder in LONGEST else f"{folder}-{item.path.stem}"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a server or a fitted model stay in one process."""
+    """The longest groups start first, so that the short ones fill the time and the workers end together."""
     for item in items:
-        folder = item.path.parent.name
-        item.add_marker(
-            pytest.mark.xdist_group(folder if folder in ("ui", "training") else f"{folder}-{item.path.stem}")
-        )
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
+    items.sort(key=lambda item: LONGEST.index(group) if (group := _group(item)) in LONGEST else len(LONGEST))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all that torch, transformers and Gradio define
 
 
 @pytest.fixture(scope="session", autouse=True)
