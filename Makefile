@@ -5,13 +5,23 @@ BIN := .venv/bin
 APP := .venv/.app-installed
 APP_AND_TOOLS := .venv/.installed
 
-.PHONY: run test lint install space rehearse
+.PHONY: run test quick lint install space rehearse
 
 run: $(APP)
 	$(BIN)/satquery serve
 
 test: $(APP_AND_TOOLS)
-	$(BIN)/python -m pytest -n 2 --dist loadgroup
+	$(BIN)/python -m pytest -n 2
+
+# The core from question to file, with no browser, server, training or vision model.
+QUICK := tests/query tests/dispatch tests/tables tests/test_config.py tests/test_request.py tests/test_saved.py \
+	tests/sources/test_formats.py tests/sources/test_identity.py tests/sources/test_pairs.py \
+	tests/analysis/test_one_image.py tests/analysis/test_pairs.py tests/analysis/test_zones.py \
+	tests/analysis/test_layers.py tests/analysis/test_series.py tests/analysis/test_statistics.py \
+	tests/analysis/test_briefs.py tests/analysis/test_sentences.py tests/exports/test_exports.py
+
+quick: $(APP_AND_TOOLS)
+	$(BIN)/python -m pytest -n 2 $(QUICK)
 
 lint: $(APP_AND_TOOLS)
 	$(BIN)/ruff check .
