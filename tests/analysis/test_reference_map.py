@@ -171,7 +171,7 @@ def test_a_fused_query_that_is_given_back_is_fused_again(measuring, image):
 )
 def test_words_for_the_map_are_applied_or_said_to_be_unread(measuring, question, reads, unread):
     query = measuring.interpret(question).query
-    assert (understood(query), query.unread) == (reads, ["the reference map"] * unread)
+    assert (understood(query), query.unread) == (reads, ["reference map"] * unread)
 
 
 def test_it_settles_the_doubt_about_forest_and_leaves_the_one_about_towns(measuring, image, usual):

@@ -6,6 +6,8 @@ import sys
 import pytest
 
 import satquery
+from satquery.corpus.splits import make_splits
+from satquery.corpus.styles import load_styles
 from satquery.locations import ASSETS
 
 BEFORE, AFTER = ASSETS / "flood_before.tif", ASSETS / "flood_after.tif"
@@ -51,7 +53,13 @@ def test_a_file_name_cannot_steer_the_terminal(run, tmp_path):
     assert "[bold]a.tif" in out
 
 
-def test_sweep_writes_its_report(run, tmp_path, splits):
+@pytest.fixture
+def few_queries(monkeypatch):
+    """A sweep reads thousands of held-out queries besides its rows."""
+    monkeypatch.setattr("satquery.corpus.sweep.load_styles", lambda names: load_styles(names)[::100])
+
+
+def test_sweep_writes_its_report(run, tmp_path, splits, few_queries):
     code, out, _ = run("sweep", "--out", tmp_path / "sweep.json")
     report = json.loads((tmp_path / "sweep.json").read_text())
     assert (code, len(report["points"]), report["corpus_limited"]) == (0, 50, False)
@@ -59,7 +67,9 @@ def test_sweep_writes_its_report(run, tmp_path, splits):
     assert f"selected {report['selected_threshold']:.2f}; no test row scored" in out
 
 
-def test_sweep_says_when_the_config_hands_it_the_models_test_rows(run, tmp_path, splits):
+def test_sweep_says_when_it_is_handed_the_models_test_rows(run, tmp_path, corpus, config, few_queries, monkeypatch):
+    monkeypatch.setattr("satquery.corpus.rows.load_corpus", lambda: corpus[::16])
+    splits = make_splits(corpus[::16], config.corpus)
     swapped = tmp_path / "swapped.yaml"
     swapped.write_text("reader: frozen\ncorpus: {validation_batches: [newsroom], test_batches: [consultancy]}")
     _, out, _ = run("sweep", "--config", swapped, "--out", tmp_path / "sweep.json")

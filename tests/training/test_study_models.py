@@ -36,12 +36,12 @@ def groups(rows):
 
 def test_the_pool_and_holdout_have_their_stated_make_up(studied):
     pool, holdout = draw(studied, FULL)
-    ids = {row.id for row in pool}
+    ids, pooled = {row.id for row in pool}, groups(pool)
     assert 2400 <= len(pool) <= 2600
     assert len(holdout) / (len(pool) + len(holdout)) == pytest.approx(0.18, abs=0.005)
     assert sum(row.sibling in ids for row in pool) >= 120
-    assert ids == {row.id for row in studied if row.group in groups(pool)}
-    assert not groups(pool) & groups(holdout)
+    assert ids == {row.id for row in studied if row.group in pooled}
+    assert not pooled & groups(holdout)
     assert draw(studied[::-1], FULL) == (pool, holdout)
 
 
