@@ -17,6 +17,13 @@ from tests.ui.actions import ask, dispatched, upload
 from tests.ui.tile_server import serving_tiles
 
 CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # the lightest first
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    # Every tab joins the first one's process, which has Gradio and Plotly compiled. That saves most of a page's load.
+    "--renderer-process-limit=1",
+    "--disable-site-isolation-trials",
+    "--js-flags=--min-semi-space-size=64",  # fewer collections
+]
 
 expect.set_options(timeout=60_000)
 
@@ -32,7 +39,7 @@ def browser(tmp_path_factory):
         profile = tmp_path_factory.mktemp("profile")
         # The certificate of tests/ui/proxy.py is from no authority that a browser knows.
         yield playwright.chromium.launch_persistent_context(
-            profile, executable_path=found, args=["--disable-gpu"], ignore_https_errors=True
+            profile, executable_path=found, args=CHROMIUM_FLAGS, ignore_https_errors=True
         )
 
 
