@@ -18,7 +18,8 @@ QUICK := tests/query tests/dispatch tests/tables tests/test_config.py tests/test
 	tests/sources/test_formats.py tests/sources/test_identity.py tests/sources/test_pairs.py \
 	tests/analysis/test_one_image.py tests/analysis/test_pairs.py tests/analysis/test_zones.py \
 	tests/analysis/test_layers.py tests/analysis/test_series.py tests/analysis/test_statistics.py \
-	tests/analysis/test_briefs.py tests/analysis/test_sentences.py tests/exports/test_exports.py
+	tests/analysis/test_briefs.py tests/analysis/test_sentences.py tests/exports/test_exports.py \
+	tests/cli/test_queries.py
 
 quick: $(APP_AND_TOOLS)
 	$(BIN)/python -m pytest -n 2 $(QUICK)

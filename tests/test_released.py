@@ -99,7 +99,8 @@ def test_an_evaluation_keeps_its_keys_and_its_misses_can_be_written(release, rea
 def test_a_model_folder_reads_as_it_did_and_whole_queries_too(release, kind):
     artifact, router = load_artifact(release / kind), Router(model=release / kind)
     assert artifact.spec.format_version == (2 if (release, kind) == (SECOND, "finetuned") else 1)
-    misses = artifact.metadata["metrics"]["test"]["misses"][:20]  # which no other model would repeat
+    # Its confident mistakes, which another model would not repeat. Where it is unsure, today's rules have a say.
+    misses = [miss for miss in artifact.metadata["metrics"]["test"]["misses"] if miss["confidence"] > 0.5][:20]
     alike = [
         reading.task == miss["read_as"]
         for reading, miss in zip(router.interpret_many([miss["text"] for miss in misses]), misses, strict=True)
