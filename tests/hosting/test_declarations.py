@@ -42,7 +42,7 @@ def test_the_app_uses_every_dependency_and_nothing_of_the_training_extra():
     assert RANGES.keys() - used == {"spyndex", "xstatic-leaflet", "sentence-transformers"}
     extras = PROJECT["optional-dependencies"]
     assert used & {Requirement(each).name for each in extras["train"]} == set()
-    assert "satquery[train]" in extras["dev"]
+    assert {each for each in extras["train"] if not each.startswith("tensorflow")} <= set(extras["dev"])
 
 
 @pytest.mark.parametrize(
