@@ -94,7 +94,8 @@ def test_a_damaged_embedding_cache_is_a_miss(config, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["finetuned", "frozen"])
-def test_a_small_training_learns_and_serves(name, corpus, shallow, tmp_path):
+def test_a_small_training_learns_and_serves(name, corpus, shallow, tmp_path, monkeypatch):
+    monkeypatch.setattr(sweep, "load_styles", lambda names: load_styles(names)[::100])  # for the shipped query reader
     brief = {"seeds": [1], "epochs": 3, "batch_size": 8, "query_rows": 0}
     config = load_config(shallow | {"reader": name, "finetuned": brief})
     metadata = train([row for row in corpus if len(row.text) < 70][::16], config, tmp_path)
