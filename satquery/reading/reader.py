@@ -102,8 +102,8 @@ class Reader:
             own = meant(None)
             if not own.follows and _measures_a_layer(query := own.queries[0], attached):
                 task = task_of(query)
-                settled = {"task": task, "candidates": [task], "language_output": True, "temporal": task == "change"}
-                reading = reading.model_copy(update=settled | {"above_threshold": False})
+                measured = {"task": task, "candidates": [task], "language_output": True, "temporal": task == "change"}
+                reading = reading.model_copy(update=measured | {"above_threshold": False})
         if reading.task == "unsupported" and not (previous and self._follows(text, output, reading)):
             topics = topics_of(text) if reading.capability_question else []
             return Understanding(reading.model_copy(update={"topics": topics}), ())
