@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from satquery.cli import main
+from satquery.corpus.styles import load_styles
 
 
 @pytest.fixture
@@ -16,3 +17,9 @@ def run(monkeypatch, capsys):
         return stopped.value.code, *capsys.readouterr()
 
     return command
+
+
+@pytest.fixture
+def few_queries(monkeypatch):
+    """A sweep reads thousands of held-out queries besides its rows."""
+    monkeypatch.setattr("satquery.corpus.sweep.load_styles", lambda names: load_styles(names)[::100])

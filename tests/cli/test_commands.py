@@ -7,7 +7,6 @@ import pytest
 
 import satquery
 from satquery.corpus.splits import make_splits
-from satquery.corpus.styles import load_styles
 from satquery.locations import ASSETS
 
 BEFORE, AFTER = ASSETS / "flood_before.tif", ASSETS / "flood_after.tif"
@@ -51,12 +50,6 @@ def test_a_file_name_cannot_steer_the_terminal(run, tmp_path):
     _, out, _ = run("inspect", shutil.copy(BEFORE, tmp_path / "\x1b[31m[bold]a.tif"))
     assert "\x1b" not in out
     assert "[bold]a.tif" in out
-
-
-@pytest.fixture
-def few_queries(monkeypatch):
-    """A sweep reads thousands of held-out queries besides its rows."""
-    monkeypatch.setattr("satquery.corpus.sweep.load_styles", lambda names: load_styles(names)[::100])
 
 
 def test_sweep_writes_its_report(run, tmp_path, splits, few_queries):

@@ -168,7 +168,7 @@ def test_too_many_rows_of_one_task_get_a_fix_that_works(tmp_path, small_corpus):
     assert len(corpus_with([save(tmp_path / "a.csv", ["text", "task"], rows[5:])])[0]) == 115
 
 
-def test_a_model_trained_on_own_files_learns_their_words(run, tmp_path, small_corpus):
+def test_a_model_trained_on_own_files_learns_their_words(run, tmp_path, small_corpus, few_queries):
     jargon = [(f"Run a zorb sweep on block {number}", "Change") for number in range(8)]
     first, second = (save(tmp_path / f"{n}.csv", ["Question", "Label"], jargon[n::2]) for n in (0, 1))
     model = tmp_path / "model"
