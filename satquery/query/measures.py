@@ -5,6 +5,7 @@ then know it.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from statistics import fmean, median
 from typing import TYPE_CHECKING, ClassVar, Literal, Protocol
 
@@ -351,6 +352,7 @@ class FileFact(Measure):
     reads, by_zone, coarse = "file", False, False
 
 
+@cache
 def names_of(**traits: object) -> tuple[str, ...]:
     """The measures that have these traits."""
     return tuple(name for name, each in MEASURES.items() if all(getattr(each, k) == v for k, v in traits.items()))

@@ -20,7 +20,7 @@ from satquery.reading.tags import IMAGES, Parse
 from satquery.reading.understanding import queries_of
 
 _MOST_REQUESTS = 4
-_NEGLIGIBLE, _OFFERED_FROM = 0.02, 0.15  # of the best reading's odds
+_NEGLIGIBLE, _OFFERED_FROM = 0.06, 0.15  # of the best reading's odds
 _INCOHERENT = 0.1  # the odds of a tagging that leaves words with no place
 _PICKS_A_ZONE = re.compile(r"which|what|who|with|zone|district|ward|parish|rank|top|name", re.IGNORECASE)
 
