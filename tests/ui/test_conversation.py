@@ -5,8 +5,8 @@ from dataclasses import replace
 import rasterio
 from playwright.sync_api import expect
 
-from satquery.pipeline import Pipeline
 from satquery.query.model import Query
+from satquery.ui.crowds import CrowdPipeline
 from tests.scenes import optical_tiff
 from tests.ui.actions import answered, ask, attach, current, downloaded, upload, zones_file
 
@@ -15,13 +15,13 @@ LOST = "How much forest was lost?"
 
 def read_as(monkeypatch, **fields):
     """Fix what any words are understood as, so that a retrained reader cannot change the case."""
-    understand = Pipeline.understand
+    understand = CrowdPipeline.understand
 
     def fixed(*given, **options):
         found = understand(*given, **options)
         return found if options.get("queries") else replace(found, **fields)
 
-    monkeypatch.setattr(Pipeline, "understand", fixed)
+    monkeypatch.setattr(CrowdPipeline, "understand", fixed)
 
 
 def test_another_reading_can_be_picked_and_is_what_runs(cleared, monkeypatch):
