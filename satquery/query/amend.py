@@ -43,7 +43,7 @@ from satquery.query.tree import (
 )
 
 Sides = tuple[Selection | None, Selection | None]
-_OF_PATCHES = {"mean": "mean_patch", "median": "median_patch"}
+OF_PATCHES = {"mean": "mean_patch", "median": "median_patch"}
 
 
 @dataclass(frozen=True)
@@ -210,8 +210,8 @@ def _measure(last: Query, change: Amendment, index: IndexOf | None) -> str:
     if last.measure == "net" and (unit == "percent" or asked == "share") and not change.of:
         change.fields["unit"] = "percent"
         return "net"
-    if last.measure in _OF_PATCHES.values() and asked in _OF_PATCHES and not change.index:
-        return _OF_PATCHES[asked]
+    if last.measure in OF_PATCHES.values() and asked in OF_PATCHES and not change.index:
+        return OF_PATCHES[asked]
     if asked == "map" and last.reducer.reads == "features" and not change.ground:
         return last.measure  # whose map shows them
     if asked == "count" and last.measure in ("features", "sum", "length") and not change.ground:

@@ -141,6 +141,8 @@ def _layer(name: str, attached: Attached) -> Tag:
 
 def _layer_called(words: str, attached: Attached) -> Tag | None:
     """By another word for it, or by a value that some of its features have: "schools", or "primary roads"."""
+    if not attached.layers:
+        return None
     keys = {name: layer_key(name) for name in attached.layers}
     if all(stem(word) in SLOPE for word in words_in(words)) and (heights := _heights(attached)):
         return Tag(0, 0, "quantity", meant=Measured("slope", heights, "°"))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from satquery.query.amend import OF_PATCHES
 from satquery.query.model import Features, IndexOf
 from satquery.query.quantities import INDICES, NAMED_RANGES
 from satquery.reading import quantities
@@ -16,7 +17,6 @@ from satquery.reading.vocabulary import Statistic, layer_key
 
 # Those that the model can ask for by itself. Any other statistic is reached by the words in its `spoken`.
 OF_VALUES = ("mean", "median", "min", "max", "std", "percentile")
-OF_PATCHES = {"mean": "mean_patch", "median": "median_patch"}
 _SOMEWHERE = re.compile(
     r"\b(?:in|inside|within|on|along|outside|under|across|at|by|with|have|has|contain\w*) (?:\w+ )?$"
 )
