@@ -233,6 +233,16 @@ def _measure(last: Query, change: Amendment, index: IndexOf | None) -> str:
     return "area" if last.measure in ("open", "fact") and change.ground else last.measure
 
 
+def _level_like(new: Index, where: Selection | None) -> Index | None:
+    """The condition on the same quantity: after "forest above 100 m", "and above 50 m?" takes its place."""
+    for each in conditions(_inner(where)):
+        if not isinstance(each, Index) or (each.name, each.layer) != (new.name, new.layer):
+            continue
+        if each.on == new.on or (new.on is None and each.on != "difference"):
+            return each
+    return None
+
+
 def _ground(where: Selection | None, of: Selection | None, change: Amendment, last: Query) -> Sides:
     if not change.ground:
         return where, of
@@ -240,6 +250,8 @@ def _ground(where: Selection | None, of: Selection | None, change: Amendment, la
     if isinstance(old, OverDates) and not change.narrows:
         holds, _ = _ground(old.holds, None, change, last)
         return _swapped(where, old, old.model_copy(update={"holds": holds})), of
+    if len(new) == 1 and isinstance(new[0], Index) and not change.narrows and (level := _level_like(new[0], where)):
+        return _swapped(where, level, new[0].model_copy(update={"on": level.on})), of
     plain = all(isinstance(each, Cover) and each.on is None for each in walk(new[0]) if each.kind != "any")
     narrows = change.narrows or old is None or all(isinstance(each, Not) for each in new)
     narrows = narrows or ((isinstance(old, Index) != isinstance(new[0], Index)) and not isinstance(new[0], Change))

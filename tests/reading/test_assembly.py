@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from satquery import Query, Router
 from satquery.corpus.markup import load_marked, parse_marked
+from satquery.query.amend import Amendment, amend
 from satquery.query.meaning import meaning
 from satquery.reading.attached import Attached, LayerFacts
 from satquery.reading.lookup import look_up
@@ -454,3 +455,18 @@ def test_two_arrangements_of_one_meaning_are_equal_and_others_are_not():
 def test_without_a_model_every_other_word_is_unread(question, where, unread):
     found = Router({"reader": "lexical"}).interpret(question).query
     assert (meaning(query("area", found.where)), found.unread) == (meaning(query("area", where)), unread)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("above [100 m|above]", "above [50 m|above]"),
+        ("above [100 m|above]", "below [50 m|below]"),
+        ("with [NDVI|quantity] over [0.6|above]", "with [NDVI|quantity] over [0.4|above]"),
+    ],
+)
+def test_a_follow_up_level_takes_the_place_of_the_last_on_that_quantity(first, second):
+    (last,), (meant,) = (built("area", f"[forest|ground] {each}", attached=ATTACHED) for each in (first, second))
+    level = meant.where.of[-1]
+    assert amend(last, Amendment(second, ground=(level,))) == meant
+    assert amend(last, Amendment(second, ground=(level,), narrows=True)).where.of == (*last.where.of, level)
